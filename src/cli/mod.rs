@@ -1,0 +1,98 @@
+//! The command line: one file a command, each with its `Args` and a `run`.
+
+mod audit;
+mod config;
+mod console;
+mod convert_worker;
+mod diff;
+mod extract;
+mod history;
+mod inspect;
+mod merge;
+mod progress;
+mod provider_args;
+mod run;
+mod scan;
+mod sizes;
+mod trend;
+mod usability;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Scan a zoo of ONNX models for ONNX Runtime, without reading their weights.
+#[derive(Parser)]
+#[command(name = "zooscan", version, max_term_width = 110, after_help = "Example:\n  zooscan scan models --out report")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Scan(scan::Args),
+    Run(run::Args),
+    Merge(merge::Args),
+    Diff(diff::Args),
+    Trend(trend::Args),
+    History(history::Args),
+    Config(config::Args),
+    Usability(usability::Args),
+    Inspect(inspect::Args),
+    Extract(extract::Args),
+    Audit(audit::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  zooscan completions bash > ~/.local/share/bash-completion/completions/zooscan")]
+    Completions {
+        /// The shell to complete for
+        shell: clap_complete::Shell,
+    },
+    #[command(hide = true)]
+    ConvertWorker(convert_worker::Args),
+}
+
+/// How a command that could run has ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Clean,
+    /// An unreadable model, a failed gate or check, an audit finding.
+    Findings,
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    match dispatch(Cli::parse().command) {
+        Ok(Status::Clean) => ExitCode::SUCCESS,
+        Ok(Status::Findings) => ExitCode::from(1),
+        Err(error) => {
+            console::error(format_args!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command) -> anyhow::Result<Status> {
+    match command {
+        Command::Scan(args) => scan::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Trend(args) => trend::run(args),
+        Command::History(args) => history::run(args),
+        Command::Config(args) => config::run(args),
+        Command::Usability(args) => usability::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Extract(args) => extract::run(args),
+        Command::Audit(args) => audit::run(args),
+        Command::Completions { shell } => print_completions(shell),
+        Command::ConvertWorker(args) => convert_worker::run(args),
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "zooscan", &mut script);
+    console::print(&String::from_utf8(script)?)?;
+    Ok(Status::Clean)
+}

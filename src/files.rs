@@ -1,0 +1,55 @@
+//! Output files that are whole or absent, whatever stops the run.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// A file being written beside its destination. Dropping it leaves the destination as it was.
+///
+/// To replace several files together, write them all before committing the first.
+pub(crate) struct Staged {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl Staged {
+    pub(crate) fn new(destination: &Path) -> io::Result<Self> {
+        let folder = destination.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let file = tempfile::Builder::new().prefix(".zooscan-").make_in(folder, create)?;
+        Ok(Self { file, destination: destination.to_owned() })
+    }
+
+    /// The open file, unbuffered.
+    pub(crate) fn file(&mut self) -> &mut std::fs::File {
+        self.file.as_file_mut()
+    }
+
+    /// Puts the file in its place, in one step.
+    pub(crate) fn commit(self) -> io::Result<()> {
+        self.file.persist(&self.destination).map(drop).map_err(|failure| failure.error)
+    }
+}
+
+/// Replaces the file at `path` with `contents`, atomically.
+pub(crate) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut staged = Staged::new(path)?;
+    staged.file().write_all(contents)?;
+    staged.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_abandoned_write_leaves_only_the_old_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out.csv");
+        write(&path, b"old").unwrap();
+        Staged::new(&path).unwrap().file().write_all(b"new").unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), b"old");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+}

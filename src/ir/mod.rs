@@ -1,0 +1,26 @@
+//! A model in memory: graphs, nodes and values in arenas indexed by small ids.
+//!
+//! The main graph, subgraphs and the bodies of function calls share one set of arenas, so a node in a branch refers to
+//! an outer value by the same id as everyone else. Names, shapes, attributes and constants are slices of the mapped
+//! file or of a bump arena: they are `Copy`, outlive any borrow of the model, and are freed all at once.
+
+mod attr;
+mod census;
+mod edit;
+mod graph;
+mod model;
+mod order;
+mod sizes;
+mod tensor;
+mod types;
+
+pub(crate) use attr::{Attr, AttrValue, ListKind};
+pub(crate) use census::{Census, CensusEntry};
+pub(crate) use graph::{Graph, GraphId, Name, Node, NodeId, Operator, Role, Use, Value, ValueId};
+pub(crate) use model::{Format, Model, Opsets};
+pub(crate) use order::Cycle;
+pub(crate) use sizes::{Binding, SizeError, Sizes};
+pub(crate) use tensor::{Data, Ints, Tensor};
+pub(crate) use types::{Dim, Symbol, Type};
+
+pub(crate) use crate::catalog::ElemType;

@@ -1,0 +1,354 @@
+//! The model, and the questions that can be asked of it without changing it.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Index, IndexMut};
+
+use bumpalo::Bump;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Symbol, Type, Use, Value, ValueId};
+use crate::catalog::{Domain, Op};
+
+/// A model full of faults would otherwise bury its report.
+const MAX_WARNINGS: usize = 20;
+/// Ends a list of uses.
+pub(super) const NO_SLOT: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Format {
+    Onnx,
+    Ort,
+}
+
+/// The domains that a model imports, with their versions.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Opsets<'a>(BTreeMap<Name<'a>, u32>);
+
+impl<'a> Opsets<'a> {
+    /// The name of a domain, with the default one spelt out.
+    pub(crate) fn spelt(domain: &'a [u8]) -> Name<'a> {
+        Name(if domain.is_empty() { Domain::Onnx.name().as_bytes() } else { domain })
+    }
+
+    /// Returns the version that an earlier import gave: as in the runtime, the last one holds.
+    pub(crate) fn import(&mut self, domain: &'a [u8], version: u32) -> Option<u32> {
+        self.0.insert(Self::spelt(domain), version)
+    }
+
+    pub(crate) fn imported(&self, domain: &'a [u8]) -> Option<u32> {
+        self.0.get(&Self::spelt(domain)).copied()
+    }
+
+    /// Where a domain is not imported, the runtime assumes its newest version.
+    pub(crate) fn version(&self, domain: &'a [u8]) -> u32 {
+        self.imported(domain).unwrap_or_else(|| Domain::find(domain).map_or(1, Domain::newest_opset))
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Name<'a>, u32)> {
+        self.0.iter().map(|(&domain, &version)| (domain, version))
+    }
+}
+
+/// Chains the input slots that read one value, so that adding or dropping a use takes constant time.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub node: NodeId,
+    pub previous: u32,
+    pub next: u32,
+}
+
+/// Index it by [`NodeId`], [`ValueId`] or [`GraphId`].
+#[derive(Clone)]
+pub(crate) struct Model<'a> {
+    pub arena: &'a Bump,
+    pub format: Format,
+    pub ir_version: i64,
+    /// The exporter's name and version.
+    pub producer: [Name<'a>; 2],
+    pub opsets: Opsets<'a>,
+    /// The side files that tensors name, relative to the model.
+    pub external_files: BTreeSet<Name<'a>>,
+    /// For the ORT format: operators that its saved runtime optimisations would create.
+    pub deferred_operators: Vec<&'a Operator<'a>>,
+    warnings: Vec<String>,
+    operators: Vec<&'a Operator<'a>>,
+    operator_index: FxHashMap<(Name<'a>, Name<'a>, u32), &'a Operator<'a>>,
+    symbols: Vec<Name<'a>>,
+    symbol_index: FxHashMap<Name<'a>, Symbol>,
+    pub(super) graphs: Vec<Graph>,
+    pub(super) nodes: Vec<Node<'a>>,
+    pub(super) values: Vec<Value<'a>>,
+    /// The inputs of all nodes, each node's side by side; `links` runs parallel to it.
+    pub(super) slots: Vec<Option<ValueId>>,
+    pub(super) links: Vec<Link>,
+    pub(super) visits: u32,
+}
+
+macro_rules! arenas {
+    ($($id:ident in $arena:ident: $item:ty,)*) => {$(
+        impl<'a> Index<$id> for Model<'a> {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$arena[id.index()]
+            }
+        }
+
+        impl<'a> IndexMut<$id> for Model<'a> {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$arena[id.index()]
+            }
+        }
+    )*};
+}
+
+arenas! {
+    GraphId in graphs: Graph,
+    NodeId in nodes: Node<'a>,
+    ValueId in values: Value<'a>,
+}
+
+impl<'a> Model<'a> {
+    /// A model with an empty main graph.
+    pub(crate) fn new(arena: &'a Bump, format: Format) -> Self {
+        Self {
+            arena,
+            format,
+            ir_version: 0,
+            producer: [Name::default(); 2],
+            opsets: Opsets::default(),
+            external_files: BTreeSet::new(),
+            deferred_operators: Vec::new(),
+            warnings: Vec::new(),
+            operators: Vec::new(),
+            operator_index: FxHashMap::default(),
+            symbols: Vec::new(),
+            symbol_index: FxHashMap::default(),
+            graphs: vec![Graph::default()],
+            nodes: Vec::new(),
+            values: Vec::new(),
+            slots: Vec::new(),
+            links: Vec::new(),
+            visits: 0,
+        }
+    }
+
+    /// Records something odd that does not stop the analysis. Repeats, and all but the first few, are dropped.
+    pub(crate) fn warn(&mut self, warning: String) {
+        match self.warnings.len() {
+            _ if self.warnings.contains(&warning) => {}
+            ..MAX_WARNINGS => self.warnings.push(warning),
+            MAX_WARNINGS => self.warnings.push("further warnings are left out".to_owned()),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Resolves an operator at a version of its domain.
+    pub(crate) fn operator(&mut self, domain: &'a [u8], op_type: &'a [u8], opset: u32) -> &'a Operator<'a> {
+        let (domain, op_type) = (Opsets::spelt(domain), Name(op_type));
+        self.operator_index.entry((domain, op_type, opset)).or_insert_with(|| {
+            let known = Domain::find(domain.0).and_then(|domain| Op::find(domain, op_type.0));
+            let schema = known.and_then(|op| op.schema(opset));
+            let op = schema.and(known).unwrap_or(Op::Custom);
+            let since = schema.map_or(opset, |schema| schema.since);
+            let index = self.operators.len();
+            let operator = &*self.arena.alloc(Operator { index, op, domain, op_type, opset, since, schema });
+            self.operators.push(operator);
+            operator
+        })
+    }
+
+    /// `op` at the version that this model imports.
+    pub(crate) fn operator_of(&mut self, op: Op) -> &'a Operator<'a> {
+        let domain = op.domain().map_or("", Domain::name).as_bytes();
+        self.operator(domain, op.name().as_bytes(), self.opsets.version(domain))
+    }
+
+    /// Every operator that a node has or had, by [`Operator::index`].
+    pub(crate) fn operators(&self) -> &[&'a Operator<'a>] {
+        &self.operators
+    }
+
+    /// The version of `ai.onnx`.
+    pub(crate) fn opset(&self) -> u32 {
+        self.opsets.version(b"")
+    }
+
+    pub(crate) fn intern_symbol(&mut self, name: Name<'a>) -> Symbol {
+        *self.symbol_index.entry(name).or_insert_with(|| {
+            self.symbols.push(name);
+            Symbol(self.symbols.len() as u32 - 1)
+        })
+    }
+
+    pub(crate) fn symbol(&self, symbol: Symbol) -> Name<'a> {
+        self.symbols[symbol.0 as usize]
+    }
+
+    /// The length of a table indexed by [`NodeId::index`].
+    pub(crate) fn node_limit(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The length of a table indexed by [`ValueId::index`].
+    pub(crate) fn value_limit(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The main graph and its subgraphs, outer ones first. Bodies of function calls are not among them.
+    pub(crate) fn graphs(&self) -> Vec<GraphId> {
+        let mut found = vec![GraphId::MAIN];
+        let mut searched = 0;
+        while searched < found.len() && self.graphs.len() > 1 {
+            let nodes = self[found[searched]].order.iter().map(|&node| &self[node]);
+            found.extend(nodes.filter(|node| node.nests && node.alive).flat_map(Node::subgraphs));
+            searched += 1;
+        }
+        found
+    }
+
+    /// The live nodes of [`Self::graphs`].
+    pub(crate) fn all_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.graphs().into_iter().flat_map(|graph| self[graph].nodes()).copied().filter(|&node| self[node].alive)
+    }
+
+    /// A node's inputs; an omitted one is `None`.
+    #[inline]
+    pub(crate) fn inputs(&self, node: NodeId) -> &[Option<ValueId>] {
+        let node = &self[node];
+        &self.slots[node.first_input as usize..][..node.input_count as usize]
+    }
+
+    #[inline]
+    pub(crate) fn input(&self, node: NodeId, index: usize) -> Option<ValueId> {
+        *self.inputs(node).get(index)?
+    }
+
+    /// The inputs that are not omitted.
+    #[inline]
+    pub(crate) fn operands(&self, node: NodeId) -> impl Iterator<Item = ValueId> {
+        self.inputs(node).iter().flatten().copied()
+    }
+
+    /// The outer values that a node's nested graphs read, each once. The node depends on them as on its inputs.
+    pub(crate) fn captures(&self, node: NodeId) -> Vec<ValueId> {
+        let mut inner: Vec<GraphId> = self[node].nested().collect();
+        let mut read = Vec::new();
+        let mut searched = 0;
+        while let Some(&graph) = inner.get(searched) {
+            read.extend(self[graph].outputs());
+            for &member in self[graph].nodes().iter().filter(|&&member| self[member].alive) {
+                read.extend(self.operands(member));
+                inner.extend(self[member].nested());
+            }
+            searched += 1;
+        }
+        let inner: FxHashSet<GraphId> = inner.into_iter().collect();
+        read.retain(|&value| !inner.contains(&self[value].graph));
+        read.sort_unstable();
+        read.dedup();
+        read
+    }
+
+    /// The node inputs that read a value, in nested graphs too, the most recently connected first.
+    pub(crate) fn uses(&self, value: ValueId) -> impl Iterator<Item = Use> {
+        let mut slot = self[value].first_use;
+        std::iter::from_fn(move || {
+            let link = self.links.get(slot as usize)?;
+            let input = (slot - self[link.node].first_input) as usize;
+            slot = link.next;
+            Some(Use { node: link.node, input })
+        })
+    }
+
+    /// The only use of a value that is no graph output, if it is in the value's own graph.
+    pub(crate) fn sole_use(&self, value: ValueId) -> Option<Use> {
+        let alone = self[value].use_count == 1 && !self[value].is_graph_output();
+        self.uses(value).next().filter(|only| alone && self[only.node].graph == self[value].graph)
+    }
+
+    /// Whether a node in a nested graph reads the value.
+    pub(crate) fn is_captured(&self, value: ValueId) -> bool {
+        self.graphs.len() > 1 && self.uses(value).any(|reader| self[reader.node].graph != self[value].graph)
+    }
+
+    /// The node, in the same graph, that computes one of a node's inputs.
+    pub(crate) fn source(&self, node: NodeId, input: usize) -> Option<NodeId> {
+        self[self.input(node, input)?].producer.filter(|&producer| self[producer].graph == self[node].graph)
+    }
+
+    pub(crate) fn elem(&self, value: ValueId) -> Option<ElemType> {
+        self[value].ty.elem()
+    }
+
+    pub(crate) fn shape(&self, value: ValueId) -> Option<&'a [Dim]> {
+        self[value].ty.shape()
+    }
+
+    /// What is known of the elements of a small integer or boolean value.
+    pub(crate) fn int_elements(&self, value: ValueId) -> Option<&'a [Dim]> {
+        self[value].tensor()?.int_elements(self.arena)
+    }
+
+    /// The elements of a small integer or boolean value, if all are known.
+    pub(crate) fn ints(&self, value: ValueId) -> Option<Ints> {
+        self.int_elements(value)?.iter().map(|element| element.known()).collect()
+    }
+
+    /// The elements of a small numeric value of any type, if all are known.
+    pub(crate) fn floats(&self, value: ValueId) -> Option<&'a [f64]> {
+        self[value].tensor()?.floats(self.arena)
+    }
+
+    /// The number in a value that has exactly one element.
+    pub(crate) fn scalar(&self, value: ValueId) -> Option<f64> {
+        (self[value].ty.element_count()? == 1).then(|| self.floats(value)?.first().copied())?
+    }
+
+    /// A value's name, or one made up for it.
+    pub(crate) fn value_name(&self, value: ValueId) -> Cow<'a, str> {
+        let name = self[value].name;
+        if name.is_empty() { format!("zooscan#{}", value.index()).into() } else { name.text() }
+    }
+
+    /// Points a reader to a node: `Conv node "stem"`, or by its output if it has no name.
+    pub(crate) fn describe(&self, node: NodeId) -> String {
+        let node = &self[node];
+        match node.results().next() {
+            Some(output) if node.name.is_empty() => {
+                format!("the {} node that computes \"{}\"", node.operator.op_type, self.value_name(output))
+            }
+            _ => format!("{} node \"{}\"", node.operator.op_type, node.name),
+        }
+    }
+
+    /// A type as people write it: `float[batch,3,?]`, `sequence<int64>`.
+    pub(crate) fn type_text(&self, ty: Type<'a>) -> String {
+        let elem_text = |elem: Option<ElemType>| elem.map_or("?", ElemType::name);
+        let dim_text = |dim: &Dim| match *dim {
+            Dim::Known(size) => size.to_string(),
+            Dim::Named(symbol) => self.symbol(symbol).to_string(),
+            Dim::Fixed(_) => "fixed".to_owned(),
+            Dim::Unknown => "?".to_owned(),
+        };
+        match ty {
+            Type::Tensor(elem, None) => elem_text(elem).to_owned(),
+            Type::Tensor(elem, Some(shape)) => {
+                format!("{}[{}]", elem_text(elem), shape.iter().map(dim_text).collect::<Vec<_>>().join(","))
+            }
+            Type::Sparse(inner) => format!("sparse<{}>", self.type_text(*inner)),
+            Type::Sequence(inner) => format!("sequence<{}>", self.type_text(*inner)),
+            Type::Optional(inner) => format!("optional<{}>", self.type_text(*inner)),
+            Type::Map(key, inner) => format!("map<{},{}>", elem_text(key), self.type_text(*inner)),
+        }
+    }
+}

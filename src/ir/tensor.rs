@@ -1,0 +1,159 @@
+//! Constants, whose bytes are looked at only when someone asks for the values of a small one.
+
+use bumpalo::Bump;
+use prost::Message;
+use smallvec::SmallVec;
+
+use super::{Dim, ElemType, Type};
+use crate::wire::onnx::TensorProto;
+
+/// A stored tensor with more elements than this is a weight, and is never read.
+const MAX_READ_ELEMENTS: usize = 1024;
+/// No tensor that small needs more than this, even with ten bytes an element and a long name.
+const MAX_READ_BYTES: usize = 32 * MAX_READ_ELEMENTS;
+
+/// A short list of integers, such as axes or a permutation.
+pub(crate) type Ints = SmallVec<[i64; 8]>;
+
+/// Where the elements of a tensor are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Data<'a> {
+    /// Little-endian bytes in the file.
+    Raw(&'a [u8]),
+    /// In a typed list (`float_data` and the like) of this encoded `TensorProto`.
+    Listed(&'a [u8]),
+    /// In a side file, which is never opened.
+    External,
+    /// Integers or booleans, some of which may be sizes that are not known as numbers.
+    Ints(&'a [Dim]),
+    Floats(&'a [f64]),
+    /// Computable, but never computed: a folded weight, say.
+    Derived,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Tensor<'a> {
+    pub ty: Type<'a>,
+    pub data: Data<'a>,
+}
+
+impl<'a> Tensor<'a> {
+    /// A one-dimensional `int64` tensor.
+    pub(crate) fn of_ints(arena: &'a Bump, elements: impl ExactSizeIterator<Item = Dim>) -> Self {
+        let shape = arena.alloc([Dim::Known(elements.len() as i64)]);
+        Self { ty: Type::tensor(ElemType::Int64, shape), data: Data::Ints(arena.alloc_slice_fill_iter(elements)) }
+    }
+
+    /// The elements of a small integer or boolean tensor.
+    pub(crate) fn int_elements(self, arena: &'a Bump) -> Option<&'a [Dim]> {
+        if let Data::Ints(elements) = self.data {
+            return Some(elements);
+        }
+        let elem = self.ty.elem().filter(|elem| elem.is_integral())?;
+        self.read(arena, |word| integer(elem, word))
+    }
+
+    /// The elements of a small numeric tensor of any type, if all are known.
+    pub(crate) fn floats(self, arena: &'a Bump) -> Option<&'a [f64]> {
+        if let Data::Floats(elements) = self.data {
+            return Some(elements);
+        }
+        let elem = self.ty.elem()?;
+        if elem.is_float() {
+            return self.read(arena, |word| float(elem, word));
+        }
+        let numbers = self.int_elements(arena)?.iter().map(|dim| dim.known().map(|number| number as f64).ok_or(()));
+        arena.alloc_slice_try_fill_iter(numbers).ok().map(|numbers| &*numbers)
+    }
+
+    /// Converts the bit pattern of each stored element. A tensor with too few or too many has no values.
+    fn read<T>(self, arena: &'a Bump, convert: impl Fn(u64) -> T) -> Option<&'a [T]> {
+        let count = self.ty.element_count().filter(|&count| count <= MAX_READ_ELEMENTS)?;
+        let elem = self.ty.elem()?;
+        let width = elem.bits()? / 8;
+        match self.data {
+            Data::Raw(bytes) if bytes.len() == count * width => {
+                let word = |element: &[u8]| element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+                Some(arena.alloc_slice_fill_iter(bytes.chunks_exact(width).map(word).map(convert)))
+            }
+            Data::Listed(encoded) if encoded.len() <= MAX_READ_BYTES => {
+                let words = listed_words(TensorProto::decode(encoded).ok()?, elem);
+                (words.len() == count).then(|| &*arena.alloc_slice_fill_iter(words.into_iter().map(convert)))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn listed_words(tensor: TensorProto, elem: ElemType) -> Vec<u64> {
+    match elem {
+        ElemType::Float => tensor.float_data.into_iter().map(|number| number.to_bits().into()).collect(),
+        ElemType::Double => tensor.double_data.into_iter().map(f64::to_bits).collect(),
+        ElemType::Int64 => tensor.int64_data.into_iter().map(i64::cast_unsigned).collect(),
+        ElemType::Uint32 | ElemType::Uint64 => tensor.uint64_data,
+        _ => tensor.int32_data.into_iter().map(|number| number.cast_unsigned().into()).collect(),
+    }
+}
+
+fn integer(elem: ElemType, word: u64) -> Dim {
+    match elem {
+        ElemType::Int8 => Dim::Known((word as i8).into()),
+        ElemType::Int16 => Dim::Known((word as i16).into()),
+        ElemType::Int32 => Dim::Known((word as i32).into()),
+        ElemType::Int64 => Dim::Known(word.cast_signed()),
+        ElemType::Bool => Dim::Known((word != 0).into()),
+        _ => i64::try_from(word).map_or(Dim::Unknown, Dim::Known),
+    }
+}
+
+fn float(elem: ElemType, word: u64) -> f64 {
+    match elem {
+        ElemType::Double => f64::from_bits(word),
+        ElemType::Bfloat16 => f32::from_bits((word as u32) << 16).into(),
+        ElemType::Float16 => half(word as u16),
+        _ => f32::from_bits(word as u32).into(),
+    }
+}
+
+/// IEEE 754 binary16: a sign, five bits of exponent and ten of fraction.
+fn half(bits: u16) -> f64 {
+    let fraction = f64::from(bits & 0x3ff);
+    let magnitude = match bits >> 10 & 0x1f {
+        0 => fraction * 2_f64.powi(-24),
+        0x1f if fraction == 0.0 => f64::INFINITY,
+        0x1f => f64::NAN,
+        exponent => (1024.0 + fraction) * 2_f64.powi(i32::from(exponent) - 25),
+    };
+    if bits >> 15 == 1 { -magnitude } else { magnitude }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn floats(elem: ElemType, count: i64, data: Data) -> Option<Vec<f64>> {
+        let (arena, shape) = (Bump::new(), [Dim::Known(count)]);
+        Tensor { ty: Type::tensor(elem, &shape), data }.floats(&arena).map(<[f64]>::to_vec)
+    }
+
+    #[test]
+    fn raw_elements_are_read_by_type() {
+        assert_eq!(floats(ElemType::Int8, 2, Data::Raw(&[0xff, 2])), Some(vec![-1.0, 2.0]));
+        assert_eq!(floats(ElemType::Uint8, 1, Data::Raw(&[0xff])), Some(vec![255.0]));
+        assert_eq!(floats(ElemType::Float16, 2, Data::Raw(&[0, 0x3c, 0xff, 0xfb])), Some(vec![1.0, -65504.0]));
+        assert_eq!(floats(ElemType::Bfloat16, 1, Data::Raw(&[0xc0, 0x3f])), Some(vec![1.5]));
+    }
+
+    #[test]
+    fn listed_elements_are_read_by_type() {
+        let encoded = TensorProto { int32_data: vec![-3, 4], float_data: vec![0.5], ..<_>::default() }.encode_to_vec();
+        assert_eq!(floats(ElemType::Int16, 2, Data::Listed(&encoded)), Some(vec![-3.0, 4.0]));
+        assert_eq!(floats(ElemType::Float, 1, Data::Listed(&encoded)), Some(vec![0.5]));
+    }
+
+    #[test]
+    fn weights_and_short_tensors_have_no_values() {
+        assert_eq!(floats(ElemType::Uint8, 2000, Data::Raw(&[0; 2000])), None);
+        assert_eq!(floats(ElemType::Float, 2, Data::Raw(&[0; 4])), None);
+    }
+}

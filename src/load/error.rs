@@ -1,0 +1,50 @@
+//! Why a file could not be read as a model. The caller adds the file's name.
+
+use std::io;
+
+use super::{MAX_DEPTH, MAX_INLINED_NODES};
+use crate::wire::WireError;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LoadError {
+    #[error("Git LFS pointer, not the model itself; run `git lfs pull`")]
+    LfsPointer,
+    #[error("empty file, not a model")]
+    Empty,
+    #[error("truncated: the file ends before the model does; copy or download it again")]
+    Truncated,
+    #[error("not a model: the content is neither ONNX nor the ORT format")]
+    NotAModel,
+    #[error("not a model: it is not a regular file")]
+    NotAFile,
+    #[error("no permission to read the file")]
+    NoPermission,
+    #[error("broken link: its target is missing")]
+    BrokenLink,
+    #[error("the file changed while it was being read; try again once it is complete")]
+    Changed,
+    /// The encoding is damaged.
+    #[error("corrupt: {0}")]
+    Corrupt(String),
+    /// The encoding is sound, but no runtime would accept the graph.
+    #[error("invalid model: {0}")]
+    Invalid(String),
+    #[error("subgraphs, function calls or types nest more than {MAX_DEPTH} deep, which is zooscan's limit")]
+    TooDeep,
+    #[error("function calls expand to more than {MAX_INLINED_NODES} nodes, which is zooscan's limit")]
+    TooManyInlinedNodes,
+    #[error("cannot read the file: {0}")]
+    Io(io::Error),
+}
+
+impl From<WireError> for LoadError {
+    fn from(error: WireError) -> Self {
+        Self::Corrupt(error.to_string())
+    }
+}
+
+impl From<io::Error> for LoadError {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::PermissionDenied { Self::NoPermission } else { Self::Io(error) }
+    }
+}

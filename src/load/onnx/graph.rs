@@ -1,0 +1,355 @@
+//! Graphs and function bodies: turns names into value ids, scope by scope.
+//!
+//! Nodes may be stored in any order, so a graph takes two passes: the first defines every output, the second connects
+//! the inputs and goes into subgraphs and function calls.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::attr::{Content, constant_of, read_attr};
+use super::function::{Function, FunctionKey};
+use super::tensor::{last_bytes, read_sparse, read_tensor, read_value_info};
+use crate::catalog::Op;
+use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, ValueId};
+use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES};
+use crate::wire::Fields;
+use crate::wire::Payload::Bytes;
+
+type Result<T> = std::result::Result<T, LoadError>;
+
+/// From this IR version on, an initializer that is also an input is only that input's default.
+const OVERRIDABLE_SINCE: i64 = 4;
+/// Bounds the inputs, attributes and tensors that calls can multiply, as `MAX_INLINED_NODES` bounds the nodes.
+const MAX_INLINED_BYTES: usize = 256 * MAX_INLINED_NODES;
+/// Names in a function are copied for each call, up to this length.
+const LONGEST_INLINED_NAME: usize = 120;
+
+pub(super) fn read_main<'a>(model: &mut Model<'a>, graph: &'a [u8], functions: &[Function<'a>]) -> Result<()> {
+    Reader::new(model, functions).read_graph(GraphId::MAIN, graph)
+}
+
+/// Gives `node` the nodes of `function` as its `body`, wired to its inputs and with its attributes filled in.
+pub(crate) fn attach_body<'a>(model: &mut Model<'a>, node: NodeId, function: &Function<'a>) -> Result<()> {
+    Reader::new(model, &[]).read_call(node, function, Vec::new())
+}
+
+struct Reader<'r, 'a> {
+    model: &'r mut Model<'a>,
+    functions: FxHashMap<FunctionKey<'a>, &'r Function<'a>>,
+    scopes: Vec<Scope<'a>>,
+    calls: Vec<Call<'r, 'a>>,
+    /// By domain and name as written; sound for functions too, since the model's imports come first.
+    operators: FxHashMap<(&'a [u8], &'a [u8]), &'a Operator<'a>>,
+    inlined_nodes: usize,
+    inlined_bytes: usize,
+}
+
+struct Scope<'a> {
+    graph: GraphId,
+    /// `None` is a function's input that the call omits.
+    names: FxHashMap<Name<'a>, Option<ValueId>>,
+    /// The node being connected. An input that it or a later node computes means that the graph is out of order.
+    current: Option<NodeId>,
+    unsorted: bool,
+}
+
+struct Call<'r, 'a> {
+    function: &'r Function<'a>,
+    node: NodeId,
+    /// The call's graph attributes, which are decoded where the body refers to them.
+    graphs: Vec<(Name<'a>, Content<'a>)>,
+}
+
+/// What the first pass leaves of a node for the second.
+struct Unconnected<'a> {
+    node: NodeId,
+    inputs: Range<usize>,
+    overload: Name<'a>,
+    graphs: Vec<(Name<'a>, Content<'a>)>,
+}
+
+impl<'r, 'a> Reader<'r, 'a> {
+    fn new(model: &'r mut Model<'a>, functions: &'r [Function<'a>]) -> Self {
+        let functions = functions.iter().map(|function| (function.key, function)).collect();
+        let operators = FxHashMap::default();
+        Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, inlined_nodes: 0, inlined_bytes: 0 }
+    }
+
+    fn read_graph(&mut self, graph: GraphId, encoded: &'a [u8]) -> Result<()> {
+        let (mut nodes, mut initializers) = (Vec::new(), Vec::new());
+        let (mut inputs, mut outputs, mut declared) = (Vec::new(), Vec::new(), Vec::new());
+        for field in Fields::of(encoded) {
+            match field? {
+                (1, Bytes(node)) => nodes.push(node),
+                (5, Bytes(tensor)) => initializers.push(read_tensor(self.model, tensor)?),
+                (11, Bytes(info)) => inputs.push(read_value_info(self.model, info)?),
+                (12, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
+                (13, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
+                (15, Bytes(sparse)) => initializers.push(read_sparse(self.model, sparse)?),
+                _ => {}
+            }
+        }
+        self.enter(graph, nodes.len(), initializers.len() + inputs.len())?;
+        self.define_sources(graph, initializers, &inputs);
+        self.read_nodes(graph, &nodes)?;
+        for &(name, ty) in declared.iter().chain(&outputs).filter(|(_, ty)| *ty != Type::UNKNOWN) {
+            if let Some(&Some(value)) = self.scope().names.get(&name)
+                && let value = &mut self.model[value]
+                && value.role == Role::Computed
+                && !value.constant
+            {
+                value.ty = ty;
+            }
+        }
+        self.leave(outputs.iter().map(|output| output.0))
+    }
+
+    fn define_sources(
+        &mut self,
+        graph: GraphId,
+        tensors: Vec<(Name<'a>, Tensor<'a>)>,
+        inputs: &[(Name<'a>, Type<'a>)],
+    ) {
+        for (name, tensor) in tensors {
+            let value = self.model.add_constant(graph, name, tensor);
+            self.scope().names.insert(name, Some(value));
+        }
+        for &(name, ty) in inputs {
+            let (value, role) = match self.scope().names.get(&name).copied().flatten() {
+                Some(_) if self.model.ir_version < OVERRIDABLE_SINCE => continue,
+                Some(value) if self.model[value].constant => (value, Role::DefaultedInput),
+                _ => (self.model.add_value(graph, name, ty), Role::Input),
+            };
+            self.scope().names.insert(name, Some(value));
+            self.model[graph].inputs.push(value);
+            let value = &mut self.model[value];
+            (value.role, value.constant, value.data) = (role, false, None);
+            if ty.shape().is_some() {
+                value.ty = ty;
+            }
+        }
+        let mut initializers = std::mem::take(&mut self.model[graph].initializers);
+        initializers.retain(|&value| self.model[value].constant);
+        self.model[graph].initializers = initializers;
+    }
+
+    fn read_call(
+        &mut self,
+        node: NodeId,
+        function: &'r Function<'a>,
+        graphs: Vec<(Name<'a>, Content<'a>)>,
+    ) -> Result<()> {
+        if self.calls.iter().any(|call| call.function.key == function.key) {
+            return Err(LoadError::Invalid(format!("function \"{}\" calls itself", function.key[1])));
+        }
+        let body = self.model.add_graph(node);
+        self.model[node].body = Some(body);
+        self.calls.push(Call { function, node, graphs });
+        self.enter(body, function.nodes.len(), function.inputs.len())?;
+        for (index, &name) in function.inputs.iter().enumerate() {
+            let actual = self.model.input(node, index);
+            self.scope().names.insert(name, actual);
+        }
+        self.read_nodes(body, &function.nodes)?;
+        self.leave(function.outputs.iter().copied())?;
+        self.calls.pop();
+        Ok(())
+    }
+
+    fn enter(&mut self, graph: GraphId, nodes: usize, sources: usize) -> Result<()> {
+        if !self.calls.is_empty() {
+            // One more for the scope itself, or calls of an empty function would be free.
+            self.inlined_nodes += nodes + sources / 4 + usize::from(nodes == 0);
+        }
+        if self.scopes.len() > MAX_DEPTH {
+            return Err(LoadError::TooDeep);
+        } else if self.inlined_nodes > MAX_INLINED_NODES || self.inlined_bytes > MAX_INLINED_BYTES {
+            return Err(LoadError::TooManyInlinedNodes);
+        }
+        let values = nodes + nodes / 8 + sources;
+        self.model.reserve(nodes, values);
+        let names = FxHashMap::with_capacity_and_hasher(values, <_>::default());
+        self.scopes.push(Scope { graph, names, current: None, unsorted: false });
+        Ok(())
+    }
+
+    fn leave(&mut self, outputs: impl Iterator<Item = Name<'a>>) -> Result<()> {
+        let graph = self.scope().graph;
+        self.scope().current = None;
+        for name in outputs {
+            let undefined = || LoadError::Invalid(format!("nothing computes the output \"{name}\""));
+            let value = self.resolve(name).flatten().ok_or_else(undefined)?;
+            self.model.add_graph_output(graph, value);
+        }
+        if self.scopes.pop().is_some_and(|scope| scope.unsorted) {
+            if let Err(Cycle(node)) = self.model.sort(graph) {
+                return Err(LoadError::Invalid(format!("{} is part of a cycle", self.model.describe(node))));
+            }
+            self.model.warn("the nodes are not stored in topological order; they were sorted".to_owned());
+        }
+        self.model.assume_sorted(graph);
+        Ok(())
+    }
+
+    fn scope(&mut self) -> &mut Scope<'a> {
+        self.scopes.last_mut().expect("a graph is being read")
+    }
+
+    /// Looks outwards through the scopes. The inner `None` is an omitted input of a function.
+    #[inline]
+    fn resolve(&mut self, name: Name<'a>) -> Option<Option<ValueId>> {
+        let (scope, value) = self.scopes.iter_mut().rev().find_map(|scope| {
+            let value = *scope.names.get(&name)?;
+            Some((scope, value))
+        })?;
+        if let Some(producer) = value.and_then(|value| self.model[value].producer) {
+            scope.unsorted |= scope.current.is_some_and(|current| producer >= current);
+        }
+        Some(value)
+    }
+
+    fn read_nodes(&mut self, graph: GraphId, nodes: &[&'a [u8]]) -> Result<()> {
+        let mut input_names = Vec::with_capacity(2 * nodes.len());
+        let mut unconnected = Vec::with_capacity(nodes.len());
+        for (position, node) in (0..).zip(nodes) {
+            let defined = self.define_node(graph, node, &mut input_names)?;
+            self.model[defined.node].position = position;
+            unconnected.push(defined);
+        }
+        unconnected.into_iter().try_for_each(|node| self.connect(node, &input_names))
+    }
+
+    fn define_node(
+        &mut self,
+        graph: GraphId,
+        encoded: &'a [u8],
+        input_names: &mut Vec<Name<'a>>,
+    ) -> Result<Unconnected<'a>> {
+        let first_input = input_names.len();
+        let (mut name, mut op_type, mut domain, mut overload) = (Name::default(), &b""[..], &b""[..], Name::default());
+        let mut outputs = SmallVec::<[Option<ValueId>; 4]>::new();
+        let (mut attrs, mut graphs) = (SmallVec::<[Attr; 8]>::new(), Vec::new());
+        for field in Fields::of(encoded) {
+            let (number, Bytes(bytes)) = field? else { continue };
+            match number {
+                1 => input_names.push(Name(bytes)),
+                2 => outputs.push(self.define_output(graph, Name(bytes))?),
+                3 => name = Name(bytes),
+                4 => op_type = bytes,
+                5 => match self.read_attr(bytes)? {
+                    Some((name, Content::Value(value))) => attrs.push(Attr { name, value }),
+                    other => graphs.extend(other),
+                },
+                7 => domain = bytes,
+                8 => overload = Name(bytes),
+                _ => {}
+            }
+        }
+        if !self.calls.is_empty() {
+            self.inlined_bytes += size_of::<Attr>() * (input_names.len() - first_input + outputs.len() + attrs.len());
+        }
+        let operator = self.operator(domain, op_type);
+        let node = self.model.add_bare_node(graph, operator);
+        self.model[node].name = name;
+        self.model.set_outputs(node, &outputs);
+        match (operator.op, &outputs[..], &attrs[..]) {
+            (Op::Constant, &[Some(output)], [attr]) if let Some(tensor) = constant_of(self.model, attr.value) => {
+                let value = &mut self.model[output];
+                (value.ty, value.data, value.constant) = (tensor.ty, Some(tensor.data), true);
+            }
+            (.., []) => {}
+            _ => self.model[node].attrs = self.model.arena.alloc_slice_copy(&attrs),
+        }
+        Ok(Unconnected { node, inputs: first_input..input_names.len(), overload, graphs })
+    }
+
+    fn define_output(&mut self, graph: GraphId, name: Name<'a>) -> Result<Option<ValueId>> {
+        if name.is_empty() {
+            return Ok(None);
+        }
+        // Each call gets values of its own, so they need names of their own.
+        let unique = self.calls.last().map_or(name, |call| {
+            let shown = |name: Name<'a>| &name.0[..name.0.len().min(LONGEST_INLINED_NAME)];
+            let call_number = format!("#{}/", call.node.index());
+            let unique = [shown(call.function.key[1]), call_number.as_bytes(), shown(name)].concat();
+            Name(self.model.arena.alloc_slice_copy(&unique))
+        });
+        let value = self.model.add_value(graph, unique, Type::UNKNOWN);
+        match self.scope().names.insert(name, Some(value)) {
+            Some(_) => Err(LoadError::Invalid(format!("the value \"{name}\" is defined twice"))),
+            None => Ok(Some(value)),
+        }
+    }
+
+    /// `None` for a reference to an attribute that the call does not give and that has no default.
+    fn read_attr(&mut self, encoded: &'a [u8]) -> Result<Option<(Name<'a>, Content<'a>)>> {
+        let (name, content) = read_attr(self.model, encoded)?;
+        let Content::Reference(outer) = content else { return Ok(Some((name, content))) };
+        let Some(call) = self.calls.last() else { return Ok(None) };
+        if let Some(given) = self.model[call.node].attrs.iter().find(|attr| attr.name == outer) {
+            return Ok(Some((name, Content::Value(given.value))));
+        } else if let Some((_, graph)) = call.graphs.iter().find(|given| given.0 == outer) {
+            return Ok(Some((name, graph.clone())));
+        }
+        for default in &call.function.defaults {
+            if last_bytes(default, 1)? == Some(outer.0) {
+                return Ok(Some((name, read_attr(self.model, default)?.1)));
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn operator(&mut self, domain: &'a [u8], op_type: &'a [u8]) -> &'a Operator<'a> {
+        self.operators.entry((domain, op_type)).or_insert_with(|| {
+            let of_function = || self.calls.last()?.function.opsets.imported(domain);
+            let opsets = &self.model.opsets;
+            let opset = opsets.imported(domain).or_else(of_function).unwrap_or_else(|| opsets.version(domain));
+            self.model.operator(domain, op_type, opset)
+        })
+    }
+
+    fn connect(&mut self, unconnected: Unconnected<'a>, input_names: &[Name<'a>]) -> Result<()> {
+        let Unconnected { node, inputs, overload, graphs } = unconnected;
+        self.scope().current = Some(node);
+        let mut values = SmallVec::<[Option<ValueId>; 8]>::new();
+        for &name in &input_names[inputs] {
+            let Some(value) = (if name.is_empty() { Some(None) } else { self.resolve(name) }) else {
+                let node = self.model.describe(node);
+                return Err(LoadError::Invalid(format!("{node} reads \"{name}\", which nothing defines")));
+            };
+            values.push(value);
+        }
+        if !values.is_empty() {
+            self.model.set_inputs(node, &values);
+        }
+        let Operator { op, domain, op_type, .. } = *self.model[node].operator;
+        // The runtime prefers its own operator to a function of the same name.
+        if op == Op::Custom
+            && let Some(&function) = self.functions.get(&[domain, op_type, overload])
+        {
+            return self.read_call(node, function, graphs);
+        }
+        for (name, content) in graphs {
+            let value = match content {
+                Content::Graph(encoded) => AttrValue::Graph(self.read_subgraph(node, encoded)?),
+                Content::Graphs(list) => {
+                    let graphs: Result<Vec<_>> =
+                        list.into_iter().map(|graph| self.read_subgraph(node, graph)).collect();
+                    AttrValue::Graphs(self.model.arena.alloc_slice_copy(&graphs?))
+                }
+                Content::Value(_) | Content::Reference(_) => continue,
+            };
+            self.model.set_attr(node, Attr { name, value });
+        }
+        Ok(())
+    }
+
+    fn read_subgraph(&mut self, node: NodeId, encoded: &'a [u8]) -> Result<GraphId> {
+        let graph = self.model.add_graph(node);
+        self.read_graph(graph, encoded)?;
+        Ok(graph)
+    }
+}

@@ -1,0 +1,107 @@
+//! The ONNX format. Field numbers are those of `proto/onnx.proto`, named in a comment where the use does not show it.
+
+mod attr;
+mod census;
+mod function;
+mod graph;
+mod tensor;
+
+use bumpalo::Bump;
+pub(super) use census::census;
+pub(crate) use function::Function;
+pub(crate) use graph::attach_body;
+
+use super::LoadError;
+use crate::catalog::Domain;
+use crate::ir::{Format, Model, Name, Opsets};
+use crate::wire::Payload::{Bytes, Varint};
+use crate::wire::{Fields, WireError};
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
+/// The top level of a `ModelProto`.
+#[derive(Default)]
+struct Header<'a> {
+    ir_version: Option<i64>,
+    producer: [Name<'a>; 2],
+    graph: Option<&'a [u8]>,
+    opsets: Opsets<'a>,
+    functions: Vec<&'a [u8]>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Header<'a> {
+    /// Returns the encoded main graph too. Protobuf has no magic number, so this is also where a file is judged to be
+    /// no model, or only the start of one.
+    fn read(bytes: &'a [u8]) -> Result<(Self, &'a [u8]), LoadError> {
+        if bytes.starts_with(LFS_POINTER) {
+            return Err(LoadError::LfsPointer);
+        }
+        let mut header = Self::default();
+        let walked = header.read_fields(bytes);
+        let Some(ir_version @ 1..100) = header.ir_version else { return Err(LoadError::NotAModel) };
+        match (walked, header.graph) {
+            (Err(WireError::Overrun), _) => Err(LoadError::Truncated),
+            (Err(error), _) => Err(error.into()),
+            (Ok(()), None) => Err(LoadError::NotAModel),
+            (Ok(()), Some(graph)) if header.opsets.iter().next().is_some() => Ok((header, graph)),
+            // Imports came with IR version 3; before it, there was only opset 1.
+            (Ok(()), Some(graph)) if ir_version < 3 => {
+                header.opsets.import(b"", 1);
+                Ok((header, graph))
+            }
+            (Ok(()), Some(_)) => Err(LoadError::Invalid("it imports no opset; the file may be truncated".to_owned())),
+        }
+    }
+
+    fn read_fields(&mut self, bytes: &'a [u8]) -> Result<(), WireError> {
+        for field in Fields::of(bytes) {
+            match field? {
+                (1, Varint(version)) => self.ir_version = Some(version.cast_signed()),
+                (2, Bytes(name)) => self.producer[0] = Name(name),
+                (3, Bytes(version)) => self.producer[1] = Name(version),
+                (7, Bytes(graph)) => self.graph = Some(graph),
+                (8, Bytes(import)) => self.import(read_import(import)?),
+                (25, Bytes(function)) => self.functions.push(function),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn import(&mut self, (domain, version): (&'a [u8], u32)) {
+        let name = Opsets::spelt(domain);
+        if let Some(earlier) = self.opsets.import(domain, version).filter(|&earlier| earlier != version) {
+            self.warnings
+                .push(format!("{name} is imported as opset {earlier} and as {version}; the runtime takes the last"));
+        }
+        if let Some(newest) = Domain::find(domain).map(Domain::newest_opset).filter(|&newest| version > newest) {
+            self.warnings.push(format!("{name} opset {version} is newer than zooscan knows; it is read as {newest}"));
+        }
+    }
+}
+
+/// The domain and version of an `OperatorSetIdProto`.
+fn read_import(encoded: &[u8]) -> Result<(&[u8], u32), WireError> {
+    let (mut domain, mut version) = (&b""[..], 0);
+    for field in Fields::of(encoded) {
+        match field? {
+            (1, Bytes(name)) => domain = name,
+            (2, Varint(number)) => version = number.try_into().map_err(|_| WireError::Invalid)?,
+            _ => {}
+        }
+    }
+    Ok((domain, version))
+}
+
+pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>, LoadError> {
+    let (header, graph) = Header::read(bytes)?;
+    let mut model = Model::new(arena, Format::Onnx);
+    model.ir_version = header.ir_version.unwrap_or_default();
+    model.producer = header.producer;
+    model.opsets = header.opsets;
+    header.warnings.into_iter().for_each(|warning| model.warn(warning));
+    let functions: Result<Vec<_>, _> = header.functions.into_iter().map(Function::read).collect();
+    graph::read_main(&mut model, graph, &functions?)?;
+    Ok(model)
+}

@@ -1,0 +1,5 @@
+//! The `zooscan` command.
+
+fn main() -> std::process::ExitCode {
+    zooscan::cli::main()
+}

@@ -1,0 +1,75 @@
+//! Text on its way in from users' files, and on its way out to a terminal.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+
+/// Reads a text file as people save it: UTF-8, or whatever its byte order mark says.
+pub(crate) fn read(path: &Path) -> io::Result<String> {
+    Ok(decode(&std::fs::read(path)?).into_owned())
+}
+
+/// Decodes the bytes of a text file; see [`read`].
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Turns a name from a model or the file system into text, spelling bytes that are not UTF-8 as `\xNN`.
+pub(crate) fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return Cow::Borrowed(text);
+    }
+    bytes.utf8_chunks().map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+}
+
+/// Escapes the characters with which untrusted text could start a line, move the cursor or reorder what is shown.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// A count with its noun: `1 model`, `3 models`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Up to three of `known` that `typed` may be a slip for, likeliest first.
+pub(crate) fn suggestions<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Vec<S> {
+    const LEAST_LIKENESS: f64 = 0.6;
+    let typed = typed.to_lowercase();
+    let likeness = |name: &S| strsim::normalized_damerau_levenshtein(&typed, &name.as_ref().to_lowercase());
+    let mut close: Vec<_> =
+        known.into_iter().map(|name| (likeness(&name), name)).filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
+    close.sort_by(|a, b| b.0.total_cmp(&a.0));
+    close.into_iter().take(3).map(|(_, name)| name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn byte_order_marks_choose_the_encoding() {
+        assert_eq!(decode(b"\xef\xbb\xbfAdd"), "Add");
+        assert_eq!(decode(b"\xff\xfeA\0d\0d\0"), "Add");
+    }
+
+    #[test]
+    fn bytes_that_are_not_utf8_are_spelt_out() {
+        assert_eq!(from_bytes(b"caf\xe9_node"), r"caf\xe9_node");
+        assert_eq!(from_bytes("café".as_bytes()), "café");
+    }
+
+    #[test]
+    fn terminal_controls_are_escaped() {
+        assert_eq!(printable("a\nb\x1b[2J\u{202e}é"), r"a\nb\u{1b}[2J\u{202e}é");
+    }
+
+    #[test]
+    fn only_close_names_are_suggested() {
+        assert_eq!(suggestions("bacth", ["height", "batch", "Batch2"]), ["batch", "Batch2"]);
+    }
+}

@@ -1,0 +1,148 @@
+//! A borrowing walk over the fields of a protobuf message.
+//!
+//! Generated decoders allocate for each node and name, and decode packed weights. This walk hands out slices and
+//! steps over a field without touching its bytes, which is what keeps weights off the disk and out of memory.
+
+/// The messages of `proto/onnx.proto`, for what is decoded whole or written.
+#[allow(dead_code, reason = "generated")]
+pub(crate) mod onnx {
+    include!(concat!(env!("OUT_DIR"), "/onnx.rs"));
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum WireError {
+    #[error("a field runs past the end of its message")]
+    Overrun,
+    #[error("a field is not valid protobuf")]
+    Invalid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Payload<'a> {
+    Varint(u64),
+    Fixed64(u64),
+    /// A string, a message or a packed list.
+    Bytes(&'a [u8]),
+    Fixed32(u32),
+}
+
+/// Yields each field's number and payload, and ends after the first error.
+#[derive(Clone)]
+pub(crate) struct Fields<'a> {
+    rest: &'a [u8],
+}
+
+impl<'a> Fields<'a> {
+    pub(crate) fn of(message: &'a [u8]) -> Self {
+        Self { rest: message }
+    }
+
+    /// The bytes from the next field on.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    #[inline(always)]
+    fn field(&mut self) -> Result<(u32, Payload<'a>), WireError> {
+        let key = varint(&mut self.rest)?;
+        let number = u32::try_from(key >> 3).ok().filter(|&number| number > 0).ok_or(WireError::Invalid)?;
+        let payload = match key & 7 {
+            2 => {
+                let length = usize::try_from(varint(&mut self.rest)?).map_err(|_| WireError::Overrun)?;
+                Payload::Bytes(self.rest.split_off(..length).ok_or(WireError::Overrun)?)
+            }
+            0 => Payload::Varint(varint(&mut self.rest)?),
+            5 => Payload::Fixed32(u32::from_le_bytes(self.fixed()?)),
+            1 => Payload::Fixed64(u64::from_le_bytes(self.fixed()?)),
+            _ => return Err(WireError::Invalid),
+        };
+        Ok((number, payload))
+    }
+
+    #[inline]
+    fn fixed<const N: usize>(&mut self) -> Result<[u8; N], WireError> {
+        let (bytes, rest) = self.rest.split_first_chunk().ok_or(WireError::Overrun)?;
+        self.rest = rest;
+        Ok(*bytes)
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Result<(u32, Payload<'a>), WireError>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let field = self.field();
+        if field.is_err() {
+            self.rest = &[];
+        }
+        Some(field)
+    }
+}
+
+#[inline(always)]
+fn varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
+    match **bytes {
+        [first @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Ok(first.into())
+        }
+        _ => long_varint(bytes),
+    }
+}
+
+fn long_varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
+    const LONGEST: usize = 10;
+    let cause = if bytes.len() < LONGEST { WireError::Overrun } else { WireError::Invalid };
+    prost::encoding::decode_varint(bytes).map_err(|_| cause)
+}
+
+impl Payload<'_> {
+    /// Visits the integers of one occurrence of a repeated field, packed or not.
+    #[inline]
+    pub(crate) fn each_int(self, mut visit: impl FnMut(i64)) -> Result<(), WireError> {
+        match self {
+            Self::Varint(value) => visit(value.cast_signed()),
+            Self::Bytes(mut packed) => {
+                while !packed.is_empty() {
+                    visit(varint(&mut packed)?.cast_signed());
+                }
+            }
+            _ => return Err(WireError::Invalid),
+        }
+        Ok(())
+    }
+
+    /// Visits the floats of one occurrence of a repeated field, packed or not.
+    pub(crate) fn each_float(self, mut visit: impl FnMut(f32)) -> Result<(), WireError> {
+        match self {
+            Self::Fixed32(bits) => visit(f32::from_bits(bits)),
+            Self::Bytes(packed) => packed.as_chunks().0.iter().for_each(|&bytes| visit(f32::from_le_bytes(bytes))),
+            _ => return Err(WireError::Invalid),
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fields_of_every_wire_type_are_read() {
+        let message = b"\x08\xac\x02\x12\x02hi\x1d\x01\0\0\0\x21\x02\0\0\0\0\0\0\0";
+        let fields: Result<Vec<_>, _> = Fields::of(message).collect();
+        let expected =
+            [(1, Payload::Varint(300)), (2, Payload::Bytes(b"hi")), (3, Payload::Fixed32(1)), (4, Payload::Fixed64(2))];
+        assert_eq!(fields.unwrap(), expected);
+    }
+
+    #[test]
+    fn a_huge_declared_length_ends_the_walk() {
+        let fields: Vec<_> = Fields::of(b"\x12\xff\xff\xff\xff\xff\xff\xff\xff\x7fhi").collect();
+        assert_eq!(fields, [Err(WireError::Overrun)]);
+    }
+}
