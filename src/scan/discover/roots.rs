@@ -1,0 +1,56 @@
+//! Names for the paths that the user gave: as short as tells them apart, so that they survive a move of the zoo.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::{DiscoverError, joined};
+
+pub(super) struct Root {
+    pub(super) path: PathBuf,
+    /// With every link resolved but a last one to a file, which is a model of its own with its own side files.
+    pub(super) real_path: PathBuf,
+    /// A file's name in the reports, or the prefix of what is in a folder.
+    pub(super) name: String,
+    pub(super) is_folder: bool,
+    /// The absolute path, from which the name is cut.
+    spelling: PathBuf,
+}
+
+/// The distinct roots among `paths`, outer folders first.
+pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Root>, DiscoverError> {
+    let locate = |path: &PathBuf| locate(path).map_err(|cause| DiscoverError::Root { path: path.clone(), cause });
+    let mut roots = paths.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
+    roots.sort_by(|a, b| (&a.real_path, &a.spelling).cmp(&(&b.real_path, &b.spelling)));
+    roots.dedup_by(|a, b| a.real_path == b.real_path);
+
+    let longest = roots.iter().map(|root| root.spelling.iter().count()).max().unwrap_or(0);
+    let tells_apart = |&parts: &usize| {
+        let mut seen = FxHashSet::default();
+        roots.iter().all(|root| seen.insert(tail(&root.spelling, parts)))
+    };
+    let lone_folder = matches!(roots.as_slice(), [only] if only.is_folder);
+    let parts = if lone_folder { 0 } else { (1..longest).find(tells_apart).unwrap_or(longest) };
+    for root in &mut roots {
+        root.name = joined("", &tail(&root.spelling, parts));
+    }
+    Ok(roots)
+}
+
+fn locate(path: &Path) -> io::Result<Root> {
+    // A broken link passes: it gets a row with its cause.
+    path.symlink_metadata()?;
+    let absolute = std::path::absolute(path)?;
+    let is_folder = path.is_dir();
+    let real_path = match absolute.parent().zip(absolute.file_name()) {
+        Some((folder, name)) if !is_folder => folder.canonicalize()?.join(name),
+        _ => absolute.canonicalize()?,
+    };
+    let spelling = if absolute.file_name().is_some() { absolute } else { real_path.clone() };
+    Ok(Root { path: path.to_owned(), real_path, name: String::new(), is_folder, spelling })
+}
+
+fn tail(path: &Path, parts: usize) -> PathBuf {
+    path.iter().skip(path.iter().count().saturating_sub(parts)).collect()
+}
