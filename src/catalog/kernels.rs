@@ -1,1 +1,184 @@
-//! CPU kernels per runtime release.
+//! The CPU kernels of each runtime release: the operator versions that each serves, and the types that it takes.
+//!
+//! The tables describe a full build for x86-64 Linux. A kernel that is the same in successive releases is one row, and
+//! so are kernels that differ only in one type.
+
+use std::ops::RangeInclusive;
+
+use smallvec::SmallVec;
+
+use super::{ElemSet, ElemType, Op, Release};
+use crate::ir::{Model, NodeId};
+
+/// Earlier wheels do not list their kernels, so earlier releases are given this one's.
+pub(crate) const OLDEST: Release = Release(17);
+
+/// As a last version: the kernel was registered for the newest version of its time.
+const OPEN: u8 = u8::MAX;
+
+struct Kernel {
+    first: u8,
+    last: u8,
+    oldest: Release,
+    newest: Release,
+    /// An index into `SIGNATURES`.
+    signature: u16,
+}
+
+/// The element types allowed for the parameters of one type variable. Bit N stands for input or output N.
+struct Constraint {
+    inputs: u32,
+    outputs: u32,
+    types: ElemSet,
+}
+
+const fn kernel(first: u8, last: u8, oldest: u8, newest: u8, signature: u16) -> Kernel {
+    Kernel { first, last, oldest: Release(oldest), newest: Release(newest), signature }
+}
+
+const fn allow(inputs: u32, outputs: u32, types: u32) -> Constraint {
+    Constraint { inputs, outputs, types: ElemSet(types) }
+}
+
+macro_rules! kernels {
+    ($($op:ident: $kernels:tt)*) => {
+        /// In ascending order of versions.
+        fn in_any_release(op: Op) -> &'static [Kernel] {
+            match op {
+                $(Op::$op => const { &$kernels },)*
+                _ => &[],
+            }
+        }
+    };
+}
+
+include!("generated/kernels.rs");
+
+fn in_release(op: Op, release: Release) -> impl Iterator<Item = &'static Kernel> {
+    let release = release.max(OLDEST);
+    in_any_release(op).iter().filter(move |kernel| (kernel.oldest..=kernel.newest).contains(&release))
+}
+
+impl Kernel {
+    /// An open range does not reach operator versions that came after the kernel.
+    fn serves(&self, since: u32) -> bool {
+        let last = if self.last == OPEN { self.first } else { self.last };
+        (self.first.into()..=last.into()).contains(&since)
+    }
+}
+
+/// The distinct version ranges that `op` has kernels for, ascending. An open range ends at `u32::MAX`.
+///
+/// A reduced build keeps the kernels of a range if the config lists the operator under any opset in it.
+pub(crate) fn ranges(op: Op, release: Release) -> impl Iterator<Item = RangeInclusive<u32>> {
+    let mut ranges: SmallVec<[_; 16]> = in_release(op, release).map(|kernel| (kernel.first, kernel.last)).collect();
+    ranges.dedup();
+    ranges.into_iter().map(|(first, last)| first.into()..=if last == OPEN { u32::MAX } else { last.into() })
+}
+
+/// Whether a kernel serves version `since` of `op` with these element types, which the closures give by position.
+///
+/// As in the runtime, the first argument of each type variable decides. One that is omitted, unknown or no tensor is
+/// `None`, and fits any kernel.
+fn accepts_with(
+    op: Op,
+    since: u32,
+    release: Release,
+    input: impl Fn(usize) -> Option<ElemType>,
+    output: impl Fn(usize) -> Option<ElemType>,
+) -> bool {
+    let met = |constraint: &Constraint| {
+        let actual = positions(constraint.inputs).find_map(&input);
+        let actual = actual.or_else(|| positions(constraint.outputs).find_map(&output));
+        actual.is_none_or(|elem| constraint.types.contains(elem))
+    };
+    in_release(op, release).any(|kernel| kernel.serves(since) && SIGNATURES[kernel.signature as usize].iter().all(met))
+}
+
+/// Whether a full build has a CPU kernel for the node's version and types. An unknown type fits.
+pub(crate) fn fits(model: &Model, id: NodeId, release: Release) -> bool {
+    let node = &model[id];
+    let input = |index| model.elem(model.input(id, index)?);
+    accepts_with(node.op, node.since(), release, input, |index| model.elem(node.output(index)?))
+}
+
+/// [`fits`], for a node that exists only as lists of types.
+pub(crate) fn accepts(
+    op: Op,
+    since: u32,
+    release: Release,
+    inputs: &[Option<ElemType>],
+    outputs: &[Option<ElemType>],
+) -> bool {
+    accepts_with(op, since, release, |index| *inputs.get(index)?, |index| *outputs.get(index)?)
+}
+
+fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use ElemType::*;
+
+    use super::*;
+
+    fn takes(op: Op, since: u32, minor: u8, inputs: &[ElemType]) -> bool {
+        accepts(op, since, Release(minor), &inputs.iter().copied().map(Some).collect::<Vec<_>>(), &[])
+    }
+
+    #[test]
+    fn ranges_follow_the_release() {
+        let conv = |minor| ranges(Op::Conv, Release(minor)).collect::<Vec<_>>();
+        assert_eq!(conv(17), [1..=10, 11..=u32::MAX]);
+        assert_eq!(conv(32), [1..=10, 11..=21, 22..=u32::MAX]);
+        assert_eq!(conv(15), conv(17));
+        assert_eq!(ranges(Op::Custom, Release::NEWEST).count(), 0);
+    }
+
+    #[test]
+    fn every_release_has_kernels_and_ranges_ascend() {
+        for release in Release::all() {
+            assert!(Op::all().filter(|&op| ranges(op, release).count() > 0).count() > 250, "{release}");
+            for op in Op::all() {
+                let bounds: Vec<_> = ranges(op, release).map(RangeInclusive::into_inner).collect();
+                assert!(bounds.is_sorted_by(|a, b| a < b), "{op:?} in {release}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_open_range_does_not_serve_a_later_version() {
+        assert!(takes(Op::Conv, 11, 17, &[Float]));
+        assert!(!takes(Op::Conv, 22, 17, &[Float]));
+        assert!(takes(Op::Conv, 22, 32, &[Float]));
+    }
+
+    #[test]
+    fn types_must_fit_one_kernel_together() {
+        assert!(takes(Op::Relu, 14, 32, &[Int8]));
+        assert!(!takes(Op::Relu, 14, 32, &[Int16]));
+        assert!(takes(Op::OneHot, 11, 32, &[Int64, Int64, String]));
+        assert!(takes(Op::OneHot, 11, 32, &[Int32, Float, Float]));
+        assert!(!takes(Op::OneHot, 11, 32, &[Int32, Int64, String]));
+    }
+
+    #[test]
+    fn a_node_is_judged_by_its_version_and_types() {
+        let model = crate::testing::model(
+            "input x: float[2]; input i: int16[2]; a = Relu(x); b = Relu(i); c = HardSwish(x); d = zoo.Own(x); output a",
+        );
+        let fitting: Vec<_> = model.all_nodes().map(|node| fits(&model, node, Release(24))).collect();
+        assert_eq!(fitting, [true, false, false, false]);
+    }
+
+    #[test]
+    fn an_unknown_type_defers_to_the_next_argument() {
+        let relu = |output| accepts(Op::Relu, 14, Release::NEWEST, &[None], &[output]);
+        assert_eq!([relu(None), relu(Some(Float)), relu(Some(Int16))], [true, true, false]);
+    }
+}
