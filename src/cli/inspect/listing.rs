@@ -1,0 +1,75 @@
+//! What `inspect` prints for people: a line a node, with subgraphs indented under theirs.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Inspection;
+use crate::catalog::Domain;
+use crate::ir::{GraphId, NodeId, ValueId};
+use crate::text::{counted, printable};
+
+impl Display for Inspection<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let model = &self.model;
+        let opsets: Vec<_> = model.opsets.iter().map(|(domain, version)| format!("{domain} {version}")).collect();
+        let nodes = counted(model.all_nodes().count(), "node");
+        line(f, 0, &format!("{nodes}; IR version {}; opsets: {}", model.ir_version, opsets.join(", ")))?;
+        if let [name, version] = model.producer
+            && !name.is_empty()
+        {
+            line(f, 0, format!("made by {name} {version}").trim_end())?;
+        }
+        writeln!(f)?;
+        self.write_graph(f, GraphId::MAIN, 0)?;
+        if let Some(trace) = &self.trace {
+            writeln!(f, "\n{}", if trace.fired.is_empty() { "No rewrite fired." } else { "Rewrites that fired:" })?;
+            trace.fired.iter().try_for_each(|(rewrite, count)| writeln!(f, "{count:>7}  {rewrite}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Inspection<'_> {
+    fn write_graph(&self, f: &mut Formatter<'_>, graph: GraphId, depth: usize) -> fmt::Result {
+        let graph = &self.model[graph];
+        graph.inputs.iter().try_for_each(|&input| line(f, depth, &format!("input {}", self.typed(input))))?;
+        graph.nodes().iter().try_for_each(|&node| self.write_node(f, node, depth + 1))?;
+        graph.outputs().iter().try_for_each(|&output| line(f, depth, &format!("output {}", self.typed(output))))
+    }
+
+    fn write_node(&self, f: &mut Formatter<'_>, id: NodeId, depth: usize) -> fmt::Result {
+        let node = &self.model[id];
+        let outputs: Vec<_> = node.results().map(|output| self.typed(output)).collect();
+        let inputs: Vec<_> = self.model.inputs(id).iter().map(|&input| self.operand(input)).collect();
+        let operator = match node.operator.domain.0 == Domain::Onnx.name().as_bytes() {
+            true => node.operator.op_type.to_string(),
+            false => format!("{}.{}", node.operator.domain, node.operator.op_type),
+        };
+        line(f, depth, &format!("{} = {operator}({})", outputs.join(", "), inputs.join(", ")))?;
+        for attr in node.attrs {
+            for &graph in attr.value.graphs() {
+                line(f, depth + 1, &format!("{}:", attr.name))?;
+                self.write_graph(f, graph, depth + 2)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn typed(&self, value: ValueId) -> String {
+        format!("{}: {}", self.model.value_name(value), self.model.type_text(self.model[value].ty))
+    }
+
+    /// An initializer has no line of its own, so its type stands where it is used.
+    fn operand(&self, input: Option<ValueId>) -> String {
+        match input.map(|value| (value, &self.model[value])) {
+            Some((_, value)) if value.constant && value.producer.is_none() => {
+                format!("const {}", self.model.type_text(value.ty))
+            }
+            Some((value, _)) => self.model.value_name(value).into_owned(),
+            None => "_".to_owned(),
+        }
+    }
+}
+
+fn line(f: &mut Formatter<'_>, depth: usize, text: &str) -> fmt::Result {
+    writeln!(f, "{:indent$}{}", "", printable(text), indent = 2 * depth)
+}
