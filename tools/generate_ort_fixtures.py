@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Write tests/fixtures/ort: small models of our own, converted to the ORT format by the installed onnxruntime.
+
+They tie `proto/ort.fbs` to what the runtime really writes, with no need for Python in `cargo test`.
+"""
+
+from pathlib import Path
+
+import onnx.parser
+import onnxruntime
+
+FOLDER = Path(__file__).resolve().parent.parent / "tests/fixtures/ort"
+HEADER = '<ir_version: 10, opset_import: ["" : 17]>'
+
+CONVOLUTION = """
+convolution (float[batch, 1, 4, 4] x) => (float[batch, 2, 1, 1] y) <float[2, 1, 1, 1] w = {1, 2}> {
+    c = Conv(x, w)
+    r = Relu(c)
+    y = GlobalAveragePool(r)
+}"""
+BRANCHES = """
+branches (int64[2] ids, bool flag) => (int32[2, 3] y) <int64 depth = {3}, float[2] levels = {0, 1}> {
+    hot = OneHot(ids, depth, levels)
+    chosen = If <
+        then_branch = negate () => (float[2, 3] negated) { negated = Neg(hot) },
+        else_branch = root () => (float[2, 3] rooted) { rooted = Sqrt(hot) }
+    > (flag)
+    y = Cast <to = 6> (chosen)
+}"""
+
+
+def convert(name: str, graph: str, defer: bool = False) -> None:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(FOLDER / name)
+    if defer:
+        options.add_session_config_entry("optimization.minimal_build_optimizations", "save")
+    model = onnx.parser.parse_model(HEADER + graph)
+    onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    convert("fused.ort", CONVOLUTION)
+    convert("deferred.ort", CONVOLUTION, defer=True)
+    convert("branches.ort", BRANCHES)
