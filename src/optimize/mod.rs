@@ -1,12 +1,59 @@
-//! The graph as ONNX Runtime holds it.
+//! The graph as ONNX Runtime holds it, predicted without weights.
+//!
+//! Providers partition, and builds must serve, the graph after the runtime's rewrites. The aim here is that graph and
+//! not a better one: a rewrite declines wherever the runtime's does, and knows only the shapes that the runtime knows.
 
 mod bodies;
+mod edit;
+mod fixed;
+mod fold;
+mod inline;
+mod order;
+#[cfg(test)]
+mod properties;
 mod qdq;
+mod rules;
+mod share;
+#[cfg(test)]
+mod tests;
 mod transpose;
+
+pub(crate) use fixed::with_fixed_inputs;
+pub(crate) use inline::prepare;
 
 use crate::catalog::Op;
 use crate::infer::{self, Knowledge};
-use crate::ir::Model;
+use crate::ir::{Format, GraphId, Model, NodeId};
+
+/// The runtime repeats its passes until nothing changes, but no more often than this.
+const MAX_STEPS: usize = 10;
+
+/// One of the runtime's graph transformers.
+enum Pass {
+    /// Tried on each node in turn.
+    Rules(&'static [rules::Rule]),
+    Fold,
+    EachGraph(GraphPass),
+    MainGraph(GraphPass),
+    /// On each graph, in the first step only.
+    FirstStep(GraphPass),
+    /// On the main graph as exported, so not again once the inputs are fixed.
+    Once(GraphPass),
+}
+
+type GraphPass = fn(&mut Model, GraphId, &mut Trace);
+
+/// The BASIC level, in the runtime's order.
+const PASSES: &[Pass] = &[
+    Pass::Rules(rules::LOCAL),
+    Pass::Once(share::share_constants),
+    Pass::EachGraph(share::share_subexpressions),
+    Pass::Fold,
+    Pass::Rules(&[rules::MATMUL_ADD]),
+    Pass::Rules(&[rules::RESHAPE]),
+    Pass::Rules(&[rules::GELU]),
+    Pass::Rules(&[rules::LAYER_NORM]),
+];
 
 /// What the rewrites did to a model.
 #[derive(Clone, Debug, Default)]
@@ -15,25 +62,84 @@ pub(crate) struct Trace {
     pub fired: Vec<(&'static str, usize)>,
     /// Each operator that a rewrite put into the graph, with that rewrite's name, once.
     pub created: Vec<(Op, &'static str)>,
+    changes: usize,
+    latest: &'static str,
+    /// Nodes from this index on are not yet credited to a rewrite.
+    credited: usize,
 }
 
 impl Trace {
+    /// Records one change. A pass that changes the graph must call this.
     fn fire(&mut self, rewrite: &'static str) {
+        (self.changes, self.latest) = (self.changes + 1, rewrite);
         match self.fired.iter_mut().find(|(name, _)| *name == rewrite) {
             Some((_, count)) => *count += 1,
             None => self.fired.push((rewrite, 1)),
         }
     }
+
+    /// Puts the nodes made since the last call down to the rewrite that fired last.
+    fn credit_new_nodes(&mut self, model: &Model) {
+        for index in self.credited..model.node_limit() {
+            let creation = (model[NodeId::at(index)].op, self.latest);
+            if !self.created.contains(&creation) {
+                self.created.push(creation);
+            }
+        }
+        self.credited = model.node_limit();
+    }
 }
 
-pub(crate) fn prepare(model: &mut Model) {
-    infer::run(model, Knowledge::Runtime);
+/// Applies the BASIC level to a model that has been through [`prepare`]. An ORT-format model is optimised already.
+pub(crate) fn basic(model: &mut Model) -> Trace {
+    match model.format {
+        Format::Onnx => run_steps(model, Knowledge::Runtime),
+        Format::Ort => Trace::default(),
+    }
 }
 
-pub(crate) fn basic(_: &mut Model) -> Trace {
-    Trace::default()
+fn run_steps(model: &mut Model, knowledge: Knowledge) -> Trace {
+    let trace = Trace { credited: model.node_limit(), ..Trace::default() };
+    let mut driver = Driver { graphs: model.graphs(), model, knowledge, trace };
+    // Once every pass has had a turn without a change, the rest of the step would change nothing either.
+    let mut idle = 0;
+    for (step, pass) in (0..MAX_STEPS).flat_map(|step| PASSES.iter().map(move |pass| (step, pass))) {
+        idle = if driver.run(pass, step) { 0 } else { idle + 1 };
+        if idle == PASSES.len() {
+            break;
+        }
+    }
+    driver.trace
 }
 
-pub(crate) fn with_fixed_inputs<'a>(_: &Model<'a>) -> Option<Model<'a>> {
-    None
+struct Driver<'m, 'a> {
+    model: &'m mut Model<'a>,
+    graphs: Vec<GraphId>,
+    knowledge: Knowledge,
+    trace: Trace,
+}
+
+impl Driver<'_, '_> {
+    /// Returns whether the pass changed anything. Either way, the model is left in order and inferred.
+    fn run(&mut self, pass: &Pass, step: usize) -> bool {
+        let Self { model, graphs, knowledge, trace } = self;
+        let before = trace.changes;
+        match *pass {
+            Pass::Rules(rules) => graphs.iter().for_each(|&graph| rules::run(rules, model, graph, *knowledge, trace)),
+            Pass::Fold => fold::run(model, GraphId::MAIN, *knowledge, trace),
+            Pass::EachGraph(pass) => graphs.iter().rev().for_each(|&graph| pass(model, graph, trace)),
+            Pass::MainGraph(pass) => pass(model, GraphId::MAIN, trace),
+            Pass::FirstStep(pass) if step == 0 => graphs.iter().for_each(|&graph| pass(model, graph, trace)),
+            Pass::Once(pass) if step == 0 && *knowledge == Knowledge::Runtime => pass(model, GraphId::MAIN, trace),
+            Pass::FirstStep(_) | Pass::Once(_) => {}
+        }
+        if trace.changes == before {
+            return false;
+        }
+        trace.credit_new_nodes(model);
+        model.settle_all();
+        infer::run(model, *knowledge);
+        *graphs = model.graphs();
+        true
+    }
 }

@@ -1,0 +1,40 @@
+//! The model as it would be with its input shapes fixed, without anyone naming a size.
+//!
+//! A placeholder such as 1 would break convolutions and broadcasts, so each dynamic size becomes a [`Dim::Fixed`]:
+//! constant, but unknown. Optimising again then folds the shape arithmetic away, as it would with real sizes.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use crate::infer::{self, Knowledge};
+use crate::ir::{Dim, GraphId, Model, Type, ValueId};
+
+/// Takes an optimised model. `None` if no input has a dynamic size to fix.
+pub(crate) fn with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
+    let is_dynamic = |&(input, _): &(ValueId, &[Dim])| !model[input].ty.is_static();
+    let shapes = model[GraphId::MAIN].inputs.iter().filter_map(|&input| Some((input, model.shape(input)?)));
+    let dynamic: Vec<_> = shapes.filter(is_dynamic).collect();
+    if dynamic.is_empty() {
+        return None;
+    }
+    let mut fixed = model.clone();
+    for (input, shape) in dynamic {
+        let sizes = model.arena.alloc_slice_fill_with(shape.len(), |axis| fixed_size(model, input, shape, axis));
+        fixed.set_type(input, Type::Tensor(model.elem(input), Some(sizes)));
+    }
+    super::run_steps(&mut fixed, Knowledge::FixedInputs);
+    infer::run(&mut fixed, Knowledge::FixedInputs);
+    Some(fixed)
+}
+
+/// Sizes of one name are equal, unless the name is a mere placeholder such as `?`.
+fn fixed_size(model: &Model, input: ValueId, shape: &[Dim], axis: usize) -> Dim {
+    match shape[axis] {
+        dim if dim.is_static() => dim,
+        Dim::Named(symbol) if model.symbol(symbol).0.iter().any(u8::is_ascii_alphabetic) => {
+            Dim::Fixed(FxBuildHasher.hash_one(symbol))
+        }
+        _ => Dim::Fixed(FxBuildHasher.hash_one((input, axis))),
+    }
+}

@@ -1,0 +1,149 @@
+//! Constant folding. Small results are evaluated; any other becomes a constant of known type whose bytes are never made.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::edit::remove_with_dead_sources;
+use super::{Trace, rules};
+use crate::catalog::{Domain, Op, Release, kernels};
+use crate::infer::{self, Knowledge};
+use crate::ir::{Data, Dim, GraphId, Model, NodeId, Tensor, Type, ValueId};
+
+const NAME: &str = "ConstantFolding";
+/// The runtime leaves a node whose result would be larger.
+const MAX_RESULT_BYTES: usize = 1 << 30;
+
+/// Infers each node as it comes to it, so that one pass carries a constant through the whole graph.
+pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: Knowledge, trace: &mut Trace) {
+    for index in 0..model[graph].nodes().len() {
+        let node = model[graph].nodes()[index];
+        if !model[node].alive {
+            continue;
+        }
+        let folded = if model[node].nests {
+            fold_nested(model, node, knowledge, trace)
+        } else if model[node].op == Op::Shape {
+            fold_shape(model, node)
+        } else {
+            is_foldable(model, node) && fold(model, node)
+        };
+        if folded {
+            trace.fire(NAME);
+        } else if model[node].stale {
+            infer::node(model, node, knowledge);
+        }
+    }
+}
+
+/// Whether the runtime trusts the operator to give equal results for equal inputs.
+pub(super) fn is_deterministic(op: Op) -> bool {
+    use Op::*;
+    match op {
+        RandomUniform | RandomNormal | RandomUniformLike | RandomNormalLike | Multinomial | Bernoulli | Dropout => {
+            false
+        }
+        MsQuantizeLinear | MsDequantizeLinear => true,
+        _ => op.domain() == Some(Domain::Onnx),
+    }
+}
+
+fn is_foldable(model: &Model, node: NodeId) -> bool {
+    model.operands(node).all(|input| model[input].constant)
+        && is_deterministic(model[node].op)
+        && (model[node].op != Op::DequantizeLinear || opens_foldable_unit(model, node))
+}
+
+/// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.
+fn opens_foldable_unit(model: &Model, dequantize: NodeId) -> bool {
+    let is_unary = |&node: &NodeId| model.inputs(node).len() == 1 && model[node].outputs.len() == 1;
+    let middle =
+        rules::sole_reader(model, dequantize).filter(is_unary).filter(|&node| is_deterministic(model[node].op));
+    middle.and_then(|node| rules::sole_reader(model, node)).is_some_and(|last| model[last].op == Op::QuantizeLinear)
+}
+
+fn fold(model: &mut Model, node: NodeId) -> bool {
+    // The runtime really runs the node, so it learns whatever there is to know of the results.
+    infer::node(model, node, Knowledge::Full);
+    let fits = |value| {
+        let bits = model.elem(value).map(|elem| elem.bits().unwrap_or(0));
+        bits.is_some_and(|bits| {
+            model[value].ty.element_count().unwrap_or(0).saturating_mul(bits) / 8 <= MAX_RESULT_BYTES
+        })
+    };
+    if !model[node].results().all(fits) || !kernels::fits(model, node, Release::NEWEST) {
+        model[node].results().for_each(|value| model[value].data = None);
+        return false;
+    }
+    model.remove_node(node);
+    for value in model[node].results() {
+        make_static(model, value);
+        model.make_constant(value, model[value].data.unwrap_or(Data::Derived));
+    }
+    true
+}
+
+/// A constant's sizes never vary, even those that only its unread elements would tell.
+fn make_static(model: &mut Model, value: ValueId) {
+    if let Some(shape) = model.shape(value).filter(|_| !model[value].ty.is_static()) {
+        let fix = |axis: usize| match shape[axis] {
+            dim if dim.is_static() => dim,
+            _ => Dim::Fixed(FxBuildHasher.hash_one((value, axis))),
+        };
+        let sizes = model.arena.alloc_slice_fill_with(shape.len(), fix);
+        model.set_type(value, Type::Tensor(model.elem(value), Some(sizes)));
+    }
+}
+
+/// Shape needs no constant input, only one of static shape; all of it, even if it asks for a part.
+fn fold_shape(model: &mut Model, node: NodeId) -> bool {
+    let input = model.input(node, 0).filter(|&input| model[input].ty.is_static());
+    let (Some(shape), Some(output)) = (input.and_then(|input| model.shape(input)), model[node].output(0)) else {
+        return false;
+    };
+    let rank = shape.len() as i64;
+    let bound = |name, default| match model[node].int(name).unwrap_or(default) {
+        axis @ ..0 => axis.saturating_add(rank).max(0) as usize,
+        axis => axis.min(rank) as usize,
+    };
+    let sizes = shape.get(bound("start", 0)..bound("end", rank)).unwrap_or_default();
+    let tensor = Tensor::of_ints(model.arena, sizes.iter().copied());
+    remove_with_dead_sources(model, node);
+    model.set_type(output, tensor.ty);
+    model.make_constant(output, tensor.data);
+    true
+}
+
+/// Folds inside the subgraphs, and replaces an If whose condition is constant by the branch that it takes.
+fn fold_nested(model: &mut Model, node: NodeId, knowledge: Knowledge, trace: &mut Trace) -> bool {
+    let Some(branch) = taken_branch(model, node) else {
+        if model[node].stale {
+            infer::node(model, node, knowledge);
+        }
+        for subgraph in model[node].subgraphs() {
+            run(model, subgraph, knowledge, trace);
+            model.settle(subgraph);
+        }
+        return false;
+    };
+    run(model, branch, knowledge, trace);
+    // What was inferred for the If had to suit both branches.
+    for (output, result) in model[node].outputs.iter().zip(model[branch].outputs().to_vec()) {
+        if let Some(output) = output.filter(|_| model.shape(result).is_some()) {
+            model.set_type(output, model[result].ty);
+        }
+    }
+    model.splice(node, branch);
+    true
+}
+
+fn taken_branch(model: &Model, node: NodeId) -> Option<GraphId> {
+    let condition = model.input(node, 0).filter(|&input| model[node].op == Op::If && model[input].constant)?;
+    let (then, otherwise) = (model[node].subgraph("then_branch")?, model[node].subgraph("else_branch")?);
+    Some(match model.int_elements(condition) {
+        Some([Dim::Known(0)]) => otherwise,
+        Some([Dim::Known(_)]) => then,
+        // It hangs on a weight or on a size that nobody has named. The larger branch is the cautious guess.
+        _ => std::cmp::max_by_key(otherwise, then, |&branch| model[branch].nodes().len()),
+    })
+}

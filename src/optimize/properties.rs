@@ -1,0 +1,1 @@
+//! Seeded property tests on random graphs.

@@ -1,0 +1,115 @@
+//! What a convolution absorbs: a per-channel Add, Mul or BatchNormalization after it, and a Pad before it.
+
+use super::{Edit, constant_input, constant_scalar, derived_like, followed_by, require, sole_reader};
+use crate::catalog::Op;
+use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tensor, Type, ValueId};
+use crate::optimize::edit::{NewNode, Operand};
+
+/// A Conv whose weights and bias are floating-point constants.
+struct ConstantConv<'a> {
+    weights: ValueId,
+    elem: ElemType,
+    shape: &'a [Dim],
+}
+
+impl<'a> ConstantConv<'a> {
+    fn at(model: &Model<'a>, conv: NodeId) -> Option<Self> {
+        let weights = constant_input(model, conv, 1)?;
+        let Type::Tensor(Some(elem), Some(shape @ [_, _, _, ..])) = model[weights].ty else { return None };
+        require(elem.is_float() && (model.inputs(conv).len() < 3 || constant_input(model, conv, 2).is_some()))?;
+        Some(Self { weights, elem, shape })
+    }
+
+    /// Whether `value` has one element for each output channel, placed to broadcast over the others.
+    fn is_per_channel(&self, model: &Model, value: ValueId) -> bool {
+        let sizes = model.shape(value).unwrap_or_default();
+        let Some(channel_axis @ 0..=1) = (sizes.len() + 1).checked_sub(self.shape.len()) else { return false };
+        sizes
+            .iter()
+            .enumerate()
+            .all(|(axis, &size)| size == if axis == channel_axis { self.shape[0] } else { Dim::Known(1) })
+    }
+
+    fn bias_type(&self) -> Type<'a> {
+        Type::tensor(self.elem, &self.shape[..1])
+    }
+
+    fn new_bias(&self) -> Operand<'a> {
+        Operand::Constant(Tensor { ty: self.bias_type(), data: Data::Derived })
+    }
+
+    fn with_new_weights(&self, model: &Model<'a>, conv: NodeId) -> NewNode<'a> {
+        NewNode::like(model, conv).with_input(1, Operand::Constant(derived_like(model, self.weights)))
+    }
+}
+
+pub(super) fn conv_add<'a>(model: &Model<'a>, conv: NodeId) -> Option<Edit<'a>> {
+    let (add, constants) = (followed_by(model, conv, Op::Add)?, ConstantConv::at(model, conv)?);
+    require(constants.is_per_channel(model, constant_input(model, add, 1)?))?;
+    Some(Edit::fuse(&[conv, add], [NewNode::like(model, conv).with_input(2, constants.new_bias())]))
+}
+
+pub(super) fn conv_mul<'a>(model: &Model<'a>, conv: NodeId) -> Option<Edit<'a>> {
+    let (mul, constants) = (followed_by(model, conv, Op::Mul)?, ConstantConv::at(model, conv)?);
+    let factor = constant_input(model, mul, 1)?;
+    require(model[factor].ty.rank() == Some(0) || constants.is_per_channel(model, factor))?;
+    let fused = constants.with_new_weights(model, conv);
+    let fused = if model.input(conv, 2).is_some() { fused.with_input(2, constants.new_bias()) } else { fused };
+    Some(Edit::fuse(&[conv, mul], [fused]))
+}
+
+pub(super) fn conv_batch_norm<'a>(model: &Model<'a>, conv: NodeId) -> Option<Edit<'a>> {
+    let (norm, constants) = (followed_by(model, conv, Op::BatchNormalization)?, ConstantConv::at(model, conv)?);
+    require(is_frozen_batch_norm(model, norm, constants.bias_type()))?;
+    Some(Edit::fuse(&[conv, norm], [constants.with_new_weights(model, conv).with_input(2, constants.new_bias())]))
+}
+
+/// A BatchNormalization with one output, whose scale, bias, mean and variance are constants of this type.
+pub(super) fn is_frozen_batch_norm(model: &Model, norm: NodeId, statistics: Type) -> bool {
+    let is_frozen = |input| constant_input(model, norm, input).is_some_and(|value| model[value].ty == statistics);
+    (1..=4).all(is_frozen) && model[norm].results().count() == 1
+}
+
+/// Zeros around the spatial axes become the `pads` of the Conv or pool that follows, perhaps after a Cast.
+pub(super) fn pad<'a>(model: &Model<'a>, pad: NodeId) -> Option<Edit<'a>> {
+    let spatial = spatial_zero_padding(model, pad)?;
+    let cast = followed_by(model, pad, Op::Cast);
+    let padded = sole_reader(model, cast.unwrap_or(pad))?;
+    let target = &model[padded];
+    let own = target.ints("pads").unwrap_or_default();
+    require(matches!(target.op, Op::Conv | Op::AveragePool | Op::MaxPool) && target.outputs.len() == 1)?;
+    require(model.source(padded, 0) == cast.or(Some(pad)) && (own.is_empty() || own.len() == spatial.len()))?;
+    require(target.string("auto_pad").is_none_or(|mode| mode == b"NOTSET"))?;
+
+    let sum = spatial.iter().enumerate().map(|(at, size)| size.saturating_add(own.get(at).copied().unwrap_or(0)));
+    let pads = Attr::new("pads", AttrValue::Ints(model.arena.alloc_slice_fill_iter(sum)));
+    let mut fused = NewNode::like(model, padded).with_attr(pads);
+    if target.op == Op::AveragePool {
+        // The zeros counted towards the average, so its own padding must count too.
+        require(target.flag("count_include_pad") || own.iter().all(|&size| size == 0))?;
+        fused = fused.with_attr(Attr::new("count_include_pad", AttrValue::Int(1)));
+    }
+    let input = Operand::Value(model.input(pad, 0)?);
+    Some(match cast {
+        Some(cast) => {
+            let nodes = [NewNode::like(model, cast).with_input(0, input), fused.with_input(0, Operand::Previous)];
+            Edit::fuse(&[pad, cast, padded], nodes)
+        }
+        None => Edit::fuse(&[pad, padded], [fused.with_input(0, input)]),
+    })
+}
+
+/// The starts and then the ends of a Pad that adds zeros, and none on the batch or channel axis.
+fn spatial_zero_padding(model: &Model, pad: NodeId) -> Option<Ints> {
+    let node = &model[pad];
+    require(node.string("mode").is_none_or(|mode| mode == b"constant") && node.float("value").unwrap_or(0.0) == 0.0)?;
+    match *model.inputs(pad) {
+        [_] | [_, _] => {}
+        [_, _, Some(filler)] => require(constant_scalar(model, filler)? == 0.0)?,
+        _ => return None,
+    }
+    let sizes = node.ints("pads").map(Ints::from).or_else(|| model.ints(constant_input(model, pad, 1)?))?;
+    let ([0, 0, starts @ ..], [0, 0, ends @ ..]) = sizes.split_at(sizes.len() / 2) else { return None };
+    require(sizes.iter().all(|&size| size >= 0))?;
+    Some(starts.iter().chain(ends).copied().collect())
+}

@@ -1,0 +1,120 @@
+//! Rewrites that make a Gemm, or fold a neighbour into one.
+
+use super::conv::is_frozen_batch_norm;
+use super::{Edit, constant_input, derived_like, fed_by, followed_by, other_input, require, sole_reader};
+use crate::catalog::Op;
+use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Model, NodeId, Tensor, Type, ValueId};
+use crate::optimize::edit::{NewNode, Operand};
+
+/// Whether the runtime lets `bias` be the C of a Gemm whose result is `rows` by `columns`.
+fn is_gemm_bias(model: &Model, bias: ValueId, rows: Dim, columns: Dim) -> bool {
+    match model.shape(bias) {
+        Some(&[n] | &[Dim::Known(1), n]) if n.same_as(columns) => true,
+        Some(&[m, n]) => m.same_as(rows) && (n == Dim::Known(1) || n.same_as(columns)),
+        _ => false,
+    }
+}
+
+/// A Sum of two becomes the missing C of a Gemm.
+pub(super) fn gemm_sum<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit<'a>> {
+    let sum = followed_by(model, gemm, Op::Sum).filter(|_| model.inputs(gemm).len() == 2)?;
+    let (bias, &[rows, columns]) = (other_input(model, sum, gemm)?, model.shape(model[gemm].output(0)?)?) else {
+        return None;
+    };
+    require(is_gemm_bias(model, bias, rows, columns))?;
+    let fused = NewNode::like(model, gemm).with_input(2, Operand::Value(bias));
+    Some(Edit::fuse(&[gemm, sum], [fused.with_attr(Attr::new("beta", AttrValue::Float(1.0)))]))
+}
+
+/// Transposes before and after a Gemm become its `transA` and `transB`.
+pub(super) fn gemm_transpose<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit<'a>> {
+    require(model[model[gemm].output(0)?].use_count() <= 1)?;
+    let swaps = |&transpose: &NodeId| model[transpose].ints("perm").is_none_or(|perm| perm == [1, 0]);
+    let untransposed = |input| {
+        let (transpose, value) = (fed_by(model, gemm, input, Op::Transpose).filter(swaps)?, model.input(gemm, input)?);
+        let feeds_gemms = model.uses(value).all(|reader| model[reader.node].op == Op::Gemm);
+        require(feeds_gemms && !model[value].is_graph_output())?;
+        model.input(transpose, 0)
+    };
+    let before = [untransposed(0), untransposed(1)];
+    let after = followed_by(model, gemm, Op::Transpose).filter(swaps).filter(|_| model.inputs(gemm).len() == 2);
+    require(before != [None; 2] || after.is_some())?;
+
+    let mut fused = NewNode::like(model, gemm);
+    for (input, flag) in ["transA", "transB"].into_iter().enumerate() {
+        // The transpose of A B is B' A'.
+        let slot = if after.is_some() { 1 - input } else { input };
+        let transposed = model[gemm].flag(flag) ^ before[input].is_some() ^ after.is_some();
+        fused = fused.with_input(slot, Operand::Value(before[input].or(model.input(gemm, input))?));
+        fused = fused.with_attr(Attr::new(["transA", "transB"][slot], AttrValue::Int(transposed.into())));
+    }
+    Some(Edit::fuse(&[gemm].into_iter().chain(after).collect::<Vec<_>>(), [fused]))
+}
+
+/// A BatchNormalization after a MatMul of matrices, perhaps past Reshapes and Transposes, becomes a Gemm's bias.
+pub(super) fn matmul_batch_norm<'a>(model: &Model<'a>, matmul: NodeId) -> Option<Edit<'a>> {
+    let (a, b) =
+        (model.input(matmul, 0).filter(|&a| model[a].ty.rank() == Some(2))?, constant_input(model, matmul, 1)?);
+    let mut path = vec![matmul];
+    let mut last = sole_reader(model, matmul)?;
+    while matches!(model[last].op, Op::Reshape | Op::Transpose) {
+        path.push(last);
+        last = sole_reader(model, last)?;
+    }
+    let Type::Tensor(Some(elem), Some(shape @ [_, _])) = model[b].ty else { return None };
+    let bias = Tensor { ty: Type::tensor(elem, &shape[1..]), data: Data::Derived };
+    require(model[last].op == Op::BatchNormalization && is_frozen_batch_norm(model, last, bias.ty))?;
+    let inputs = [Operand::Value(a), Operand::Constant(derived_like(model, b)), Operand::Constant(bias)];
+    let kept: Vec<_> =
+        path[1..].iter().map(|&node| NewNode::like(model, node).with_input(0, Operand::Previous)).collect();
+    path.push(last);
+    Some(Edit::fuse(&path, [NewNode::new(Op::Gemm, inputs)].into_iter().chain(kept)))
+}
+
+/// MatMul and Add become a Gemm. One that is not of matrices does so between two Reshapes, if its shape is static.
+pub(super) fn matmul_add<'a>(model: &Model<'a>, matmul: NodeId) -> Option<Edit<'a>> {
+    let add = followed_by(model, matmul, Op::Add)?;
+    let (a, b, bias) = (model.input(matmul, 0)?, model.input(matmul, 1)?, other_input(model, add, matmul)?);
+    require(matches!(model.elem(a)?, ElemType::Float | ElemType::Float16 | ElemType::Bfloat16))?;
+    let (Some((_, batch)), &[depth, columns]) = (model.shape(a)?.split_last(), model.shape(b)?) else { return None };
+    let gemm = NewNode::new(Op::Gemm, [a, b, bias].map(Operand::Value));
+    if let &[rows] = batch {
+        return is_gemm_bias(model, bias, rows, columns).then(|| Edit::fuse(&[matmul, add], [gemm]));
+    }
+    require(model[a].ty.is_static() && model[b].ty.is_static() && model.shape(bias)? == [columns])?;
+    require(!is_attention_projection(model, a, add))?;
+    let rows = batch.iter().try_fold(1_i64, |rows, size| rows.checked_mul(size.known()?)).unwrap_or(-1);
+    let reshape = |input, sizes: &[Dim]| {
+        NewNode::new(Op::Reshape, [input, Operand::Constant(Tensor::of_ints(model.arena, sizes.iter().copied()))])
+    };
+    let flatten = reshape(Operand::Value(a), &[Dim::Known(rows), depth]);
+    let restore = reshape(Operand::Previous, &[batch, &[columns]].concat());
+    Some(Edit::fuse(&[matmul, add], [flatten, gemm.with_input(0, Operand::Previous), restore]))
+}
+
+/// The runtime spares the four projections of a BERT attention block, for its later attention fusion to find.
+fn is_attention_projection(model: &Model, input: ValueId, add: NodeId) -> bool {
+    let closes_block = |residual: NodeId| {
+        model[residual].op == Op::Add
+            && other_input(model, residual, add).is_some_and(|skip| opens_attention(model, skip))
+    };
+    opens_attention(model, input) || model[add].results().flat_map(|sum| model.uses(sum)).any(|r| closes_block(r.node))
+}
+
+/// A LayerNormalization's output that feeds three MatMuls, a residual Add of another Add, and otherwise only Shapes.
+fn opens_attention(model: &Model, value: ValueId) -> bool {
+    let Some(norm) = model[value].producer.filter(|&norm| model[norm].op == Op::LayerNormalization) else {
+        return false;
+    };
+    let (mut matmuls, mut residuals) = (0, 0);
+    let is_sum = |skip: ValueId| model[skip].producer.is_some_and(|producer| model[producer].op == Op::Add);
+    for reader in model.uses(value) {
+        match model[reader.node].op {
+            Op::MatMul if matmuls < 3 => matmuls += 1,
+            Op::Add if residuals == 0 && other_input(model, reader.node, norm).is_some_and(is_sum) => residuals += 1,
+            Op::Shape => {}
+            _ => return false,
+        }
+    }
+    (matmuls, residuals) == (3, 1)
+}

@@ -1,0 +1,121 @@
+//! Rewrites that match a pattern at one node and return an [`Edit`]. To add one, add a row here and a case to `tests`.
+
+mod conv;
+mod gemm;
+mod noop;
+mod normalization;
+mod pairs;
+mod reshape;
+#[cfg(test)]
+mod tests;
+
+use super::Trace;
+use super::edit::Edit;
+use crate::catalog::Op;
+use crate::infer::Knowledge;
+use crate::ir::{Data, GraphId, Model, NodeId, Tensor, ValueId};
+
+type Matcher = for<'a> fn(&Model<'a>, NodeId) -> Option<Edit<'a>>;
+
+pub(super) struct Rule {
+    /// As the runtime calls it.
+    name: &'static str,
+    /// The operators at which the pattern starts.
+    ops: &'static [Op],
+    find: Matcher,
+}
+
+const fn rule(name: &'static str, ops: &'static [Op], find: Matcher) -> Rule {
+    Rule { name, ops, find }
+}
+
+/// The runtime's rule-based transformer, in its order.
+pub(super) const LOCAL: &[Rule] = &[
+    rule("EliminateIdentity", &[Op::Identity], noop::identity),
+    rule("EliminateSlice", &[Op::Slice], noop::slice),
+    rule("UnsqueezeElimination", &[Op::Unsqueeze], noop::unsqueeze_of_constant),
+    rule("EliminateDropout", &[Op::Dropout], noop::dropout),
+    rule("ExpandElimination", &[Op::Expand], noop::expand),
+    rule("CastElimination", &[Op::Cast], noop::cast),
+    rule("PreShapeNodeElimination", &[Op::Cast], noop::cast_before_shape),
+    rule("NoopElimination", &[Op::Add, Op::Sub, Op::Mul, Op::Div], noop::arithmetic),
+    rule("DivMulFusion", &[Op::Div], pairs::div_mul),
+    rule("FuseReluClip", &[Op::Relu], pairs::relu_clip),
+    rule("GemmSumFusion", &[Op::Gemm], gemm::gemm_sum),
+    rule("GemmTransposeFusion", &[Op::Gemm], gemm::gemm_transpose),
+    rule("NotWhereFusion", &[Op::Where], pairs::not_where),
+    rule("ConvAddFusion", &[Op::Conv], conv::conv_add),
+    rule("ConvMulFusion", &[Op::Conv], conv::conv_mul),
+    rule("ConvBNFusion", &[Op::Conv], conv::conv_batch_norm),
+    rule("PadFusion", &[Op::Pad], conv::pad),
+    rule("MatmulBNFusion", &[Op::MatMul], gemm::matmul_batch_norm),
+    rule("LabelEncoderFusion", &[Op::MlLabelEncoder], pairs::label_encoders),
+];
+pub(super) const MATMUL_ADD: Rule = rule("MatMulAddFusion", &[Op::MatMul], gemm::matmul_add);
+pub(super) const RESHAPE: Rule = rule("ReshapeFusion", &[Op::Reshape], reshape::reshape);
+pub(super) const GELU: Rule = rule("GeluFusion", &[Op::Div], normalization::gelu);
+pub(super) const LAYER_NORM: Rule = rule("LayerNormFusion", &[Op::ReduceMean], normalization::layer_norm);
+
+/// Tries the rules on each node that the graph has at the start.
+pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: Knowledge, trace: &mut Trace) {
+    // For each operator, a bit for each rule that starts there.
+    let mut starting_at = [0_u32; Op::COUNT];
+    for (bit, rule) in rules.iter().enumerate() {
+        rule.ops.iter().for_each(|&op| starting_at[op as usize] |= 1 << bit);
+    }
+    for index in 0..model[graph].nodes().len() {
+        let mut node = model[graph].nodes()[index];
+        let (op, first_new) = (model[node].op, model.node_limit());
+        let mut untried = starting_at[op as usize];
+        while untried != 0 && model[node].alive {
+            let rule = &rules[untried.trailing_zeros() as usize];
+            untried &= untried - 1;
+            let Some(result) = (rule.find)(model, node).and_then(|edit| edit.apply(model, knowledge)) else { continue };
+            trace.fire(rule.name);
+            trace.credit_new_nodes(model);
+            // A Conv that has absorbed an Add goes on to the rule for a Mul.
+            node =
+                model[result].producer.filter(|&new| new.index() >= first_new && model[new].op == op).unwrap_or(node);
+        }
+    }
+}
+
+/// The one node that reads a node's first output, if that is no graph output.
+pub(super) fn sole_reader(model: &Model, node: NodeId) -> Option<NodeId> {
+    model.sole_use(model[node].output(0)?).map(|only| only.node)
+}
+
+/// [`sole_reader`], if it is an `op`.
+fn followed_by(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
+    sole_reader(model, node).filter(|&reader| model[reader].op == op)
+}
+
+/// The `op` node of the same graph that computes an input.
+fn fed_by(model: &Model, node: NodeId, input: usize, op: Op) -> Option<NodeId> {
+    model.source(node, input).filter(|&source| model[source].op == op)
+}
+
+/// The input of a binary `node` that does not come from `source`.
+fn other_input(model: &Model, node: NodeId, source: NodeId) -> Option<ValueId> {
+    let &[Some(a), Some(b)] = model.inputs(node) else { return None };
+    Some(if model[a].producer == Some(source) { b } else { a })
+}
+
+fn constant_input(model: &Model, node: NodeId, index: usize) -> Option<ValueId> {
+    model.input(node, index).filter(|&input| model[input].constant)
+}
+
+/// The number in a constant of one element.
+fn constant_scalar(model: &Model, value: ValueId) -> Option<f64> {
+    model[value].constant.then(|| model.scalar(value))?
+}
+
+/// A constant like `value` with other elements, which are never computed.
+fn derived_like<'a>(model: &Model<'a>, value: ValueId) -> Tensor<'a> {
+    Tensor { ty: model[value].ty, data: Data::Derived }
+}
+
+/// Turns a condition into an early exit with `?`.
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

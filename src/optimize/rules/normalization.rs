@@ -1,0 +1,91 @@
+//! Gelu and LayerNormalization written out in arithmetic, where the model's opset has the operator itself.
+
+use smallvec::SmallVec;
+
+use super::{Edit, constant_input, constant_scalar, fed_by, followed_by, other_input, require};
+use crate::catalog::Op;
+use crate::ir::{Attr, AttrValue, ElemType, Ints, Model, NodeId, ValueId};
+use crate::optimize::edit::{NewNode, Operand};
+
+const GELU_SINCE: u32 = 20;
+const LAYER_NORM_SINCE: u32 = 17;
+
+/// Whether a constant scalar is `expected`, to within the rounding that exporters apply.
+fn is_about(model: &Model, value: ValueId, expected: f64) -> bool {
+    let tolerance = if model.elem(value) == Some(ElemType::Float16) { 5e-4 } else { 1.3e-5 };
+    let is_close = |number: f64| (number - expected).abs() <= tolerance * expected;
+    model[value].ty.rank().is_some_and(|rank| rank <= 1) && constant_scalar(model, value).is_some_and(is_close)
+}
+
+/// `(x * 0.5) * (erf(x / sqrt 2) + 1)`, or `x * (erf(x / sqrt 2) + 1) * 0.5`.
+pub(super) fn gelu<'a>(model: &Model<'a>, div: NodeId) -> Option<Edit<'a>> {
+    let erf = followed_by(model, div, Op::Erf).filter(|_| model.opset() >= GELU_SINCE)?;
+    let add = followed_by(model, erf, Op::Add)?;
+    let mul = followed_by(model, add, Op::Mul)?;
+    let x = model.input(div, 0)?;
+    require(is_about(model, model.input(div, 1)?, std::f64::consts::SQRT_2))?;
+    require(is_about(model, other_input(model, add, erf)?, 1.0))?;
+    let factor = other_input(model, mul, add)?;
+    let removed = match model[factor].producer.filter(|&producer| model[producer].op == Op::Mul) {
+        Some(halve) => {
+            let &[Some(a), Some(b)] = model.inputs(halve) else { return None };
+            require((a == x && is_about(model, b, 0.5)) || (b == x && is_about(model, a, 0.5)))?;
+            [div, erf, add, halve, mul]
+        }
+        None => {
+            let halve = followed_by(model, mul, Op::Mul).filter(|_| factor == x)?;
+            require(is_about(model, other_input(model, halve, mul)?, 0.5))?;
+            [div, erf, add, mul, halve]
+        }
+    };
+    Some(Edit::fuse(&removed, [NewNode::new(Op::Gelu, [Operand::Value(x)])]))
+}
+
+/// `(x - mean) / sqrt(mean((x - mean)^2) + epsilon) * scale + bias` over the last axis, with or without Casts.
+pub(super) fn layer_norm<'a>(model: &Model<'a>, mean: NodeId) -> Option<Edit<'a>> {
+    let mut x = model.input(mean, 0).filter(|_| model.opset() >= LAYER_NORM_SINCE)?;
+    let first_sub = model.uses(model[mean].output(0)?).next()?.node;
+    let past_cast = |node| followed_by(model, node, Op::Cast).unwrap_or(node);
+    let readers = |node: NodeId| model[node].results().flat_map(|value| model.uses(value)).map(|reader| reader.node);
+    require(model[first_sub].op == Op::Sub && readers(mean).nth(2).is_none())?;
+    let div = readers(mean).flat_map(|sub| readers(past_cast(sub))).find(|&node| model[node].op == Op::Div)?;
+    let sqrt = fed_by(model, div, 1, Op::Sqrt)?;
+    let shift = fed_by(model, sqrt, 0, Op::Add)?;
+    let variance = fed_by(model, shift, 0, Op::ReduceMean).or(fed_by(model, shift, 1, Op::ReduceMean))?;
+    let square = fed_by(model, variance, 0, Op::Pow)?;
+    let mul = followed_by(model, past_cast(div), Op::Mul)?;
+    let add = followed_by(model, mul, Op::Add)?;
+    require(reduces_last_axis(model, mean)? && reduces_last_axis(model, variance)?)?;
+    let (scale, bias) = (other_input(model, mul, past_cast(div))?, other_input(model, add, mul)?);
+    require(model[scale].ty.rank() == Some(1) && model.shape(scale) == model.shape(bias))?;
+    require(model.operands(square).all(|input| model.elem(input).is_some_and(ElemType::is_float)))?;
+
+    let mut removed =
+        SmallVec::<[NodeId; 16]>::from_slice(&[mul, mean, div, past_cast(div), sqrt, shift, variance, square]);
+    // Old exporters compute the difference twice, once for the variance and once for the Div.
+    for reader in [div, square] {
+        let cast = fed_by(model, reader, 0, Op::Cast);
+        let sub = fed_by(model, cast.unwrap_or(reader), 0, Op::Sub)?;
+        require(model.input(sub, 0) == Some(x) && model.source(sub, 1) == Some(mean))?;
+        removed.extend(cast.into_iter().chain([sub]));
+    }
+    if let Some(cast) =
+        fed_by(model, mean, 0, Op::Cast).filter(|&cast| readers(cast).all(|node| removed.contains(&node)))
+    {
+        x = model.input(cast, 0)?;
+    }
+    removed.sort_unstable();
+    removed.dedup();
+    removed.push(add);
+    let epsilon = constant_input(model, shift, 1).and_then(|epsilon| model.scalar(epsilon)).unwrap_or(1e-5);
+    let fused = NewNode::new(Op::LayerNormalization, [x, scale, bias].map(Operand::Value))
+        .with_attr(Attr::new("axis", AttrValue::Int(-1)))
+        .with_attr(Attr::new("epsilon", AttrValue::Float(epsilon as f32)));
+    Some(Edit::fuse(&removed, [fused]))
+}
+
+fn reduces_last_axis(model: &Model, mean: NodeId) -> Option<bool> {
+    let axes = model[mean].ints("axes").map(Ints::from).or_else(|| model.ints(constant_input(model, mean, 1)?))?;
+    let rank = model[model.input(mean, 0)?].ty.rank();
+    Some(matches!(axes[..], [axis] if axis == -1 || rank.is_some_and(|rank| axis == rank as i64 - 1)))
+}

@@ -1,0 +1,105 @@
+use crate::optimize::{basic, prepare};
+use crate::testing::{model, ops};
+
+/// Every case starts from these values and ends in `y`, which a Neg reads so that it is no graph output.
+const PRELUDE: &str =
+    "input in: float[1,2,4,4]; x = Abs(in); input in2: float[3,4]; m = Abs(in2); input dyn: float[N,6]
+    const zero: float[] = {0}; const one: float[] = {1}; const half: float[] = {0.5}; const two: float[] = {2}
+    const w: float[2,2,1,1]; const c: float[2]; const k: float[4,4]; const v: float[4]; const first: int64[1] = {0}";
+
+/// The rewrite, the nodes that it should fire on, and the operators left.
+const CASES: &[(&str, &str, &str)] = &[
+    ("EliminateIdentity", "y = Identity(x)", ""),
+    ("EliminateSlice", "const end: int64[1] = {9223372036854775807}; y = Slice(x, first, end)", ""),
+    ("UnsqueezeElimination", "opset 11; u = Unsqueeze<axes=[0]>(v); y = Add(m, u)", "Add"),
+    ("EliminateDropout", "y = Dropout(x, half)", ""),
+    ("ExpandElimination", "const s: int64[2] = {1,4}; y = Expand(x, s)", ""),
+    ("CastElimination", "y = Cast<to=1>(x)", ""),
+    ("PreShapeNodeElimination", "i = Cast<to=7>(dyn); y = Shape(i)", "Shape"),
+    ("NoopElimination", "y = Mul(one, x)", ""),
+    ("DivMulFusion", "r = Div(one, x); y = Mul(r, in)", "Div"),
+    ("FuseReluClip", "r = Relu(x); y = Clip(r, _, two)", "Clip"),
+    ("GemmSumFusion", "g = Gemm(m, k); y = Sum(g, v)", "Gemm"),
+    ("GemmTransposeFusion", "t = Transpose(m); g = Gemm(t, in2); y = Transpose(g)", "Gemm"),
+    ("NotWhereFusion", "opset 13; input b: bool[1]; n = Not(b); y = Where(n, x, in)", "Where"),
+    ("ConvAddFusion", "const b: float[2,1,1]; z = Conv(x, w); y = Add(z, b)", "Conv"),
+    ("ConvMulFusion", "z = Conv(x, w); y = Mul(z, two)", "Conv"),
+    ("ConvBNFusion", "z = Conv(x, w); y = BatchNormalization(z, c, c, c, c)", "Conv"),
+    ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = Conv(z, w)", "Conv"),
+    ("MatmulBNFusion", "z = MatMul(m, k); y = BatchNormalization(z, v, v, v, v)", "Gemm"),
+    (
+        "LabelEncoderFusion",
+        r#"opset ai.onnx.ml 4; input i: int64[2]; s = ai.onnx.ml.LabelEncoder<keys_int64s=[1], values_strings=["a"]>(i)
+        y = ai.onnx.ml.LabelEncoder<keys_strings=["a"], values_int64s=[2]>(s)"#,
+        "LabelEncoder",
+    ),
+    ("MatMulAddFusion", "z = MatMul(m, k); y = Add(v, z)", "Gemm"),
+    ("MatMulAddFusion", "z = MatMul(x, k); y = Add(z, v)", "Reshape Gemm Reshape"),
+    (
+        "ReshapeFusion",
+        "const i: int64[] = {0}; const rest: int64[2] = {2,3}; s = Shape(dyn); n = Gather(s, i); u = Unsqueeze(n, first)
+        t = Concat<axis=0>(u, rest); y = Reshape(dyn, t)",
+        "Reshape",
+    ),
+    ("ReshapeFusion", "const s: int64[1] = {-1}; r = Reshape(x, s); y = Unsqueeze(r, first)", "Reshape"),
+    (
+        "GeluFusion",
+        "opset 20; const root: float[] = {1.4142135}; d = Div(x, root); e = Erf(d); a = Add(e, one); p = Mul(x, a)
+        y = Mul(p, half)",
+        "Gelu",
+    ),
+    (
+        "LayerNormFusion",
+        "u = ReduceMean<axes=[-1]>(x); d = Sub(x, u); p = Pow(d, two); s = ReduceMean<axes=[3]>(p); e = Add(s, half)
+        r = Sqrt(e); n = Div(d, r); t = Mul(n, v); y = Add(t, v)",
+        "LayerNormalization",
+    ),
+];
+
+/// The rewrite, and nodes that come close to its pattern but that the runtime leaves.
+const NEAR_MISSES: &[(&str, &str)] = &[
+    ("NoopElimination", "y = Add(in, zero)"),
+    ("NoopElimination", "y = Sub(zero, x)"),
+    ("EliminateDropout", "y, mask = Dropout(x); output mask"),
+    ("ConvAddFusion", "const b: float[2,1,1]; z = Conv(x, w); y = Add(b, z)"),
+    ("ConvBNFusion", "z = Conv(x, w); y = BatchNormalization(z, c, c, c, c); output z"),
+    ("ConvBNFusion", "input w: float[2,2,1,1]; z = Conv(x, w); y = BatchNormalization(z, c, c, c, c)"),
+    (
+        "ConvMulFusion",
+        "input b: bool[]; z = Conv(x, w); y = Mul(z, two)
+        o = If<then_branch={ t = Sin(z); output t }, else_branch={ e = Cos(x); output e }>(b); output o",
+    ),
+    ("PadFusion", r#"const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad<mode="reflect">(x, p); y = Conv(z, w)"#),
+    ("MatMulAddFusion", "input a: float[N,3,4]; z = MatMul(a, k); y = Add(z, v)"),
+    (
+        "GeluFusion",
+        "opset 19; const root: float[] = {1.4142135}; d = Div(x, root); e = Erf(d); a = Add(e, one); p = Mul(x, a)
+        y = Mul(p, half)",
+    ),
+];
+
+/// Whether the rewrite fired, and the operators that are left of `nodes`.
+fn outcome(rewrite: &str, nodes: &str) -> (bool, String) {
+    let mut model = model(&format!("{PRELUDE}; {nodes}; out = Neg(y); output out"));
+    prepare(&mut model);
+    let fired = basic(&mut model).fired.iter().any(|(name, _)| *name == rewrite);
+    assert_eq!(model.warnings(), [""; 0], "{nodes}");
+    (fired, ops(&model).split(' ').filter(|op| !["Abs", "Neg"].contains(op)).collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn each_rule_rewrites_its_pattern() {
+    for &(rewrite, nodes, left) in CASES {
+        assert_eq!(outcome(rewrite, nodes), (true, left.to_owned()), "{rewrite}: {nodes}");
+    }
+    for rule in super::LOCAL {
+        assert!(CASES.iter().any(|case| case.0 == rule.name), "{} has no case", rule.name);
+    }
+}
+
+#[test]
+fn rules_decline_where_the_runtime_does() {
+    for &(rewrite, nodes) in NEAR_MISSES {
+        assert!(!outcome(rewrite, nodes).0, "{rewrite}: {nodes}");
+    }
+}

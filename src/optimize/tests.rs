@@ -1,0 +1,81 @@
+use super::*;
+use crate::ir::Data;
+use crate::testing::{self, ops, type_of, value};
+
+fn optimised(text: &str) -> Model<'static> {
+    let mut model = testing::model(text);
+    prepare(&mut model);
+    basic(&mut model);
+    model
+}
+
+const FLATTEN: &str = "const i: int64[1] = {0}; const j: int64[1] = {1}; const rest: int64[1] = {-1}
+    s = Shape(x); n = Gather(s, i); c = Gather(s, j); rows = Mul(n, c); t = Concat<axis=0>(rows, rest)
+    r = Reshape(x, t); y = Relu(r); output y";
+
+#[test]
+fn shape_arithmetic_folds_away_only_where_the_shape_is_static() {
+    let fixed = optimised(&format!("input x: float[2,3,4]; {FLATTEN}"));
+    assert_eq!((ops(&fixed), type_of(&fixed, "y")), ("Reshape Relu".into(), "float[6,4]".into()));
+    assert!(with_fixed_inputs(&fixed).is_none());
+    assert!(ops(&optimised(&format!("input x: float[N,3,4]; {FLATTEN}"))).starts_with("Shape Gather"));
+}
+
+#[test]
+fn fixing_the_inputs_needs_no_sizes() {
+    let fixed = with_fixed_inputs(&optimised(&format!("input x: float[N,3,4]; {FLATTEN}"))).unwrap();
+    assert_eq!((ops(&fixed), type_of(&fixed, "y")), ("Reshape Relu".into(), "float[fixed,4]".into()));
+}
+
+#[test]
+fn a_shape_that_depends_on_data_stays_dynamic() {
+    let fixed = with_fixed_inputs(&optimised("input x: float[N,3]; z = NonZero(x); y = Shape(z); output y")).unwrap();
+    assert_eq!(ops(&fixed), "NonZero Shape");
+}
+
+#[test]
+fn a_folded_weight_has_a_type_and_no_bytes() {
+    let model = optimised(
+        r#"input x: float[1,900]; const w: float16[700,900] = external "absent.bin"
+        f = Cast<to=1>(w); t = Transpose(f); y = MatMul(x, t); output y"#,
+    );
+    assert_eq!((ops(&model), type_of(&model, "t")), ("MatMul".into(), "float[900,700]".into()));
+    assert_eq!(model[value(&model, "t")].data, Some(Data::Derived));
+}
+
+#[test]
+fn random_numbers_quantised_weights_and_huge_results_are_not_folded() {
+    let model = optimised(
+        "const q: int8[4]; const s: float[] = {0.5}; const huge: int64[2] = {100000,100000}
+        a = RandomUniform<shape=[4]>(); b = DequantizeLinear(q, s); c = ConstantOfShape(huge); output a; output b; output c",
+    );
+    assert_eq!(ops(&model), "RandomUniform DequantizeLinear ConstantOfShape");
+}
+
+#[test]
+fn an_if_with_a_constant_condition_becomes_its_branch() {
+    let model = optimised(
+        "input x: float[2]; no = Constant<value=bool[]{0}>()
+        y = If<then_branch={ t = Sin(x); output t }, else_branch={ e = Cos(x); f = Neg(e); output f }>(no); output y",
+    );
+    assert_eq!((ops(&model), type_of(&model, "y")), ("Cos Neg".into(), "float[2]".into()));
+}
+
+#[test]
+fn equal_computations_on_equal_small_constants_are_shared() {
+    let model = optimised(
+        "input x: float[2]; const a: float[] = {3}; const b: float[] = listed {3}; const c: float[] = {4}
+        p = Pow(x, a); q = Pow(x, b); r = Pow(x, c); u = Sin(p); v = Sin(q); y = Sum(u, v, r); output y",
+    );
+    assert_eq!(ops(&model), "Pow Pow Sin Sum");
+}
+
+#[test]
+fn nested_functions_are_inlined_with_their_attributes() {
+    let model = optimised(
+        "function z.Inner(p) -> (q) { q = Cast<to=@kind>(p) }
+        function z.Outer(p) -> (q, same) { a = Sqrt(p); q = z.Inner<kind=@wanted>(a); same = Identity(p) }
+        input x: float[2]; y, copy = z.Outer<wanted=7>(x); n = Neg(copy); output y; output n",
+    );
+    assert_eq!((ops(&model), type_of(&model, "y")), ("Neg Sqrt Cast".into(), "int64[2]".into()));
+}
