@@ -1,10 +1,129 @@
-//! `zooscan config`.
+//! `zooscan config`: one file a subcommand, and here what they share.
 
-use super::Status;
+mod check;
+mod create;
+mod diff;
+mod fleet;
+mod show;
+mod why;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::{Status, console};
+use crate::catalog::{Release, kernels};
+use crate::config::{Config, Level, Platform};
+use crate::files;
+
+/// Raised when a field of the `--json` output changes its meaning or goes.
+const JSON_FORMAT_VERSION: u32 = 1;
+
+/// Create and work with configs for a reduced ONNX Runtime build
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  zooscan config create models required_operators.config")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Create(create::Args),
+    Show(show::ShowArgs),
+    Merge(show::MergeArgs),
+    Diff(diff::Args),
+    Check(check::Args),
+    Why(why::Args),
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Status> {
+    match args.command {
+        Command::Create(args) => create::run(&args),
+        Command::Show(args) => show::show(&args),
+        Command::Merge(args) => show::merge(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Why(args) => why::run(&args),
+    }
+}
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct TargetArgs {
+    /// The highest optimisation level that the build must serve; `written` lists only what the Python script lists
+    #[arg(long, default_value_t, ignore_case = true,
+          value_parser = PossibleValuesParser::new(Level::NAMES).try_map(|name| name.parse::<Level>()))]
+    pub level: Level,
 
-pub(super) fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+    /// Leave out the kernels that only the other platform needs [default: serve both]
+    #[arg(long, alias = "target_platform", value_name = "PLATFORM", ignore_case = true,
+          value_parser = PossibleValuesParser::new(Platform::NAMES).try_map(|name| name.parse::<Platform>()))]
+    pub target_platform: Option<Platform>,
+}
+
+#[derive(clap::Args)]
+struct ReleaseArgs {
+    /// The ONNX Runtime release that is built
+    #[arg(long, value_name = "RELEASE", default_value_t = Release::NEWEST)]
+    ort_version: Release,
+}
+
+impl ReleaseArgs {
+    fn release(&self) -> Release {
+        if self.ort_version < kernels::OLDEST {
+            let (asked, oldest) = (self.ort_version, kernels::OLDEST);
+            console::warn(format_args!("kernel facts start at release {oldest}; those are used for {asked}"));
+        }
+        self.ort_version
+    }
+}
+
+#[derive(clap::Args)]
+struct OutputArgs {
+    /// Give the result as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Write the result to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    fn emit<T: serde::Serialize>(&self, result: &T, as_text: impl FnOnce(&T) -> String) -> anyhow::Result<()> {
+        #[derive(serde::Serialize)]
+        struct Versioned<'a, T> {
+            format_version: u32,
+            #[serde(flatten)]
+            result: &'a T,
+        }
+        let text = if self.json {
+            serde_json::to_string_pretty(&Versioned { format_version: JSON_FORMAT_VERSION, result })? + "\n"
+        } else {
+            as_text(result)
+        };
+        self.output.as_ref().map_or_else(|| console::print(&text), |path| save(path, &text))
+    }
+}
+
+fn save(path: &Path, text: &str) -> anyhow::Result<()> {
+    let make_folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    let written = make_folder.and_then(|()| files::write(path, text.as_bytes()));
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Reads a config, and reports each line that the runtime would read otherwise.
+pub(super) fn read(path: &Path) -> anyhow::Result<Config> {
+    let (config, warnings) = Config::read(path)?;
+    for warning in &warnings {
+        console::warn(format_args!("{}:{}: {}", path.display(), warning.line, warning.message));
+    }
+    if !warnings.is_empty() && !config.is_empty() {
+        console::note(format_args!(
+            "zooscan reads {} as it is meant; `zooscan config show` prints it in a form that the runtime reads so too",
+            path.display()
+        ));
+    }
+    Ok(config)
 }

@@ -1,0 +1,184 @@
+//! What a config says, apart from how it was spelled, and its one normal form as text.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write as _};
+
+use super::types::TypeFilter;
+
+pub(super) const GLOBAL_TYPES_DIRECTIVE: &str = "!globally_allowed_types";
+pub(super) const ALL_OPERATORS_DIRECTIVE: &str = "!no_ops_specified_means_all_ops_are_required";
+
+/// The operators and types that a reduced ONNX Runtime build keeps.
+///
+/// `Display` gives the normal form: sorted, one opset a line, and an operator's whole type list
+/// on each line that names it. The runtime's own parser reads that form as it is meant.
+///
+/// ```
+/// use zooscan::config::Config;
+///
+/// let (mut fleet, _warnings) = Config::parse("ai.onnx;13,14;Add\n")?;
+/// let (more, _warnings) = Config::parse("ai.onnx;13;Mul\n")?;
+/// fleet.merge(&more);
+/// assert_eq!(fleet.to_string(), "ai.onnx;13;Add,Mul\nai.onnx;14;Add\n");
+/// # Ok::<(), zooscan::config::ParseError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Config {
+    /// By domain and operator: the runtime keys type lists so, not by opset.
+    pub(super) operators: BTreeMap<(String, String), Listing>,
+    /// Never set together with a per-operator type list.
+    pub(super) global_types: Option<BTreeSet<String>>,
+    /// Only ever set while `operators` is empty.
+    pub(super) all_operators: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Listing {
+    pub opsets: BTreeSet<u32>,
+    pub types: TypeFilter,
+}
+
+/// One operator under one opset of a [`Config`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[non_exhaustive]
+pub struct Entry<'a> {
+    /// The domain; the default one is `ai.onnx`.
+    pub domain: &'a str,
+    /// The opset that the operator is listed under.
+    pub opset: u32,
+    /// The operator's name.
+    pub operator: &'a str,
+}
+
+impl Config {
+    /// Every listed operator, ordered by domain, operator and opset.
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.operators.iter().flat_map(|((domain, operator), listing)| {
+            listing.opsets.iter().map(move |&opset| Entry { domain, opset, operator })
+        })
+    }
+
+    /// Whether the config keeps every operator instead of listing some.
+    pub fn keeps_all_operators(&self) -> bool {
+        self.all_operators
+    }
+
+    /// Whether a build from this config would have no kernel at all.
+    pub fn is_empty(&self) -> bool {
+        self.operators.is_empty() && !self.all_operators
+    }
+
+    /// Widens this config so that its build loads whatever either build loads.
+    ///
+    /// A type restriction survives only where both sides have one, since the other side may rely
+    /// on any type. The order and grouping of merges never changes the result.
+    pub fn merge(&mut self, other: &Self) {
+        let says_nothing = |config: &Self| config.is_empty() && config.global_types.is_none();
+        if says_nothing(self) {
+            self.clone_from(other);
+            return;
+        }
+        if says_nothing(other) {
+            return;
+        }
+        self.global_types = match (&self.global_types, &other.global_types) {
+            (Some(mine), Some(theirs)) => Some(mine | theirs),
+            _ => None,
+        };
+        self.all_operators |= other.all_operators;
+        if self.all_operators {
+            self.operators.clear();
+            return;
+        }
+        for (name, listing) in &other.operators {
+            self.list(name.clone(), listing);
+        }
+    }
+
+    pub(crate) fn global_types(&self) -> Option<&BTreeSet<String>> {
+        self.global_types.as_ref()
+    }
+
+    pub(crate) fn restricts_types(&self) -> bool {
+        self.global_types.is_some() || self.operators.values().any(|listing| !listing.types.is_unrestricted())
+    }
+
+    /// The operator's type list, if it is listed with one.
+    pub(crate) fn types_of(&self, domain: &str, operator: &str) -> Option<&TypeFilter> {
+        let types = &self.listing(domain, operator)?.types;
+        (!types.is_unrestricted()).then_some(types)
+    }
+
+    /// The normal form, below one comment for each line of `header`.
+    pub(crate) fn render(&self, header: &[String]) -> String {
+        let mut text = String::new();
+        for line in header {
+            text.push_str("# ");
+            push_ascii(&mut text, line);
+            text.push('\n');
+        }
+        text + &self.to_string()
+    }
+
+    pub(super) fn listing(&self, domain: &str, operator: &str) -> Option<&Listing> {
+        self.operators.get(&(domain.to_owned(), operator.to_owned()))
+    }
+
+    /// Adds one more mention of an operator.
+    pub(super) fn list(&mut self, name: (String, String), mention: &Listing) {
+        self.operators
+            .entry(name)
+            .and_modify(|listing| {
+                listing.opsets.extend(&mention.opsets);
+                listing.types.allow(&mention.types);
+            })
+            .or_insert_with(|| mention.clone());
+    }
+}
+
+impl fmt::Display for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.all_operators {
+            writeln!(f, "{ALL_OPERATORS_DIRECTIVE}")?;
+        }
+        if let Some(types) = &self.global_types {
+            let names: Vec<&str> = types.iter().map(String::as_str).collect();
+            writeln!(f, "{GLOBAL_TYPES_DIRECTIVE};{}", names.join(","))?;
+        }
+        let mut lines = BTreeMap::<(&str, u32), String>::new();
+        for ((domain, operator), listing) in &self.operators {
+            for &opset in &listing.opsets {
+                let line = lines.entry((domain, opset)).or_default();
+                if !line.is_empty() {
+                    line.push(',');
+                }
+                line.push_str(operator);
+                if !listing.types.is_unrestricted() {
+                    write!(line, "{}", listing.types)?;
+                }
+            }
+        }
+        lines.iter().try_for_each(|((domain, opset), line)| writeln!(f, "{domain};{opset};{line}"))
+    }
+}
+
+/// Whether a domain or operator name can stand in a config line without changing its syntax.
+pub(super) fn is_writable_name(name: &str) -> bool {
+    let is_plain = |c: char| c.is_alphanumeric() || (c.is_ascii_graphic() && !";,{}#!\"".contains(c));
+    !name.is_empty() && name.chars().all(is_plain)
+}
+
+/// A line break in a model's path would end the comment, and the runtime decodes the file in the
+/// build machine's locale, so only printable ASCII is safe.
+fn push_ascii(text: &mut String, line: &str) {
+    for c in line.chars() {
+        if c == ' ' || c.is_ascii_graphic() {
+            text.push(c);
+        } else {
+            text.extend(c.escape_default());
+        }
+    }
+}

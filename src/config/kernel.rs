@@ -1,0 +1,142 @@
+//! Kernels, the unit in which a build grows. Many config entries can select the same one, and some select none.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use super::{Config, Needs};
+use crate::catalog::{Domain, Op, Release, kernels};
+
+/// Where the range of an operator's newest kernel ends.
+const OPEN_END: u32 = u32::MAX;
+
+/// Kernels of ARM builds alone, with their first version. The catalog comes from x86-64 builds and lacks them.
+const ARM_KERNELS: [(Op, u32); 4] =
+    [(Op::MsNhwcFusedConv, 1), (Op::NhwcMaxPool, 12), (Op::NhwcAveragePool, 11), (Op::NhwcGlobalAveragePool, 1)];
+
+/// An operator's CPU kernel for one range of versions, with all its types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Kernel {
+    op: Op,
+    pub first: u32,
+    /// `None` for the operator's newest kernel.
+    pub last: Option<u32>,
+}
+
+impl Kernel {
+    /// The kernels that a build keeps when the operator is listed under `opset`.
+    pub(super) fn of(op: Op, opset: u32, release: Release) -> impl Iterator<Item = Self> {
+        let on_arm = ARM_KERNELS.into_iter().filter(move |&(arm, _)| arm == op).map(|(_, first)| first..=OPEN_END);
+        let ranges = kernels::ranges(op, release).chain(on_arm).filter(move |range| range.contains(&opset));
+        ranges.map(move |range| Self {
+            op,
+            first: *range.start(),
+            last: Some(*range.end()).filter(|&end| end < OPEN_END),
+        })
+    }
+
+    /// As [`Self::of`], by name. An operator that the catalog does not know has none.
+    pub(super) fn selected(domain: &str, operator: &str, opset: u32, release: Release) -> impl Iterator<Item = Self> {
+        let op = Domain::find(domain.as_bytes()).and_then(|domain| Op::find(domain, operator.as_bytes()));
+        op.into_iter().flat_map(move |op| Self::of(op, opset, release))
+    }
+
+    pub(crate) fn domain(self) -> &'static str {
+        self.op.domain().map_or("", Domain::name)
+    }
+
+    pub(crate) fn operator(self) -> &'static str {
+        self.op.name()
+    }
+}
+
+/// `Conv 11-21`, `com.microsoft:FusedConv 1+`.
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", qualified(self.domain(), self.operator()), self.first)?;
+        match self.last {
+            None => f.write_str("+"),
+            Some(last) if last == self.first => Ok(()),
+            Some(last) => write!(f, "-{last}"),
+        }
+    }
+}
+
+impl Serialize for Kernel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Kernel", 4)?;
+        fields.serialize_field("domain", self.domain())?;
+        fields.serialize_field("operator", self.operator())?;
+        fields.serialize_field("first_opset", &self.first)?;
+        fields.serialize_field("last_opset", &self.last)?;
+        fields.end()
+    }
+}
+
+/// An operator's name, after its domain unless that is the default one.
+pub(crate) fn qualified(domain: &str, operator: &str) -> String {
+    if domain == Domain::Onnx.name() { operator.to_owned() } else { format!("{domain}:{operator}") }
+}
+
+impl Config {
+    /// The kernels that a build of `release` from this config has.
+    pub(crate) fn kernels(&self, release: Release) -> BTreeSet<Kernel> {
+        if self.keeps_all_operators() {
+            let versions = |op: Op| (1..=op.domain().map_or(0, Domain::newest_opset)).map(move |opset| (op, opset));
+            return Op::all().flat_map(versions).flat_map(|(op, opset)| Kernel::of(op, opset, release)).collect();
+        }
+        self.entries().flat_map(|entry| Kernel::selected(entry.domain, entry.operator, entry.opset, release)).collect()
+    }
+}
+
+impl Needs {
+    pub(crate) fn kernels(&self, release: Release) -> BTreeSet<Kernel> {
+        self.iter().flat_map(|need| Kernel::selected(need.domain, need.operator, need.opset, release)).collect()
+    }
+}
+
+/// For each model, the kernels that no other needs: what the build would shed without it.
+pub(crate) fn costs(models: &[&Needs], release: Release) -> Vec<Vec<Kernel>> {
+    let mut sole_user = BTreeMap::new();
+    for (index, needs) in models.iter().enumerate() {
+        for kernel in needs.kernels(release) {
+            sole_user.entry(kernel).and_modify(|user| *user = None).or_insert(Some(index));
+        }
+    }
+    let mut costs = vec![Vec::new(); models.len()];
+    for (kernel, user) in sole_user {
+        if let Some(index) = user {
+            costs[index].push(kernel);
+        }
+    }
+    costs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::{Level, Target, needs_of};
+    use crate::testing::model;
+
+    fn names(kernels: impl IntoIterator<Item = Kernel>) -> Vec<String> {
+        kernels.into_iter().map(|kernel| kernel.to_string()).collect()
+    }
+
+    #[test]
+    fn entries_select_kernels_by_range() {
+        let text = "ai.onnx;13,17;Add,Constant,Conv\ncom.microsoft;1;FusedConv\ncom.example;1;Mine";
+        let kernels = Config::parse(text).unwrap().0.kernels(Release::NEWEST);
+        assert_eq!(names(kernels), ["Add 13", "Add 14+", "Conv 11-21", "com.microsoft:FusedConv 1+"]);
+    }
+
+    #[test]
+    fn a_model_costs_the_kernels_that_it_alone_needs() {
+        let target = Target { level: Level::None, ..Target::default() };
+        let needs = [(13, "Abs"), (17, "Abs"), (12, "Abs"), (17, "Neg")].map(|(opset, op)| {
+            needs_of(model(&format!("opset {opset}; input x: float[2]; y = {op}(x); output y")), &target)
+        });
+        let costs: Vec<_> = costs(&needs.each_ref(), target.release).into_iter().map(names).collect();
+        assert_eq!(costs, [vec![], vec![], vec!["Abs 6-12"], vec!["Neg 13+"]]);
+    }
+}

@@ -1,0 +1,181 @@
+//! What one model needs from a build, and why. It is small and owned, so a scan keeps one for every model.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::document::{Listing, is_writable_name};
+use super::kernel::qualified;
+use super::{Config, TypeFilter};
+use crate::ir::Census;
+
+/// A name from the catalog costs no allocation.
+pub(super) type Text = Cow<'static, str>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Needs {
+    groups: Vec<Group>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) types: Vec<TypeUse>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Group {
+    #[serde(flatten)]
+    origin: Origin,
+    domain: Text,
+    opset: u32,
+    operators: Vec<Text>,
+}
+
+/// The types that a model uses one operator with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct TypeUse {
+    pub domain: Text,
+    pub operator: Text,
+    pub seen: TypeFilter,
+    /// False if some use has a type that is not known.
+    pub complete: bool,
+}
+
+/// How an operator comes to be in the graph that the runtime executes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(tag = "origin", content = "source", rename_all = "snake_case")]
+pub(crate) enum Origin {
+    Written,
+    /// In the body of this function: one of the model's own, or an operator that has no kernel for its types.
+    Function(Text),
+    /// Inserted around float16 nodes, which the CPU runs in float.
+    InsertedCast,
+    /// This optimizer creates it, or may.
+    Optimizer(Text),
+    /// A runtime optimisation saved in an `.ort` file would create it.
+    SavedOptimization,
+}
+
+/// One operator that a model needs, for one reason.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Need<'a> {
+    pub domain: &'a str,
+    pub operator: &'a str,
+    pub opset: u32,
+    #[serde(flatten)]
+    pub origin: &'a Origin,
+}
+
+/// Collects needs in any order and with repeats.
+#[derive(Default)]
+pub(super) struct Collector {
+    groups: BTreeMap<(Origin, Text, u32), BTreeSet<Text>>,
+    warnings: BTreeSet<String>,
+}
+
+impl Collector {
+    /// A model full of faults would otherwise bury its report.
+    const MAX_WARNINGS: usize = 20;
+
+    pub fn add(&mut self, origin: Origin, domain: Text, operator: Text, opset: u32) {
+        if is_writable_name(&domain) && is_writable_name(&operator) {
+            self.groups.entry((origin, domain, opset)).or_default().insert(operator);
+        } else {
+            self.warn(format!(
+                "a config cannot spell the operator {:?}; it is left out",
+                qualified(&domain, &operator)
+            ));
+        }
+    }
+
+    /// Adds what the runtime's own script lists.
+    pub fn add_census(&mut self, census: &Census) {
+        for entry in census {
+            if entry.imported {
+                self.add(Origin::Written, entry.domain.clone().into(), entry.operator.clone().into(), entry.opset);
+            } else {
+                let name = qualified(&entry.domain, &entry.operator);
+                self.warn(format!("level `written` leaves out {name}, as the model does not import its domain"));
+            }
+        }
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        if self.warnings.len() < Self::MAX_WARNINGS {
+            self.warnings.insert(warning);
+        }
+    }
+
+    pub fn finish(self, types: Vec<TypeUse>) -> Needs {
+        let group = |((origin, domain, opset), operators): (_, BTreeSet<_>)| Group {
+            origin,
+            domain,
+            opset,
+            operators: operators.into_iter().collect(),
+        };
+        Needs { groups: self.groups.into_iter().map(group).collect(), types, warnings: Vec::from_iter(self.warnings) }
+    }
+}
+
+impl Needs {
+    /// The needs at [`super::Level::Written`].
+    pub(crate) fn from_census(census: &Census) -> Self {
+        let mut collector = Collector::default();
+        collector.add_census(census);
+        collector.finish(Vec::new())
+    }
+
+    /// An operator comes once for each of its origins, those most certain first.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Need<'_>> {
+        self.groups.iter().flat_map(|Group { origin, domain, opset, operators }| {
+            operators.iter().map(move |operator| Need { domain, operator, opset: *opset, origin })
+        })
+    }
+
+    /// What no config can mend: a node without a CPU kernel, a custom domain.
+    pub(crate) fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The operator's types, if all its uses are known.
+    fn complete_types(&self, domain: &str, operator: &str) -> Option<&TypeFilter> {
+        let used = self.types.iter().find(|used| used.operator == operator && used.domain == domain)?;
+        used.complete.then_some(&used.seen)
+    }
+}
+
+impl Config {
+    /// The config for a fleet. An operator gets a type list only if every model knows the types of all its uses.
+    pub(crate) fn from_needs<'a>(models: impl IntoIterator<Item = &'a Needs>) -> Self {
+        let mut fleet = BTreeMap::<(&str, &str), (BTreeSet<u32>, Option<TypeFilter>)>::new();
+        for needs in models {
+            for need in needs.iter() {
+                let unseen = || (BTreeSet::new(), Some(TypeFilter::default()));
+                let (opsets, types) = fleet.entry((need.domain, need.operator)).or_insert_with(unseen);
+                opsets.insert(need.opset);
+                match (types.as_mut(), needs.complete_types(need.domain, need.operator)) {
+                    (Some(types), Some(seen)) => types.add_seen(seen),
+                    _ => *types = None,
+                }
+            }
+        }
+        let operators = fleet.into_iter().map(|((domain, operator), (opsets, types))| {
+            ((domain.to_owned(), operator.to_owned()), Listing { opsets, types: types.unwrap_or_default() })
+        });
+        Self { operators: operators.collect(), ..Self::default() }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Written => f.write_str("written in the model"),
+            Self::Function(name) => write!(f, "from the function {name}"),
+            Self::InsertedCast => f.write_str("inserted around float16 nodes"),
+            Self::Optimizer(name) => write!(f, "may be created by {name}"),
+            Self::SavedOptimization => f.write_str("created by a saved runtime optimisation"),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Works out a model's [`Needs`] by watching it go through the stages of loading.
+//!
+//! Up to the basic level zooscan makes the runtime's rewrites itself, so the needs are read off the graph. Beyond
+//! that, and as a safety net below it, `predict` says what the optimizers may create.
+
+mod support;
+#[cfg(test)]
+mod tests;
+mod type_record;
+
+use self::type_record::TypeRecord;
+use super::kernel::qualified;
+use super::needs::{Collector, Text};
+use super::predict::{self, Evidence, OpSet};
+use super::{Kernel, Level, Needs, Origin, Target};
+use crate::catalog::{Domain, Op};
+use crate::infer::{self, Knowledge};
+use crate::ir::{ElemType, Format, Model, NodeId, Operator, ValueId};
+use crate::optimize::{self, Trace};
+
+/// The needs of a freshly decoded model of either format.
+pub(crate) fn needs_of(mut model: Model, target: &Target) -> Needs {
+    let mut survey = Survey::new(target);
+    if model.format == Format::Onnx && target.level == Level::Written && target.types {
+        infer::run(&mut model, Knowledge::Full);
+    }
+    survey.written(&model);
+    if survey.follows(&model, Level::None) {
+        optimize::prepare(&mut model);
+        survey.prepared(&model);
+    }
+    if survey.follows(&model, Level::Basic) {
+        let trace = optimize::basic(&mut model);
+        survey.optimized(&model, &trace);
+    }
+    survey.finish()
+}
+
+/// For callers that take a model through the stages themselves. A stage that the target does not need is ignored.
+pub(crate) struct Survey {
+    target: Target,
+    needs: Collector,
+    /// Operators that are needed whatever the optimizers do.
+    certain: OpSet,
+    /// By [`Operator::index`].
+    listed: Vec<bool>,
+    evidence: Evidence,
+    /// The opset at which a new node of each domain would be made.
+    opsets: Vec<(Domain, u32)>,
+    types: TypeRecord,
+}
+
+impl Survey {
+    pub(crate) fn new(target: &Target) -> Self {
+        Self {
+            target: *target,
+            needs: Collector::default(),
+            certain: OpSet::default(),
+            listed: Vec::new(),
+            evidence: Evidence::default(),
+            opsets: Vec::new(),
+            types: TypeRecord::default(),
+        }
+    }
+
+    /// Takes the model right after decoding.
+    pub(crate) fn written(&mut self, model: &Model) {
+        if self.follows(model, Level::None) {
+            // A call needs no kernel, only its body does.
+            let calls_excepted = model.all_nodes().filter(|&node| model[node].body.is_none());
+            self.add_unlisted(model, calls_excepted, &Origin::Written);
+            let imports = model.opsets.iter().filter_map(|(name, opset)| Some((Domain::find(name.0)?, opset)));
+            self.opsets = imports.collect();
+            return;
+        }
+        self.needs.add_census(&model.census());
+        self.record_types(model);
+        for operator in &model.deferred_operators {
+            self.add(operator, Origin::SavedOptimization);
+            self.types.leave_open(operator.op);
+        }
+    }
+
+    /// Takes the model after [`optimize::prepare`].
+    pub(crate) fn prepared(&mut self, model: &Model) {
+        if !self.follows(model, Level::None) {
+            return;
+        }
+        self.add_function_bodies(model);
+        if (0..model.value_limit()).any(|value| model.elem(ValueId::at(value)) == Some(ElemType::Float16)) {
+            self.evidence.saw_float16();
+            self.certain.insert(Op::Cast);
+            self.add_created(Op::Cast, Origin::InsertedCast);
+        }
+        for warning in support::warnings(model, self.target.release) {
+            self.needs.warn(warning);
+        }
+        self.record_types(model);
+        if self.follows(model, Level::Basic) {
+            self.evidence.gather(model);
+        }
+    }
+
+    /// Takes the model after [`optimize::basic`].
+    pub(crate) fn optimized(&mut self, model: &Model, trace: &Trace) {
+        if !self.follows(model, Level::Basic) {
+            return;
+        }
+        // Folding runs a node on its kernel, so one that was created and folded away counts too.
+        for &(op, optimizer) in &trace.created {
+            self.add_optimized(op, optimizer);
+        }
+        self.record_types(model);
+        self.evidence.gather(model);
+    }
+
+    pub(crate) fn finish(mut self) -> Needs {
+        for (op, optimizer) in predict::creations(&self.evidence, &self.target) {
+            self.add_optimized(op, optimizer);
+        }
+        self.needs.finish(self.types.finish())
+    }
+
+    /// Whether the runtime takes this model through the stage of `level`. An `.ort` file has been through them all.
+    fn follows(&self, model: &Model, level: Level) -> bool {
+        model.format == Format::Onnx && self.target.level >= level
+    }
+
+    fn record_types(&mut self, model: &Model) {
+        if self.target.types {
+            self.types.add(model, self.target.release);
+        }
+    }
+
+    /// An inlined call stays in the arena, dead, and still points to the nodes that replaced it.
+    fn add_function_bodies(&mut self, model: &Model) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        for call in (0..model.node_limit()).map(|index| &model[NodeId::at(index)]) {
+            let mut graphs = Vec::from_iter(call.body);
+            while let Some(graph) = graphs.pop() {
+                for node in model[graph].nodes().iter().map(|&node| &model[node]).filter(|node| node.alive) {
+                    graphs.extend(node.subgraphs());
+                    if seen.insert((call.operator.index, node.operator.index)) {
+                        let name = qualified(&call.operator.domain.text(), &call.operator.op_type.text());
+                        self.add(node.operator, Origin::Function(name.into()));
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_unlisted(&mut self, model: &Model, nodes: impl Iterator<Item = NodeId>, origin: &Origin) {
+        self.listed.resize(model.operators().len(), false);
+        for operator in nodes.map(|node| model[node].operator) {
+            if !std::mem::replace(&mut self.listed[operator.index], true) {
+                self.add(operator, origin.clone());
+            }
+        }
+    }
+
+    fn add(&mut self, operator: &Operator, origin: Origin) {
+        let Operator { op, since, opset, .. } = *operator;
+        let (domain, name): (Text, Text) = match op.domain() {
+            Some(domain) => (domain.name().into(), op.name().into()),
+            None => (operator.domain.to_string().into(), operator.op_type.to_string().into()),
+        };
+        // The runtime picks a kernel by the operator's own version, and a kernel's range may end before the opset.
+        let outlived =
+            Kernel::of(op, since, self.target.release).any(|kernel| kernel.last.is_some_and(|last| last < opset));
+        self.certain.insert(op);
+        self.needs.add(origin, domain, name, if outlived { since } else { opset });
+    }
+
+    fn add_optimized(&mut self, op: Op, optimizer: &'static str) {
+        if !self.certain.contains(op) {
+            self.add_created(op, Origin::Optimizer(optimizer.into()));
+        }
+    }
+
+    /// An operator that has no kernel at the model's opset, or in this release, is one that the runtime does not make.
+    fn add_created(&mut self, op: Op, origin: Origin) {
+        let Some(domain) = op.domain() else { return };
+        let imported = self.opsets.iter().find(|(imported, _)| *imported == domain);
+        let opset = imported.map_or(domain.newest_opset(), |&(_, opset)| opset);
+        if Kernel::of(op, opset, self.target.release).next().is_some() {
+            self.needs.add(origin, domain.name().into(), op.name().into(), opset);
+            self.types.leave_open(op);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Nodes that no config can serve, because even a full build has no CPU kernel for them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use smallvec::SmallVec;
+
+use crate::catalog::{Domain, Op, Release, kernels};
+use crate::ir::{ElemType, Model, NodeId, ValueId};
+
+/// One warning for each operator and set of types without a kernel, and one for each custom domain.
+pub(super) fn warnings(model: &Model, release: Release) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let mut custom = BTreeMap::<_, BTreeSet<_>>::new();
+    let mut judged = rustc_hash::FxHashSet::default();
+    for node in model.all_nodes() {
+        let operator = model[node].operator;
+        if !judged.insert((operator.index, type_signature(model, node))) {
+            continue;
+        }
+        if Domain::find(operator.domain.0).is_none() {
+            custom.entry(operator.domain).or_default().insert(operator.op_type.text());
+        } else if operator.op == Op::Custom {
+            let (domain, opset) = (operator.domain, operator.opset);
+            warnings.push(format!("{}: {domain} has no such operator at opset {opset}", model.describe(node)));
+        } else if operator.op != Op::Constant
+            && !kernels::fits(model, node, release)
+            && !runs_in_float(model, node, release)
+        {
+            warnings.push(no_kernel(model, node, release));
+        }
+    }
+    warnings.extend(custom.into_iter().map(|(domain, operators)| {
+        let operators = Vec::from_iter(operators).join(", ");
+        format!("the custom domain {domain} ({operators}) needs its own operator library; no config provides it")
+    }));
+    warnings
+}
+
+/// Whether the node has a kernel once the runtime has cast its float16 values to float.
+pub(super) fn runs_in_float(model: &Model, node: NodeId, release: Release) -> bool {
+    let widened = |values: &[Option<ValueId>]| -> SmallVec<[_; 8]> {
+        let widen = |elem| if elem == ElemType::Float16 { ElemType::Float } else { elem };
+        values.iter().map(|&value| model.elem(value?).map(widen)).collect()
+    };
+    let (inputs, outputs) = (widened(model.inputs(node)), widened(model[node].outputs));
+    let has_float16 = model.operands(node).any(|value| model.elem(value) == Some(ElemType::Float16));
+    has_float16 && kernels::accepts(model[node].op, model[node].since(), release, &inputs, &outputs)
+}
+
+/// Equal for nodes with the same element types. Only the last dozen values count, which is all but a few variadic ones.
+fn type_signature(model: &Model, node: NodeId) -> u64 {
+    const BITS_PER_TYPE: u32 = 5;
+    let values = model.operands(node).chain(model[node].results());
+    values.fold(0, |signature, value| signature << BITS_PER_TYPE | model.elem(value).map_or(0, |elem| elem as u64))
+}
+
+fn no_kernel(model: &Model, node: NodeId, release: Release) -> String {
+    let mut types: Vec<_> = model.operands(node).filter_map(|value| model.elem(value)).map(ElemType::name).collect();
+    types.dedup();
+    let types = if types.is_empty() { String::new() } else { format!(" on {}", types.join(", ")) };
+    let operator = model[node].operator;
+    format!(
+        "{}-{}{types} has no CPU kernel even in a full build of ONNX Runtime {release} ({})",
+        operator.op_type,
+        operator.since,
+        model.describe(node)
+    )
+}
