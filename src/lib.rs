@@ -7,6 +7,9 @@ pub mod cli;
 pub mod config;
 pub mod extract;
 mod files;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod history;
 mod infer;
 mod ir;

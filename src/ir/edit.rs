@@ -195,6 +195,8 @@ impl<'a> Model<'a> {
     }
 
     /// Replaces a node by one of its nested graphs: the branch that an If takes, or a function's body.
+    ///
+    /// The emptied graph still lists the nodes that came from it.
     pub(crate) fn splice(&mut self, holder: NodeId, inner: GraphId) {
         let Node { graph: outer, outputs, .. } = self[holder];
         let results = self.take_graph_outputs(inner);
@@ -220,7 +222,8 @@ impl<'a> Model<'a> {
         }
         initializers.iter().for_each(|&value| self[value].graph = outer);
         self[outer].initializers.extend(initializers);
-        self[outer].order.extend(members);
+        self[outer].order.extend(&members);
+        self[inner] = Graph { parent: Some(holder), order: members, ..Graph::default() };
         self[outer].unsorted = true;
         for (producer, result, output) in bound {
             self.take_over(producer, result, output);
