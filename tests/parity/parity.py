@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Hold a zooscan binary against ONNX Runtime and its Python tools.
+
+Usage: parity.py CHECK ZOOSCAN ZOO
+Prints each difference, then the figure; exits 0 when the figure meets its target.
+
+  CHECK                                              ZOO (from zoo/make_zoo.py)
+  written sufficient shapes optimize partitioner     real/, or any folder with a like manifest.csv
+  verdicts providers extract speed
+  conformance                                        conformance/
+  ort-format                                         ort/
+"""
+
+import sys
+from pathlib import Path
+
+import configs
+import graphs
+import placements
+import speed
+from product import Product
+
+CHECKS = {
+    "written": configs.written,
+    "sufficient": configs.sufficient,
+    "ort-format": configs.ort_format,
+    "shapes": graphs.shapes,
+    "conformance": graphs.conformance,
+    "optimize": graphs.optimize,
+    "partitioner": graphs.partitioner,
+    "verdicts": graphs.verdicts,
+    "providers": placements.check,
+    "extract": graphs.extract,
+    "speed": speed.check,
+}
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4 or sys.argv[1] not in CHECKS:
+        sys.exit(__doc__)
+    met, figure = CHECKS[sys.argv[1]](Product(Path(sys.argv[2]).resolve()), Path(sys.argv[3]).resolve())
+    print(f"{sys.argv[1]}: {figure}")
+    sys.exit(0 if met else 1)
