@@ -18,6 +18,12 @@ convolution (float[batch, 1, 4, 4] x) => (float[batch, 2, 1, 1] y) <float[2, 1, 
     r = Relu(c)
     y = GlobalAveragePool(r)
 }"""
+QUANTISED = """
+quantised (uint8[1, 1, 4, 4] x) => (uint8[1, 1, 3, 3] y) <float scale = {0.5}, uint8 zero = {0}> {
+    wide = DequantizeLinear(x, scale, zero)
+    pooled = MaxPool <kernel_shape = [2, 2]> (wide)
+    y = QuantizeLinear(pooled, scale, zero)
+}"""
 BRANCHES = """
 branches (int64[2] ids, bool flag) => (int32[2, 3] y) <int64 depth = {3}, float[2] levels = {0, 1}> {
     hot = OneHot(ids, depth, levels)
@@ -43,4 +49,5 @@ if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     convert("fused.ort", CONVOLUTION)
     convert("deferred.ort", CONVOLUTION, defer=True)
+    convert("quantised.ort", QUANTISED, defer=True)
     convert("branches.ort", BRANCHES)

@@ -10,8 +10,8 @@ use super::attr::read_value;
 use super::schema::{AttributeRef, GraphRef, NodeRef};
 use super::source::Source;
 use super::types::{read_sparse, read_tensor, read_type};
-use super::{Result, opset};
-use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, ValueId};
+use super::{Result, opset, saved};
+use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
 use crate::load::{LoadError, MAX_DEPTH};
 
 /// From this IR version on, an initializer that is also an input is only that input's default.
@@ -22,7 +22,7 @@ const TABLE_BYTES: usize = 16;
 type Scope<'a> = FxHashMap<Name<'a>, ValueId>;
 
 pub(super) fn read_main<'a>(model: &mut Model<'a>, source: &Source<'a>, stored: GraphRef<'a>) -> Result<()> {
-    Reader { model, source, scopes: Vec::new(), deferred: FxHashSet::default() }.read_graph(GraphId::MAIN, stored)
+    Reader { model, source, scopes: Vec::new() }.read_graph(GraphId::MAIN, stored)
 }
 
 struct Reader<'r, 'a> {
@@ -30,8 +30,6 @@ struct Reader<'r, 'a> {
     source: &'r Source<'a>,
     /// The names that each open graph defines, the outermost first.
     scopes: Vec<Scope<'a>>,
-    /// The entries that `Model::deferred_operators` has so far, as stored.
-    deferred: FxHashSet<Name<'a>>,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -64,7 +62,7 @@ impl<'a> Reader<'_, 'a> {
         if let Err(Cycle(node)) = self.model.sort(graph) {
             return Err(LoadError::Invalid(format!("{} is part of a cycle", self.model.describe(node))));
         }
-        self.read_saved_optimizations(stored)
+        saved::read(self.model, self.source, stored, NodeId::at(first_node))
     }
 
     /// Defines a graph's inputs and initializers.
@@ -159,32 +157,5 @@ impl<'a> Reader<'_, 'a> {
     fn read_subgraph(&mut self, node: NodeId, stored: GraphRef<'a>) -> Result<GraphId> {
         let graph = self.model.add_graph(node);
         self.read_graph(graph, stored).map(|()| graph)
-    }
-
-    /// Notes the operators that the graph's saved runtime optimisations would create.
-    fn read_saved_optimizations(&mut self, stored: GraphRef<'a>) -> Result<()> {
-        let Some(saved) = stored.saved_optimizations()? else { return Ok(()) };
-        for optimizer in self.source.list(saved.optimizers()?)? {
-            for rewrite in self.source.list(optimizer?.rewrites()?)? {
-                for id in self.source.names(rewrite?.created()?)? {
-                    let id = id?;
-                    if self.deferred.insert(id) {
-                        let operator = self.operator_with_id(id)?;
-                        self.model.deferred_operators.push(operator);
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn operator_with_id(&mut self, id: Name<'a>) -> Result<&'a Operator<'a>> {
-        let parts: SmallVec<[&[u8]; 3]> = id.0.splitn(3, |&byte| byte == b':').collect();
-        if let [domain, op_type, since] = parts[..]
-            && let Ok(since) = Name(since).text().parse()
-        {
-            return Ok(self.model.operator(domain, op_type, since));
-        }
-        Err(LoadError::Corrupt(format!("a saved optimisation creates \"{id}\", which names no operator")))
     }
 }

@@ -6,6 +6,7 @@
 
 mod attr;
 mod graph;
+mod saved;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -53,6 +54,8 @@ pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>> 
         model.opsets.import(source.name(import.domain()?)?.0, opset(import.version()?)?);
     }
     graph::read_main(&mut model, &source, stored.graph()?.ok_or_else(|| missing("the graph"))?)?;
+    model.deferred_operators.sort_unstable_by_key(|operator| operator.index);
+    model.deferred_operators.dedup_by_key(|operator| operator.index);
     Ok(model)
 }
 

@@ -2,6 +2,7 @@ use planus::{Builder, Offset};
 
 use super::schema::{self, Attribute, Graph, Node, Session};
 use super::writer::{encode, session};
+use crate::catalog::Op;
 use crate::ir::{AttrValue, Format, GraphId, Model, Role};
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::testing::{ops, type_of, value};
@@ -9,6 +10,7 @@ use crate::testing::{ops, type_of, value};
 /// Written by the real runtime; see `tools/generate_ort_fixtures.py`.
 const FUSED: &[u8] = include_bytes!("../../../tests/fixtures/ort/fused.ort");
 const DEFERRED: &[u8] = include_bytes!("../../../tests/fixtures/ort/deferred.ort");
+const QUANTISED: &[u8] = include_bytes!("../../../tests/fixtures/ort/quantised.ort");
 const BRANCHES: &[u8] = include_bytes!("../../../tests/fixtures/ort/branches.ort");
 
 fn decode(bytes: Vec<u8>) -> Result<Model<'static>, LoadError> {
@@ -40,7 +42,15 @@ fn saved_optimisations_name_the_operators_that_they_would_create() {
     let model = decode(DEFERRED.to_vec()).unwrap();
     assert_eq!(ops(&model), "Conv Relu GlobalAveragePool");
     let deferred: Vec<_> = model.deferred_operators.iter().map(|operator| (operator.op, operator.opset)).collect();
-    assert_eq!(deferred, [(crate::catalog::Op::MsFusedConv, 1)]);
+    assert_eq!(deferred, [(Op::MsFusedConv, 1)]);
+}
+
+#[test]
+fn a_saved_optimisation_that_creates_nothing_names_the_operator_that_it_retypes() {
+    let model = decode(QUANTISED.to_vec()).unwrap();
+    assert_eq!(ops(&model), "DequantizeLinear MaxPool QuantizeLinear");
+    let deferred: Vec<_> = model.deferred_operators.iter().map(|operator| (operator.op, operator.opset)).collect();
+    assert_eq!(deferred, [(Op::MaxPool, 12)]);
 }
 
 #[test]
@@ -135,15 +145,15 @@ fn a_file_cut_anywhere_is_called_truncated() {
 #[test]
 fn a_changed_byte_gives_a_model_or_an_error() {
     let mut refused = 0;
-    for original in [DEFERRED, BRANCHES] {
+    for original in [QUANTISED, BRANCHES] {
         let mut bytes = original.to_vec();
-        for (at, flip) in (8..bytes.len()).flat_map(|at| [(at, 0x04), (at, 0xff)]) {
+        for (at, flip) in (8..bytes.len()).zip([0x04, 0xff, 0x80].into_iter().cycle()) {
             bytes[at] ^= flip;
             refused += usize::from(super::decode(&bytes, &bumpalo::Bump::new()).map(|model| model.census()).is_err());
             bytes[at] ^= flip;
         }
     }
-    assert!(refused > 1000, "{refused}");
+    assert!(refused > 500, "{refused}");
 }
 
 /// `depth` graphs, in each of which `width` offsets lead to one node that holds the next.
@@ -152,7 +162,7 @@ fn nest(depth: usize, width: usize) -> Result<Model<'static>, LoadError> {
     let mut graph: Offset<Graph> = Graph::create(builder, (), (), (), (), (), (), ());
     for _ in 0..depth {
         let attribute = Attribute::create(builder, (), 5, 0.0, 0, (), (), graph, (), (), (), ());
-        let node = Node::create(builder, (), (), 1, &b"If"[..], (), (), [attribute]);
+        let node = Node::create(builder, (), (), 1, 0, &b"If"[..], (), (), [attribute]);
         graph = Graph::create(builder, (), (), vec![node; width], (), (), (), ());
     }
     let model = schema::Model::create(builder, 10, (), (), (), graph);

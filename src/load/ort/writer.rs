@@ -71,6 +71,7 @@ fn node(proto: &onnx::NodeProto, model: &onnx::ModelProto) -> schema::Node {
         name: proto.name.clone(),
         domain: proto.domain.clone(),
         since_version: op.and_then(|op| op.schema(opset as u32)).map_or(1, |schema| schema.since as i32),
+        index: 0,
         op_type: proto.op_type.clone(),
         inputs: each(&proto.input, |bytes| text(bytes)),
         outputs: each(&proto.output, |bytes| text(bytes)),
