@@ -1,0 +1,53 @@
+//! Runs one worker process to its end or to its time limit.
+//!
+//! A worker that refuses its job prints why and exits with status 1. It also exits when its standard input closes, so
+//! none outlives a parent that is killed.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use super::Error;
+
+const REFUSED: i32 = 1;
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+
+/// Output goes to files in `scratch`, because a full pipe would stall a talkative worker.
+pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Result<(), Error> {
+    let (answer, log) = (scratch.join("answer"), scratch.join("log"));
+    let mut start = || command.stdin(Stdio::piped()).stdout(File::create(&answer)?).stderr(File::create(&log)?).spawn();
+    let status = start().and_then(|child| wait(child, limit)).map_err(Error::Process)?.ok_or(Error::TimedOut(limit))?;
+    if status.success() {
+        return Ok(());
+    }
+    let answer = read(&answer)?;
+    if status.code() == Some(REFUSED) && !answer.is_empty() {
+        return Err(Error::Refused(answer));
+    }
+    Err(Error::Crashed(match read(&log)?.lines().last() {
+        Some(last_words) => format!("{status}; {}", last_words.trim()),
+        None => status.to_string(),
+    }))
+}
+
+/// `None` if the child had to be stopped.
+fn wait(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
+    let started = Instant::now();
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        if started.elapsed() >= limit {
+            child.kill()?;
+            child.wait()?;
+            return Ok(None);
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    Ok(String::from_utf8_lossy(&fs::read(path).map_err(Error::Process)?).trim().to_owned())
+}

@@ -1,0 +1,107 @@
+//! Finds the runtime's shared library from what a user has at hand: the file, an unpacked release, or Python.
+
+use std::path::{Path, PathBuf};
+
+use super::Error;
+
+/// Where the library lies below a folder that a user may name, in order of preference. A trailing `*` matches the rest
+/// of a name.
+const PLACES: &[&str] = &[
+    "lib/python*/site-packages/onnxruntime/capi", // a Python environment
+    "lib64/python*/site-packages/onnxruntime/capi",
+    "lib/python*/dist-packages/onnxruntime/capi",
+    "Lib/site-packages/onnxruntime/capi", // one on Windows
+    "onnxruntime/capi",                   // its site-packages
+    "capi",                               // the package
+    "lib",                                // a release archive
+    "lib64",
+    "", // the library's own folder
+];
+
+/// The absolute path of the library that `given` names or holds.
+pub(super) fn find(given: &Path) -> Result<PathBuf, Error> {
+    let missing = |cause| Error::Missing { path: given.to_owned(), cause };
+    // Links stay unresolved: a virtual environment's interpreter is a link that leads out of it.
+    let path = std::path::absolute(given).map_err(missing)?;
+    let found = if path.metadata().map_err(missing)?.is_dir() {
+        search(&path)
+    } else if name(&path).starts_with("python") {
+        // An interpreter lies at the top of its environment, or in `bin` or `Scripts`.
+        path.ancestors().skip(1).take(2).find_map(search)
+    } else {
+        path.is_file().then_some(path)
+    };
+    found.ok_or_else(|| Error::NoLibrary(given.to_owned()))
+}
+
+fn search(root: &Path) -> Option<PathBuf> {
+    let folders = PLACES.iter().flat_map(|place| expand(root, place));
+    folders.flat_map(|folder| entries(&folder)).find(|path| is_library(name(path)) && path.is_file())
+}
+
+fn expand(root: &Path, place: &str) -> Vec<PathBuf> {
+    place.split('/').fold(vec![root.to_owned()], |folders, part| match part.strip_suffix('*') {
+        Some(start) => folders.iter().flat_map(|f| entries(f)).filter(|path| name(path).starts_with(start)).collect(),
+        None => folders.iter().map(|folder| folder.join(part)).collect(),
+    })
+}
+
+/// Sorted, so that the same library is chosen every time. A folder that is absent has none.
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn is_library(name: &str) -> bool {
+    name.starts_with("libonnxruntime.so")
+        || (name.starts_with("libonnxruntime.") && name.ends_with(".dylib"))
+        || name == "onnxruntime.dll"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tree(files: &[&str]) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        for file in files {
+            let path = root.path().join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "").unwrap();
+        }
+        root
+    }
+
+    #[test]
+    fn the_library_is_found_from_every_usual_starting_point() {
+        const WHEEL: &str = "env/lib/python3.11/site-packages/onnxruntime/capi/libonnxruntime.so.1.32.0";
+        const WINDOWS: &str = "win/Lib/site-packages/onnxruntime/capi/onnxruntime.dll";
+        const ARCHIVE: &str = "mac/lib/libonnxruntime.1.20.1.dylib";
+        let others = ["env/bin/python3", "env/lib/libonnxruntime.so", "win/python.exe", "renamed.so"];
+        let root = tree(&[&[WHEEL, WINDOWS, ARCHIVE][..], &others].concat());
+        for (given, library) in [
+            ("env", WHEEL),
+            ("env/bin/python3", WHEEL),
+            ("env/lib/python3.11/site-packages", WHEEL),
+            ("env/lib/python3.11/site-packages/onnxruntime", WHEEL),
+            ("env/lib/python3.11/site-packages/onnxruntime/capi", WHEEL),
+            ("win/python.exe", WINDOWS),
+            ("mac", ARCHIVE),
+            ("renamed.so", "renamed.so"),
+        ] {
+            assert_eq!(find(&root.path().join(given)).unwrap(), root.path().join(library), "{given}");
+        }
+    }
+
+    #[test]
+    fn a_wheel_without_the_library_and_an_absent_path_are_told_apart() {
+        let root = tree(&["onnxruntime/capi/libonnxruntime_providers_shared.so"]);
+        assert!(matches!(find(root.path()), Err(Error::NoLibrary(_))));
+        assert!(matches!(find(&root.path().join("absent")), Err(Error::Missing { .. })));
+    }
+}

@@ -1,0 +1,80 @@
+//! The parent's side of the bridge, with a shell script as the worker. `tests/external/runtime.py` has the real one.
+
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Mutex;
+
+use super::*;
+
+/// A script cannot be run while any process has it open for writing, as one forked by another test might.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+/// Acts on the model's name; a model that converts gets the worker's arguments as its contents.
+const WORKER: &str = r#"#!/bin/sh
+for output; do :; done
+case "$*" in
+  *broken.so*) echo "no OrtGetApiBase"; exit 1;;
+  *refused.onnx*) echo "bad graph"; exit 1;;
+  *crash.onnx*) echo "first" >&2; echo "double free" >&2; kill -KILL $$;;
+  *hang.onnx*) read -r _;;
+  *.onnx*) echo "$* telemetry-off=$ORT_DISABLE_TELEMETRY" > "$output";;
+esac
+"#;
+
+fn with_runtime(library: &str, save: bool, test: impl FnOnce(Result<Runtime, Error>, &Path)) {
+    let _turn = ONE_AT_A_TIME.lock();
+    let root = tempfile::tempdir().unwrap();
+    let (program, library) = (root.path().join("worker"), root.path().join(library));
+    fs::write(&library, "").unwrap();
+    fs::write(&program, WORKER).unwrap();
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    let saved = root.path().join("saved");
+    let options = Options { library, save_to: save.then(|| saved.clone()), time_limit: DEFAULT_TIME_LIMIT };
+    test(Runtime::with_program(program, &options), &saved);
+}
+
+fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
+    runtime.convert(Path::new(name), Path::new(name), Level::Basic, Some(Platform::Arm))
+}
+
+#[test]
+fn an_unsaved_model_lives_until_it_is_dropped() {
+    with_runtime("good.so", false, |runtime, _| {
+        let converted = convert(&runtime.unwrap(), "a.onnx").unwrap();
+        let path = converted.path().to_owned();
+        let arguments = fs::read_to_string(&path).unwrap();
+        assert!(arguments.contains("good.so --level=basic --platform=arm -- a.onnx"), "{arguments}");
+        assert!(arguments.ends_with("telemetry-off=1\n"), "{arguments}");
+        drop(converted);
+        assert!(!path.exists());
+    });
+}
+
+#[test]
+fn a_saved_model_keeps_its_place_and_stays_inside_the_folder() {
+    with_runtime("good.so", true, |runtime, saved| {
+        drop(convert(&runtime.unwrap(), "../vision/v1.2.onnx").unwrap());
+        assert!(saved.join("vision/v1.2.ort").is_file());
+        assert_eq!(saved.read_dir().unwrap().count(), 1);
+    });
+}
+
+#[test]
+fn a_refusal_a_crash_and_a_hang_each_cost_one_model_and_leave_no_file() {
+    with_runtime("good.so", true, |runtime, saved| {
+        let mut runtime = runtime.unwrap();
+        assert_eq!(convert(&runtime, "refused.onnx").unwrap_err().to_string(), "bad graph");
+        let crash = convert(&runtime, "crash.onnx").unwrap_err().to_string();
+        assert_eq!(crash, "ONNX Runtime crashed (signal: 9 (SIGKILL); double free)");
+        runtime.options.time_limit = Duration::from_millis(20);
+        assert!(matches!(convert(&runtime, "hang.onnx"), Err(Error::TimedOut(_))));
+        assert_eq!(saved.read_dir().unwrap().count(), 0);
+    });
+}
+
+#[test]
+fn a_library_that_does_not_load_is_refused_before_any_model() {
+    with_runtime("broken.so", false, |runtime, _| {
+        let message = runtime.unwrap_err().to_string();
+        assert!(message.ends_with("broken.so is not a usable ONNX Runtime library (1.17 or later): no OrtGetApiBase"));
+    });
+}
