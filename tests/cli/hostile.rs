@@ -1,1 +1,125 @@
-//! Tests of hostile.
+//! Damaged and malicious files: each costs one model at most, and says why.
+
+use std::collections::BTreeMap;
+
+use prost::Message;
+
+use crate::harness::{Scratch, sample_zoo};
+use crate::onnx_text::{self, onnx};
+
+const GOOD: &str = "input x: float[1,4]; y = Relu(x); output y";
+
+/// Scans the folder `zoo` with a good model added, and gives every other file's error, empty if it has none.
+fn errors(scratch: &Scratch) -> BTreeMap<String, String> {
+    let outcome = scratch.model("zoo/good.onnx", GOOD).run("scan zoo --out out");
+    let table = scratch.read("out/models.csv");
+    let rows = csv::Reader::from_reader(table.as_bytes()).into_deserialize::<BTreeMap<String, String>>();
+    let mut errors: BTreeMap<_, _> = rows.flatten().map(|row| (row["path"].clone(), row["error"].clone())).collect();
+    assert_eq!(errors.remove("good.onnx").as_deref(), Some(""));
+    outcome.exits(errors.values().any(|error| !error.is_empty()).into());
+    errors
+}
+
+fn error_of(model: impl AsRef<[u8]>) -> String {
+    errors(Scratch::new().write("zoo/model.onnx", model)).remove("model.onnx").unwrap()
+}
+
+fn error_of_text(text: &str) -> String {
+    error_of(onnx_text::encode(text))
+}
+
+#[test]
+fn truncated_and_bit_flipped_files_never_panic() {
+    let scratch = Scratch::new();
+    let originals = ["speech/bilstm.onnx", "vision/resnet18_functions.onnx", "../fixtures/ort/branches.ort"];
+    let mut state = 1_usize;
+    let mut random = |limit: usize| {
+        state = state.wrapping_mul(1_103_515_245).wrapping_add(12_345);
+        (state >> 8) % limit
+    };
+    for (index, original) in originals.iter().enumerate() {
+        let (bytes, extension) =
+            (std::fs::read(sample_zoo().join(original)).unwrap(), original.rsplit('.').next().unwrap());
+        for copy in 0..100 {
+            scratch.write(&format!("zoo/cut{index}-{copy}.{extension}"), &bytes[..random(bytes.len() / 2)]);
+            let mut flipped = bytes.clone();
+            flipped[random(bytes.len())] ^= 1 << random(8);
+            scratch.write(&format!("zoo/flip{index}-{copy}.{extension}"), flipped);
+        }
+    }
+    let errors = errors(&scratch);
+    assert_eq!(errors.len(), 600);
+    for (path, error) in errors {
+        assert!(!error.contains("internal"), "{path}: {error}");
+        assert!(path.starts_with("flip") || !error.is_empty(), "{path} passed for a whole model");
+    }
+}
+
+#[test]
+fn cycles_and_recursion_are_named() {
+    assert!(error_of_text("a = Neg(b); b = Neg(a); output b").contains("cycle"));
+    let mutual = "function z.F(p) -> (q) { q = z.G(p) }; function z.G(p) -> (q) { q = z.F(p) }";
+    assert!(error_of_text(&format!("{mutual}; input x: float; y = z.F(x); output y")).contains("calls itself"));
+}
+
+#[test]
+fn functions_that_expand_exponentially_are_refused() {
+    let twice =
+        |level: usize| format!("function z.F{}(p) -> (q) {{ t = z.F{level}(p); q = z.F{level}(t) }}\n", level + 1);
+    let functions: String = (0..40).map(twice).collect();
+    let text = format!("function z.F0(p) -> (q) {{ q = Neg(p) }}; {functions} input x: float; y = z.F40(x); output y");
+    assert!(error_of_text(&text).contains("function calls expand to more than"));
+}
+
+#[test]
+fn nesting_is_analysed_up_to_the_limit_and_refused_beyond() {
+    let nested = |depth: usize| {
+        let wrap = |inner, level| {
+            format!(
+                "v{level} = If<then_branch={{ {inner} }}, else_branch={{ e = Abs(x); output e }}>(c); output v{level}"
+            )
+        };
+        format!("input c: bool[]; input x: float[N]; {}", (0..depth).fold("t = Neg(x); output t".to_owned(), wrap))
+    };
+    assert_eq!(error_of_text(&nested(64)), "");
+    assert!(error_of_text(&nested(65)).contains("nest more than 64 deep"));
+}
+
+#[test]
+fn overflowing_sizes_and_huge_constants_are_legal() {
+    let huge = i64::MAX;
+    let legal = [
+        format!(
+            "input x: float[{huge},{huge},4]; f = Flatten<axis=2>(x); n = Size(x); c = Concat<axis=0>(x, x); output c"
+        ),
+        format!(
+            "const s: int64[2] = {{{huge},{huge}}}; input x: float[1,1]; e = Expand(x, s); y = Tile(e, s); output y"
+        ),
+        "const s: int64[3] = {4096,4096,4096}; k = ConstantOfShape(s); y = ReduceSum(k); output y".to_owned(),
+        format!(
+            "const a: int64[] = {{0}}; const b: int64[] = {{{huge}}}; const c: int64[] = {{1}}; y = Range(a, b, c); output y"
+        ),
+        format!(
+            "input s: int64[{huge}]; input x: float[4]; y = Reshape(x, s); z = ConstantOfShape(s); output y; output z"
+        ),
+    ];
+    for text in legal {
+        assert_eq!(error_of_text(&text), "", "{text}");
+    }
+}
+
+#[test]
+fn a_huge_declared_length_allocates_nothing() {
+    let mut bytes = onnx::ModelProto { ir_version: Some(10), ..<_>::default() }.encode_to_vec();
+    bytes.extend(b"\x3a\xff\xff\xff\xff\xff\xff\xff\xff\x7f");
+    assert!(error_of(bytes).starts_with("truncated"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_named_pipe_is_not_waited_for() {
+    let scratch = Scratch::new();
+    scratch.write("zoo/readme.txt", "");
+    assert!(std::process::Command::new("mkfifo").arg(scratch.path("zoo/x.onnx")).status().unwrap().success());
+    assert!(errors(&scratch)["x.onnx"].contains("not a regular file"));
+}

@@ -11,6 +11,7 @@ mod nightly;
 #[path = "../support/onnx_text.rs"]
 mod onnx_text;
 mod ort_format;
+mod reference;
 mod report;
 mod scan;
 mod usability;
