@@ -1,1 +1,254 @@
-//! The audit stage.
+//! Finds the optimizers of an ONNX Runtime checkout whose opset lists lag behind their operators.
+//!
+//! An optimizer names the versions of each operator that it may rewrite. When ONNX gives the operator a new version
+//! and the list stays as it is, nothing fails: the optimizer just stops firing on newer models.
+
+mod accepted;
+mod cpp;
+mod lists;
+mod onnx_versions;
+mod render;
+#[cfg(test)]
+mod tests;
+mod versions;
+mod zoo;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bumpalo::Bump;
+use serde::Serialize;
+
+pub(crate) use self::accepted::Accepted;
+use self::cpp::Source;
+use self::lists::{Form, List};
+use self::versions::Versions;
+pub(crate) use self::zoo::Usage;
+use crate::text;
+
+const OPTIMIZERS: &str = "onnxruntime/core/optimizer";
+const HEADER_EXTENSIONS: [&str; 3] = ["h", "hpp", "inc"];
+const SOURCE_EXTENSIONS: [&str; 2] = ["cc", "cpp"];
+const STANDARD_DOMAIN: &str = "ai.onnx";
+/// The version of the JSON form.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("cannot read {path}")]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{root} has no C++ under {OPTIMIZERS}; give --ort-root the top folder of an ONNX Runtime checkout")]
+    NoOptimizers { root: PathBuf },
+    #[error("{path} is absent or declares no operator; give --onnx-root the top folder of an ONNX checkout")]
+    NoSchemas { path: PathBuf },
+    #[error("there are no ONNX headers, and {path} names no ONNX release; give --onnx-root an ONNX checkout")]
+    NoRelease { path: PathBuf },
+    #[error("there are no ONNX headers, and zooscan has no catalog for ONNX {release}; give --onnx-root its checkout")]
+    UnknownRelease { release: String },
+    #[error("{path}:{line}: `{text}` is no accepted finding; write FILE[:LINE] OPERATOR, or copy a line of the report")]
+    BadEntry { path: PathBuf, line: usize, text: String },
+}
+
+/// The result of an audit.
+#[derive(Serialize)]
+pub(crate) struct Audit {
+    format_version: u32,
+    /// Where the standard operators' versions came from.
+    versions_from: String,
+    pub notes: Vec<String>,
+    /// How many lists were compared with their operator's versions.
+    pub lists: usize,
+    pub findings: Vec<Finding>,
+    pub unresolved: Vec<Unresolved>,
+    #[serde(skip)]
+    versions: Versions,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Finding {
+    /// Relative to the checkout, with forward slashes.
+    file: String,
+    line: u32,
+    kind: Kind,
+    domain: String,
+    operator: String,
+    listed: Vec<u32>,
+    missing: Vec<u32>,
+    accepted: bool,
+    /// How many models of the user's zoo have the operator at a missing version.
+    models: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "&str")]
+enum Kind {
+    StaleCall,
+    StaleEdge,
+    StaleMap,
+    /// A version between two listed ones is left out.
+    Gap,
+}
+
+/// A list that someone has to check by reading it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Unresolved {
+    file: String,
+    line: u32,
+    reason: String,
+}
+
+impl From<Kind> for &str {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::StaleCall => "stale-call",
+            Kind::StaleEdge => "stale-edge",
+            Kind::StaleMap => "stale-map",
+            Kind::Gap => "gap",
+        }
+    }
+}
+
+impl Audit {
+    /// Audits the checkout at `ort_root`, against the ONNX headers at `onnx_root` if it is given.
+    pub(crate) fn of_checkout(ort_root: &Path, onnx_root: Option<&Path>) -> Result<Self, Error> {
+        let files = read_optimizers(ort_root)?;
+        Ok(Self::of_files(&files, Versions::of_checkout(ort_root, onnx_root)?))
+    }
+
+    fn of_files(files: &BTreeMap<String, String>, mut versions: Versions) -> Self {
+        let mut audit = Self {
+            format_version: FORMAT_VERSION,
+            versions_from: std::mem::take(&mut versions.source),
+            notes: std::mem::take(&mut versions.notes),
+            lists: 0,
+            findings: Vec::new(),
+            unresolved: std::mem::take(&mut versions.unresolved),
+            versions,
+        };
+        let arena = Bump::new();
+        let headers = files.iter().filter(|(file, _)| has_extension(Path::new(file), &HEADER_EXTENSIONS));
+        let headers: BTreeMap<_, _> =
+            headers.map(|(file, text)| (file, Source::read(text, Vec::new(), &arena))).collect();
+        for (file, text) in files {
+            let arena = Bump::new();
+            let included = included_by(file, files).into_iter().filter_map(|header| headers.get(header)).collect();
+            audit.add_file(file, &Source::read(text, included, &arena));
+        }
+        audit.findings.sort();
+        audit.findings.dedup();
+        audit.unresolved.sort();
+        audit.unresolved.dedup();
+        audit
+    }
+
+    fn add_file<'a>(&mut self, file: &str, source: &'a Source<'a>) {
+        let lists::Lists { read, mut unresolved } = lists::find(source);
+        for list in read {
+            match self.versions.of(&list.domain, &list.operator) {
+                Some(known) => {
+                    self.lists += 1;
+                    self.findings.extend(judge(file, &list, known));
+                }
+                None => {
+                    let operator = qualified(&list.domain, &list.operator);
+                    unresolved
+                        .push((list.line, format!("no header or contrib kernel gives the versions of {operator}")));
+                }
+            }
+        }
+        self.unresolved.extend(Unresolved::abandoned_macro(file, source));
+        let in_file = |(line, reason)| Unresolved { file: file.to_owned(), line, reason };
+        self.unresolved.extend(unresolved.into_iter().map(in_file));
+    }
+
+    /// The findings that are not accepted.
+    pub(crate) fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.accepted)
+    }
+}
+
+impl Finding {
+    fn qualified_operator(&self) -> String {
+        qualified(&self.domain, &self.operator)
+    }
+}
+
+impl Unresolved {
+    fn abandoned_macro(file: &str, source: &Source) -> Option<Self> {
+        let reason = "a macro is too large to expand, so the lists that macros make from here on are not read";
+        Some(Self { file: file.to_owned(), line: source.abandoned_at?, reason: reason.to_owned() })
+    }
+}
+
+/// Versions older than the whole list are no finding: optimizers leave those out on purpose.
+fn judge(file: &str, list: &List, known: &BTreeSet<u32>) -> Vec<Finding> {
+    let oldest = list.versions.iter().min();
+    // A listed number at which the operator has no version matches no node, so it does not make the list current.
+    let newest = list.versions.iter().filter(|version| known.contains(version)).max();
+    let (newer, older): (Vec<u32>, Vec<u32>) = known
+        .iter()
+        .filter(|&&version| !list.versions.contains(&version) && !versions::is_deprecated(&list.operator, version))
+        .partition(|&version| Some(version) > newest);
+    let skipped = older.into_iter().filter(|version| Some(version) > oldest).collect();
+    let stale = match list.form {
+        Form::Call => Kind::StaleCall,
+        Form::Edge => Kind::StaleEdge,
+        Form::Map => Kind::StaleMap,
+    };
+    let finding = |(kind, missing)| Finding {
+        file: file.to_owned(),
+        line: list.line,
+        kind,
+        domain: list.domain.clone(),
+        operator: list.operator.clone(),
+        listed: list.versions.clone(),
+        missing,
+        accepted: false,
+        models: None,
+    };
+    [(stale, newer), (Kind::Gap, skipped)].into_iter().filter(|(_, missing)| !missing.is_empty()).map(finding).collect()
+}
+
+fn spelt_out(domain: &str) -> &str {
+    if domain.is_empty() { STANDARD_DOMAIN } else { domain }
+}
+
+fn qualified(domain: &str, operator: &str) -> String {
+    if domain == STANDARD_DOMAIN { operator.to_owned() } else { format!("{domain}:{operator}") }
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    text::read(path).map_err(|source| Error::Read { path: path.to_owned(), source })
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
+}
+
+/// The text of every C++ file under the optimizer folder, by its path in the checkout.
+fn read_optimizers(root: &Path) -> Result<BTreeMap<String, String>, Error> {
+    let mut files = BTreeMap::new();
+    let folder = root.join(OPTIMIZERS);
+    for entry in walkdir::WalkDir::new(&folder).into_iter().filter(|_| folder.is_dir()) {
+        let path = entry.map_err(|error| Error::Read { path: folder.clone(), source: error.into() })?.into_path();
+        if (has_extension(&path, &HEADER_EXTENSIONS) || has_extension(&path, &SOURCE_EXTENSIONS)) && path.is_file() {
+            let name = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+            files.insert(name, read(&path)?);
+        }
+    }
+    if files.is_empty() { Err(Error::NoOptimizers { root: root.to_owned() }) } else { Ok(files) }
+}
+
+/// The files of `files` that `file` includes, directly or not.
+fn included_by<'f>(file: &'f String, files: &'f BTreeMap<String, String>) -> BTreeSet<&'f String> {
+    let (mut found, mut pending) = (BTreeSet::new(), vec![file]);
+    while let Some(includer) = pending.pop() {
+        let folder = includer.rsplit_once('/').map_or("", |(folder, _)| folder);
+        for name in cpp::includes(&files[includer]) {
+            let header = [folder, "onnxruntime"].iter().find_map(|base| files.get_key_value(&format!("{base}/{name}")));
+            pending.extend(header.map(|(header, _)| header).filter(|&header| header != file && found.insert(header)));
+        }
+    }
+    found
+}

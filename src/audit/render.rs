@@ -1,0 +1,49 @@
+//! An audit as text and as CSV. The JSON form is the [`Audit`] itself.
+
+use super::{Audit, Finding};
+use crate::text;
+
+const COLUMNS: [&str; 10] =
+    ["file", "line", "kind", "domain", "operator", "listed", "missing", "accepted", "models", "reason"];
+
+impl Audit {
+    /// One line for each finding that is not accepted, then one for each list that could not be resolved.
+    pub(crate) fn to_text(&self) -> String {
+        let findings = self.open_findings().map(describe);
+        let unresolved = self.unresolved.iter().map(|u| format!("{}:{} unresolved: {}", u.file, u.line, u.reason));
+        findings.chain(unresolved).map(|line| text::printable(&line).into_owned() + "\n").collect()
+    }
+
+    /// Every cell starts with a known folder, operator or word, so a spreadsheet takes none for a formula.
+    pub(crate) fn to_csv(&self) -> csv::Result<Vec<u8>> {
+        let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+        let spaced = |versions: &[u32]| versions.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
+        table.write_record(COLUMNS)?;
+        for f in &self.findings {
+            let (listed, missing) = (spaced(&f.listed), spaced(&f.missing));
+            table.serialize((
+                &f.file,
+                f.line,
+                f.kind,
+                &f.domain,
+                &f.operator,
+                listed,
+                missing,
+                f.accepted,
+                f.models,
+                "",
+            ))?;
+        }
+        for u in &self.unresolved {
+            table.serialize((&u.file, u.line, "unresolved", "", "", "", "", "", "", &u.reason))?;
+        }
+        table.into_inner().map_err(|failure| failure.into_error().into())
+    }
+}
+
+fn describe(finding: &Finding) -> String {
+    let Finding { file, line, kind, listed, missing, .. } = finding;
+    let models = finding.models.map(|count| format!(" ({})", text::counted(count, "model"))).unwrap_or_default();
+    let (operator, kind) = (finding.qualified_operator(), <&str>::from(*kind));
+    format!("{file}:{line} {operator} {kind}: lists {listed:?}, misses {missing:?}{models}")
+}
