@@ -1,0 +1,75 @@
+//! Why a part could not be extracted.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::ir::SizeError;
+use crate::load::LoadError;
+use crate::wire::WireError;
+
+/// Why nothing was written. Its message names the model, the cause and what to do.
+#[derive(Debug, thiserror::Error)]
+#[error("{model}: {fault}")]
+pub struct Error {
+    model: PathBuf,
+    fault: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Size(#[from] SizeError),
+    #[error("the ORT format cannot be cut; extract from the .onnx file that it was made from")]
+    OrtFormat,
+    #[error("no {what} is named \"{name}\"; {hint}")]
+    UnknownName { what: &'static str, name: String, hint: String },
+    #[error("\"{name}\" is inside {place}, and only the main graph can be cut; cut at that node's inputs or outputs")]
+    InsideSubgraph { name: String, place: String },
+    #[error("line {line} of the node list: {fault}")]
+    OnLine { line: usize, fault: Box<Fault> },
+    #[error("a node list needs at least two lines: the input tensor first, and the output tensor last")]
+    ShortList,
+    #[error("a node list starts with an input and ends with an output, and this model lacks one")]
+    NoEnds,
+    #[error("the part also needs {0}; add each as an --input")]
+    MissingInputs(String),
+    #[error("the listed nodes read {0}, which no listed node computes; add each name to the list")]
+    MissingNodes(String),
+    #[error("the type of {0} is unknown; give each one as in --type 'NAME=float[1,3,?]'")]
+    UnknownTypes(String),
+    #[error("`{0}` is no type; write one like float, int64[batch,3,?] or sequence<float>")]
+    BadType(String),
+    #[error("\"{name}\" is {known}, so it cannot be given the type {given}")]
+    WrongType { name: String, known: String, given: String },
+    #[error(
+        "the external location \"{0}\" is absolute or outside the model's folder, so it is not read; \
+         keep the weights beside the model, under a relative location"
+    )]
+    EscapingLocation(String),
+    #[error("the part needs the weights in {path}: {cause}; put the model's side file there")]
+    SideFile { path: PathBuf, cause: String },
+    #[error("{0} is the source model or holds its weights; write to another path")]
+    WouldOverwrite(PathBuf),
+    #[error("{path} exists and is {what}; write to another path")]
+    Occupied { path: PathBuf, what: &'static str },
+    #[error("cannot write {path}: {cause}")]
+    Write { path: PathBuf, cause: io::Error },
+}
+
+impl Fault {
+    pub(super) fn of(self, model: &Path) -> Error {
+        Error { model: model.to_owned(), fault: self }
+    }
+
+    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Write { path: path.to_owned(), cause }
+    }
+}
+
+impl From<WireError> for Fault {
+    fn from(error: WireError) -> Self {
+        Self::Load(error.into())
+    }
+}

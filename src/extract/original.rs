@@ -1,0 +1,124 @@
+//! Where each node, initializer and declaration of a model is in its file, so that a part can be made of those bytes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::field::{annotation, attribute, entry, function, graph, model, node, sparse, tensor, value_info};
+use super::names::values_of;
+use super::rope::{Field, fields, repeated, single};
+use crate::ir::{GraphId, Model, Name, NodeId, Opsets, Type, ValueId};
+
+/// Domain, name and overload.
+pub(super) type FunctionKey<'a> = [&'a [u8]; 3];
+
+pub(super) struct Original<'a> {
+    /// The model's fields other than its graph, functions and training information.
+    pub model_fields: Vec<&'a [u8]>,
+    /// The main graph's fields that are about no node or value: its name, its metadata, unknown ones.
+    pub graph_fields: Vec<&'a [u8]>,
+    pub has_training_info: bool,
+    pub functions: FxHashMap<FunctionKey<'a>, &'a [u8]>,
+    /// By [`NodeId::index`]: its place in an order that has producers and outer graphs first, and its bytes.
+    pub nodes: Vec<(usize, &'a [u8])>,
+    /// By [`ValueId::index`].
+    pub values: Vec<OriginalValue<'a>>,
+    /// The names of the values of all graphs.
+    pub names: FxHashSet<Name<'a>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct OriginalValue<'a> {
+    pub initializer: Option<Field<'a>>,
+    /// Its `ValueInfoProto`, as an input, an output or an inner value.
+    pub info: Option<Field<'a>>,
+    /// Its type before any inference.
+    pub declared: Option<Type<'a>>,
+    /// Its quantisation annotations, each with the scales and zero points that it names.
+    pub annotations: Vec<(Field<'a>, Vec<ValueId>)>,
+}
+
+impl<'a> Original<'a> {
+    /// `decoded` is the model in `bytes`, just as it was loaded.
+    pub fn index(bytes: &'a [u8], decoded: &Model<'a>) -> Self {
+        let key = |f| {
+            [Opsets::spelt(single(f, function::DOMAIN)).0, single(f, function::NAME), single(f, function::OVERLOAD)]
+        };
+        let is_copied = |field: &Field| !matches!(field.number, model::GRAPH | model::FUNCTION | model::TRAINING_INFO);
+        let mut original = Self {
+            model_fields: fields(bytes).flatten().filter(is_copied).map(|field| field.whole).collect(),
+            graph_fields: Vec::new(),
+            has_training_info: repeated(bytes, model::TRAINING_INFO).next().is_some(),
+            functions: repeated(bytes, model::FUNCTION).map(|encoded| (key(encoded), encoded)).collect(),
+            nodes: vec![Default::default(); decoded.node_limit()],
+            values: vec![OriginalValue::default(); decoded.value_limit()],
+            names: FxHashSet::default(),
+        };
+        let (mut pending, mut placed) = (vec![(GraphId::MAIN, single(bytes, model::GRAPH))], 0);
+        while let Some((graph, encoded)) = pending.pop() {
+            original.index_values(decoded, graph, encoded);
+            let nodes: Vec<_> = repeated(encoded, graph::NODE).collect();
+            for &node in decoded[graph].nodes() {
+                let encoded = nodes.get(decoded[node].position as usize).copied().unwrap_or_default();
+                original.nodes[node.index()] = (placed, encoded);
+                placed += 1;
+                if decoded[node].nests {
+                    pending.extend(subgraphs(decoded, node, encoded));
+                }
+            }
+        }
+        original
+    }
+
+    fn index_values(&mut self, decoded: &Model<'a>, graph: GraphId, encoded: &'a [u8]) {
+        let by_name: FxHashMap<_, _> = values_of(decoded, graph).map(|value| (decoded[value].name, value)).collect();
+        let find = |name: &[u8]| by_name.get(&Name(name)).copied();
+        self.names.extend(by_name.keys());
+        for field in fields(encoded).flatten() {
+            let contents = field.bytes().unwrap_or_default();
+            let name = match field.number {
+                graph::NODE => continue,
+                graph::INITIALIZER => single(contents, tensor::NAME),
+                graph::SPARSE_INITIALIZER => single(single(contents, sparse::VALUES), tensor::NAME),
+                graph::INPUT | graph::OUTPUT | graph::VALUE_INFO => single(contents, value_info::NAME),
+                graph::ANNOTATION => single(contents, annotation::TENSOR_NAME),
+                _ => {
+                    self.graph_fields.extend((graph == GraphId::MAIN).then_some(field.whole));
+                    continue;
+                }
+            };
+            let Some(id) = find(name) else { continue };
+            let value = &mut self.values[id.index()];
+            match field.number {
+                graph::INITIALIZER | graph::SPARSE_INITIALIZER => value.initializer = Some(field),
+                graph::ANNOTATION => {
+                    let parameters = repeated(contents, annotation::PARAMETER).map(|pair| single(pair, entry::VALUE));
+                    value.annotations.push((field, parameters.filter_map(find).collect()));
+                }
+                // Of several declarations, that as an input holds, and then that as an output.
+                _ if value.info.is_some_and(|earlier| earlier.number < field.number) => {}
+                _ => (value.info, value.declared) = (Some(field), Some(decoded[id].ty)),
+            }
+        }
+    }
+
+    pub fn value(&self, value: ValueId) -> &OriginalValue<'a> {
+        &self.values[value.index()]
+    }
+}
+
+/// The key of the function that an encoded node would call.
+pub(super) fn callee(encoded: &[u8]) -> FunctionKey<'_> {
+    [Opsets::spelt(single(encoded, node::DOMAIN)).0, single(encoded, node::OP_TYPE), single(encoded, node::OVERLOAD)]
+}
+
+/// Pairs a node's subgraphs with their bytes.
+fn subgraphs<'a>(decoded: &Model<'a>, node: NodeId, encoded: &'a [u8]) -> Vec<(GraphId, &'a [u8])> {
+    let by_name: FxHashMap<_, _> =
+        repeated(encoded, node::ATTRIBUTE).map(|attr| (Name(single(attr, attribute::NAME)), attr)).collect();
+    let mut found = Vec::new();
+    for attr in decoded[node].attrs {
+        let encoded = by_name.get(&attr.name).copied().unwrap_or_default();
+        let graphs = repeated(encoded, attribute::GRAPH).last().into_iter().chain(repeated(encoded, attribute::GRAPHS));
+        found.extend(attr.value.graphs().iter().copied().zip(graphs));
+    }
+    found
+}

@@ -1,0 +1,120 @@
+//! A protobuf message assembled from slices of the source file and a few new bytes.
+//!
+//! Nothing is copied until it is written, and then a long slice goes from file to file: reading it through the mapping
+//! would make its pages resident, and a part would cost as much memory as its weights.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+
+use prost::encoding::{WireType, encode_key, encode_varint};
+
+use crate::load::ModelFile;
+use crate::wire::{Fields, Payload, WireError};
+
+/// A shorter slice is not worth the system calls, and shares most of its pages with headers that were read anyway.
+const LEAST_STREAMED_BYTES: usize = 16 * 1024;
+
+/// One field of an encoded message.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub number: u32,
+    pub payload: Payload<'a>,
+    /// With its key and length, ready to be copied.
+    pub whole: &'a [u8],
+}
+
+impl<'a> Field<'a> {
+    /// The string or message in it.
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        match self.payload {
+            Payload::Bytes(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn fields(message: &[u8]) -> impl Iterator<Item = Result<Field<'_>, WireError>> {
+    let mut walk = Fields::of(message);
+    std::iter::from_fn(move || {
+        let from = walk.rest();
+        let field = walk.next()?;
+        let whole = &from[..from.len() - walk.rest().len()];
+        Some(field.map(|(number, payload)| Field { number, payload, whole }))
+    })
+}
+
+/// The strings or messages in the fields of one number. The loader has already reported a damaged `message`.
+pub(super) fn repeated(message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
+    fields(message).flatten().filter(move |field| field.number == number).filter_map(Field::bytes)
+}
+
+/// The string or message in a field that does not repeat; empty if it is absent.
+pub(super) fn single(message: &[u8], number: u32) -> &[u8] {
+    repeated(message, number).last().unwrap_or_default()
+}
+
+/// Borrowed pieces are always slices of the source file.
+#[derive(Default)]
+pub(super) struct Rope<'a> {
+    pieces: Vec<Cow<'a, [u8]>>,
+    length: u64,
+}
+
+impl<'a, T: Into<Cow<'a, [u8]>>> From<T> for Rope<'a> {
+    fn from(bytes: T) -> Self {
+        let mut rope = Self::default();
+        rope.push(bytes);
+        rope
+    }
+}
+
+impl<'a> Rope<'a> {
+    /// Appends bytes that are whole fields already.
+    pub fn push(&mut self, bytes: impl Into<Cow<'a, [u8]>>) {
+        let bytes = bytes.into();
+        self.length += bytes.len() as u64;
+        self.pieces.push(bytes);
+    }
+
+    /// Appends a field that holds a string or a message.
+    pub fn push_field(&mut self, number: u32, contents: impl Into<Self>) {
+        let contents = contents.into();
+        let mut header = Vec::new();
+        encode_key(number, WireType::LengthDelimited, &mut header);
+        encode_varint(contents.length, &mut header);
+        self.push(header);
+        self.append(contents);
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.length += other.length;
+        self.pieces.append(&mut other.pieces);
+    }
+
+    pub fn write(&self, source: &ModelFile, out: &mut File) -> io::Result<()> {
+        let mut out = BufWriter::new(out);
+        for piece in &self.pieces {
+            match piece {
+                Cow::Borrowed(slice) if slice.len() >= LEAST_STREAMED_BYTES => {
+                    let start = (slice.as_ptr().addr() - source.bytes().as_ptr().addr()) as u64;
+                    out.flush()?;
+                    copy_range(source.file(), start..start + slice.len() as u64, out.get_mut())?;
+                }
+                _ => out.write_all(piece)?,
+            }
+        }
+        out.flush()
+    }
+}
+
+/// Copies within the kernel where the platform can, and through a small buffer elsewhere.
+pub(super) fn copy_range(mut from: &File, range: Range<u64>, to: &mut File) -> io::Result<()> {
+    let length = range.end - range.start;
+    from.seek(SeekFrom::Start(range.start))?;
+    if io::copy(&mut from.take(length), to)? < length {
+        return Err(io::Error::other("a source file was cut short while it was being read"));
+    }
+    Ok(())
+}

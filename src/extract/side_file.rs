@@ -1,0 +1,165 @@
+//! External weights: the ranges that a part uses, laid out in a side file of its own.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::error::Fault;
+use super::field::{entry, tensor};
+use super::rope::{Field, Rope, copy_range, fields, repeated, single};
+use crate::ir::ElemType;
+use crate::load::LoadError;
+use crate::text;
+use crate::wire::Payload;
+
+/// `TensorProto.data_location` of a tensor in a side file.
+const EXTERNAL: Payload = Payload::Varint(1);
+/// Runtimes map the file and use a tensor in place, so it must be aligned for its elements, and if large to a page.
+const ELEMENT_ALIGNMENT: u64 = 16;
+const PAGE_ALIGNMENT: u64 = 4096;
+const LEAST_PAGE_ALIGNED_BYTES: u64 = 1 << 20;
+/// The starts of the `external_data` keys that describe the old file, and would be wrong for the new one.
+const OLD_FILE_KEYS: [&str; 6] = ["location", "offset", "length", "checksum", "basepath", "prepacked"];
+
+/// A range of one of the source model's side files.
+type Stretch = (PathBuf, Range<u64>);
+
+pub(super) struct SideFile {
+    /// The source model as it was named, since its side files are beside a link and not beside the link's target.
+    model: PathBuf,
+    pub path: PathBuf,
+    /// Where each stretch starts in the new file. Tensors that share one go on sharing it.
+    offsets: FxHashMap<Stretch, u64>,
+    length: u64,
+}
+
+impl SideFile {
+    pub fn new(model: &Path, out: &Path) -> Self {
+        Self {
+            model: model.to_owned(),
+            path: out.with_added_extension("data"),
+            offsets: FxHashMap::default(),
+            length: 0,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.offsets.is_empty()
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.offsets.keys().map(|(path, _)| path.as_path())
+    }
+
+    /// An external `TensorProto` pointed at its place in this file; `None` for a tensor that is not external.
+    pub fn adopt<'a>(&mut self, encoded: &'a [u8]) -> Result<Option<Rope<'a>>, Fault> {
+        let data_location = fields(encoded).flatten().filter(|field| field.number == tensor::DATA_LOCATION).last();
+        if data_location.is_none_or(|field| field.payload != EXTERNAL) {
+            return Ok(None);
+        }
+        let stretch = self.locate(encoded)?;
+        let length = stretch.1.end - stretch.1.start;
+        let offset = *self.offsets.entry(stretch).or_insert_with(|| {
+            let alignment = if length < LEAST_PAGE_ALIGNED_BYTES { ELEMENT_ALIGNMENT } else { PAGE_ALIGNMENT };
+            let offset = self.length.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+            self.length = offset.saturating_add(length);
+            offset
+        });
+        let mut moved = Rope::default();
+        for field in fields(encoded) {
+            moved.push(Some(field?).filter(|&field| !describes_old_file(field)).map_or(&[][..], |field| field.whole));
+        }
+        let location = self.path.file_name().unwrap_or_default().as_encoded_bytes().to_vec();
+        let digits = |number: u64| number.to_string().into_bytes();
+        for (key, value) in [("location", location), ("offset", digits(offset)), ("length", digits(length))] {
+            let mut pair = Rope::default();
+            pair.push_field(entry::KEY, Vec::from(key));
+            pair.push_field(entry::VALUE, value);
+            moved.push_field(tensor::EXTERNAL_DATA, pair);
+        }
+        Ok(Some(moved))
+    }
+
+    fn locate(&self, encoded: &[u8]) -> Result<Stretch, Fault> {
+        let name = text::from_bytes(single(encoded, tensor::NAME));
+        let lookup = |key: &str| {
+            let pairs =
+                repeated(encoded, tensor::EXTERNAL_DATA).filter(|pair| single(pair, entry::KEY) == key.as_bytes());
+            pairs.last().map(|pair| text::from_bytes(single(pair, entry::VALUE)))
+        };
+        let invalid = |key| LoadError::Invalid(format!("the external tensor \"{name}\" has no valid {key}"));
+        let number = |key| lookup(key).map_or(Ok(0), |digits| digits.trim().parse::<u64>().map_err(|_| invalid(key)));
+        let location = lookup("location").filter(|location| !location.is_empty()).ok_or_else(|| invalid("location"))?;
+        let path = beside(&self.model, &location).ok_or_else(|| Fault::EscapingLocation(location.into_owned()))?;
+        let unusable = |cause: String| Fault::SideFile { path: path.clone(), cause };
+        let metadata = path.metadata().map_err(|error| unusable(error.to_string()))?;
+        if !metadata.is_file() {
+            return Err(unusable("it is not a regular file".to_owned()));
+        }
+        let (start, size) = (number("offset")?, metadata.len());
+        let length = match number("length")? {
+            0 => byte_count(encoded).unwrap_or(size.saturating_sub(start)),
+            length => length,
+        };
+        match start.checked_add(length).filter(|&end| end <= size) {
+            Some(end) => Ok((path, start..end)),
+            None => {
+                Err(unusable(format!("it has {size} bytes, too few for \"{name}\", {length} bytes from {start} on")))
+            }
+        }
+    }
+
+    pub fn write(&self, out: &mut File) -> Result<(), Fault> {
+        let mut stretches: Vec<_> = self.offsets.iter().collect();
+        stretches.sort_unstable_by_key(|&(_, offset)| offset);
+        for of_one_file in stretches.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let path = &of_one_file[0].0.0;
+            let from = File::open(path).map_err(|e| Fault::SideFile { path: path.clone(), cause: e.to_string() })?;
+            let copy = |&((_, range), &offset): &(&Stretch, &u64)| -> io::Result<()> {
+                out.seek(SeekFrom::Start(offset))?;
+                copy_range(&from, range.clone(), out)
+            };
+            of_one_file.iter().try_for_each(copy).map_err(Fault::writing(&self.path))?;
+        }
+        out.set_len(self.length).map_err(Fault::writing(&self.path))
+    }
+}
+
+fn describes_old_file(field: Field) -> bool {
+    let key = || single(field.bytes().unwrap_or_default(), entry::KEY);
+    field.number == tensor::EXTERNAL_DATA && OLD_FILE_KEYS.iter().any(|old| key().starts_with(old.as_bytes()))
+}
+
+/// The size of a tensor's elements, which the runtime reads where no length is given.
+fn byte_count(encoded: &[u8]) -> Option<u64> {
+    let (mut elements, mut bits) = (Some(1_u64), None);
+    for field in fields(encoded).flatten() {
+        let multiply = |size: i64| elements = elements.and_then(|count| count.checked_mul(size.try_into().ok()?));
+        match (field.number, field.payload) {
+            (tensor::DIMS, sizes) => sizes.each_int(multiply).ok()?,
+            (tensor::DATA_TYPE, Payload::Varint(number)) => bits = ElemType::from_number(number.cast_signed())?.bits(),
+            _ => {}
+        }
+    }
+    Some(elements?.checked_mul(bits? as u64)?.div_ceil(u8::BITS.into()))
+}
+
+/// The path of an external location; `None` if it is absolute or climbs out of the model's folder, on any platform.
+pub(super) fn beside(model: &Path, location: &str) -> Option<PathBuf> {
+    let has_drive = location.get(1..2) == Some(":");
+    if location.starts_with(['/', '\\']) || has_drive {
+        return None;
+    }
+    let mut steps = Vec::new();
+    for step in location.split(['/', '\\']) {
+        match step {
+            "" | "." => {}
+            ".." => _ = steps.pop()?,
+            _ => steps.push(step),
+        }
+    }
+    Some(model.with_file_name(steps.join("/")))
+}

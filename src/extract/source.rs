@@ -1,0 +1,125 @@
+//! The model that parts are cut from: loaded, typed, and guarded against being written over.
+
+use std::path::{Path, PathBuf};
+
+use bumpalo::Bump;
+use rustc_hash::FxHashSet;
+
+use super::error::Fault;
+use super::names::Names;
+use super::original::Original;
+use super::part::Part;
+use super::side_file::beside;
+use super::splice::{Draft, Splicer};
+use super::types;
+use crate::files::Staged;
+use crate::infer::{self, Knowledge};
+use crate::ir::{Format, Model, Sizes, Type, ValueId};
+use crate::load::{self, ModelFile};
+
+/// What the user says about a model's types, beyond what it declares.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Typing {
+    pub sizes: Sizes,
+    /// Names of tensors, each with a type in the form of [`Model::type_text`].
+    pub types: Vec<(String, String)>,
+}
+
+pub(super) struct Source<'a> {
+    pub model: Model<'a>,
+    path: &'a Path,
+    file: &'a ModelFile,
+    original: Original<'a>,
+    /// The real paths of the model and its side files.
+    protected: FxHashSet<PathBuf>,
+}
+
+impl Source<'_> {
+    /// Runs `job` on the model at `path`.
+    pub fn with<T>(
+        path: &Path,
+        typing: &Typing,
+        job: impl FnOnce(&mut Source) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let (file, arena) = (load::open(path)?, Bump::new());
+        let outcome = Source::load(path, &file, &arena, typing).and_then(|mut source| job(&mut source));
+        // A file that changed explains whatever else went wrong.
+        outcome.map_err(|fault| file.verify().map_or_else(Fault::from, |()| fault))
+    }
+}
+
+impl<'a> Source<'a> {
+    fn load(path: &'a Path, file: &'a ModelFile, arena: &'a Bump, typing: &Typing) -> Result<Self, Fault> {
+        if file.format() == Format::Ort {
+            return Err(Fault::OrtFormat);
+        }
+        let mut model = load::decode(file, arena)?;
+        let original = Original::index(file.bytes(), &model);
+        if original.has_training_info {
+            model.warn("the training information is about the whole model, and is left out".to_owned());
+        }
+        typing.sizes.check_used(&model.bind(&typing.sizes)?)?;
+        infer_with(&mut model, &typing.types)?;
+        let side_files = model.external_files.iter().filter_map(|location| beside(path, &location.text()));
+        let protected = side_files.chain([path.to_owned()]).filter_map(|path| path.canonicalize().ok()).collect();
+        Ok(Self { model, path, file, original, protected })
+    }
+
+    /// Fails unless a file may be put at `path`, or removed from it.
+    pub fn check_destination(&self, path: &Path) -> Result<(), Fault> {
+        match path.canonicalize() {
+            Ok(real) if self.protected.contains(&real) => Err(Fault::WouldOverwrite(path.to_owned())),
+            _ if path.exists() && !path.is_file() => {
+                Err(Fault::Occupied { path: path.to_owned(), what: "no regular file" })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes `part` to `out`, and returns the path of its side file if it has one.
+    pub fn write(&mut self, part: &Part, out: &Path) -> Result<Option<PathBuf>, Fault> {
+        let Draft { model, side_file } = Splicer::new(&self.model, &self.original, self.path, out).splice(part)?;
+        // The loader does not look for side files in lists of tensors.
+        let sources: FxHashSet<_> = side_file.sources().collect();
+        self.protected.extend(sources.into_iter().filter_map(|path| path.canonicalize().ok()));
+        let stage =
+            |path: &Path| self.check_destination(path).and_then(|()| Staged::new(path).map_err(Fault::writing(path)));
+        let mut staged_model = stage(out)?;
+        let mut staged_weights = (!side_file.is_empty()).then(|| stage(&side_file.path)).transpose()?;
+        model.write(self.file, staged_model.file()).map_err(Fault::writing(out))?;
+        staged_weights.iter_mut().try_for_each(|staged| side_file.write(staged.file()))?;
+        self.file.verify()?;
+        staged_weights.map_or(Ok(()), Staged::commit).map_err(Fault::writing(&side_file.path))?;
+        staged_model.commit().map_err(Fault::writing(out))?;
+        Ok((!side_file.is_empty()).then_some(side_file.path))
+    }
+}
+
+/// Infers all types, including those that follow from the given ones.
+fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault> {
+    let given = if given.is_empty() { Vec::new() } else { read_given(model, given)? };
+    given.iter().for_each(|&(value, ty)| model[value].ty = ty);
+    infer::run(model, Knowledge::Full);
+    given.iter().filter(|(_, ty)| ty.shape().is_some()).for_each(|&(value, ty)| model[value].ty = ty);
+    Ok(())
+}
+
+/// Resolves the given types, and checks them against what is known without them.
+fn read_given<'a>(model: &mut Model<'a>, given: &[(String, String)]) -> Result<Vec<(ValueId, Type<'a>)>, Fault> {
+    let mut unaided = model.clone();
+    infer::run(&mut unaided, Knowledge::Full);
+    let names = Names::of(&unaided);
+    let read = |(name, text): &(String, String)| {
+        let value = names.value_anywhere(name)?;
+        let ty = types::parse(model, text).ok_or_else(|| Fault::BadType(text.clone()))?;
+        let known = unaided[value].ty;
+        match ty {
+            _ if !types::agree(known, ty) => {
+                Err(Fault::WrongType { name: name.clone(), known: unaided.type_text(known), given: text.clone() })
+            }
+            Type::Tensor(elem, None) => Ok((value, Type::Tensor(elem, model.shape(value)))),
+            _ => Ok((value, ty)),
+        }
+    };
+    given.iter().map(read).collect()
+}

@@ -1,0 +1,236 @@
+//! Makes a part's model out of the source's own bytes.
+//!
+//! Decoding and encoding again would drop the fields that zooscan does not know, and would read the weights. Instead,
+//! messages are copied whole, and only the few that must change are taken apart: a tensor whose side file moves, a
+//! node with an output that is now an input, and whatever holds them.
+
+use std::path::Path;
+
+use prost::Message as _;
+use rustc_hash::FxHashSet;
+
+use super::error::Fault;
+use super::field::{attribute, function, graph, model, node, sparse, value_info};
+use super::names::listed;
+use super::original::{Original, callee};
+use super::part::{Part, distinct};
+use super::rope::{Field, Rope, fields, single};
+use super::side_file::SideFile;
+use super::types;
+use crate::ir::{Model, Name, NodeId, Role, ValueId};
+use crate::load::{LoadError, MAX_DEPTH};
+
+/// Before this IR version, every initializer has to be an input too.
+const PLAIN_INITIALIZERS_SINCE: i64 = 4;
+/// A subgraph is three messages down, through a node and an attribute; a sparse tensor is two more.
+const MAX_MESSAGE_DEPTH: usize = 3 * (MAX_DEPTH + 2);
+
+/// The kinds of message that can hold a tensor or a call of a function.
+#[derive(Clone, Copy, PartialEq)]
+enum Message {
+    Graph,
+    Function,
+    Node,
+    Attribute,
+    Sparse,
+    Tensor,
+}
+
+impl Message {
+    fn child(self, number: u32) -> Option<Self> {
+        use Message::*;
+        Some(match (self, number) {
+            (Graph, graph::NODE) | (Function, function::NODE) => Node,
+            (Node, node::ATTRIBUTE) | (Function, function::DEFAULT_ATTRIBUTE) => Attribute,
+            (Attribute, attribute::GRAPH | attribute::GRAPHS) => Graph,
+            (Graph, graph::SPARSE_INITIALIZER) => Sparse,
+            (Attribute, attribute::SPARSE_TENSOR | attribute::SPARSE_TENSORS) => Sparse,
+            (Graph, graph::INITIALIZER) | (Sparse, sparse::VALUES | sparse::INDICES) => Tensor,
+            (Attribute, attribute::TENSOR | attribute::TENSORS) => Tensor,
+            _ => return None,
+        })
+    }
+}
+
+/// A part, ready to be written.
+pub(super) struct Draft<'a> {
+    pub model: Rope<'a>,
+    pub side_file: SideFile,
+}
+
+pub(super) struct Splicer<'s, 'a> {
+    model: &'s Model<'a>,
+    original: &'s Original<'a>,
+    side_file: SideFile,
+    /// The local functions that the copied nodes call, as a list and as the set of their addresses.
+    functions: Vec<&'a [u8]>,
+    called: FxHashSet<*const u8>,
+}
+
+impl<'s, 'a> Splicer<'s, 'a> {
+    pub fn new(model: &'s Model<'a>, original: &'s Original<'a>, source: &Path, out: &Path) -> Self {
+        let side_file = SideFile::new(source, out);
+        Self { model, original, side_file, functions: Vec::new(), called: FxHashSet::default() }
+    }
+
+    pub fn splice(mut self, part: &Part) -> Result<Draft<'a>, Fault> {
+        let mut rope = Rope::default();
+        self.original.model_fields.iter().for_each(|&field| rope.push(field));
+        rope.push_field(model::GRAPH, self.graph(part)?);
+        let mut functions = Vec::new();
+        while let Some(function) = self.functions.pop() {
+            functions.push((function.as_ptr(), self.copy(Message::Function, function)?));
+        }
+        functions.sort_unstable_by_key(|&(place_in_file, _)| place_in_file);
+        functions.into_iter().for_each(|(_, function)| rope.push_field(model::FUNCTION, function));
+        Ok(Draft { model: rope, side_file: self.side_file })
+    }
+
+    fn graph(&mut self, part: &Part) -> Result<Rope<'a>, Fault> {
+        let (model, original) = (self.model, self.original);
+        let mut nodes: Vec<_> = part.nodes.iter().copied().collect();
+        nodes.sort_unstable_by_key(|node| original.nodes[node.index()].0);
+        let computed = nodes.iter().flat_map(|&node| model[node].results());
+        let mut stored: Vec<_> = part.stored.iter().copied().collect();
+        stored.sort_unstable();
+        let values = distinct(part.inputs.iter().copied().chain(stored).chain(computed));
+        let annotations = || values.iter().flat_map(|&value| &original.value(value).annotations);
+        let parameters = annotations().flat_map(|(_, parameters)| parameters);
+        let is_stored = |&value: &ValueId| original.value(value).initializer.is_some();
+        let stored = distinct(values.iter().chain(parameters).copied().filter(is_stored));
+
+        let mut rope = Rope::default();
+        let inputs: FxHashSet<_> = part.inputs.iter().copied().collect();
+        for node in nodes {
+            rope.push_field(graph::NODE, self.node(node, &inputs)?);
+        }
+        original.graph_fields.iter().for_each(|&field| rope.push(field));
+        for field in stored.iter().filter_map(|&value| original.value(value).initializer) {
+            self.copy_field(Message::Graph, field, &mut rope)?;
+        }
+        rope.append(self.declarations(part, &stored, &values)?);
+        annotations().for_each(|(field, _)| rope.push(field.whole));
+        Ok(rope)
+    }
+
+    /// The inputs, the outputs, and what the source declares about the other `values`.
+    fn declarations(&self, part: &Part, stored: &[ValueId], values: &[ValueId]) -> Result<Rope<'a>, Fault> {
+        let model = self.model;
+        let is_input = |value: &&ValueId| {
+            model.ir_version < PLAIN_INITIALIZERS_SINCE || model[**value].role == Role::DefaultedInput
+        };
+        let inputs = distinct(part.inputs.iter().chain(stored.iter().filter(is_input)).copied());
+        let (mut rope, mut untyped) = (Rope::default(), Vec::new());
+        for (number, boundary) in [(graph::INPUT, &inputs), (graph::OUTPUT, &part.outputs)] {
+            for &value in boundary {
+                match self.boundary(value) {
+                    Some(info) => rope.push_field(number, info),
+                    None => untyped.push(value),
+                }
+            }
+        }
+        if !untyped.is_empty() {
+            return Err(Fault::UnknownTypes(listed(model, distinct(untyped.into_iter()))));
+        }
+        let boundary: FxHashSet<_> = inputs.iter().chain(&part.outputs).collect();
+        let inner = values.iter().filter(|value| !boundary.contains(value));
+        for info in inner.filter_map(|&value| self.original.value(value).info?.bytes()) {
+            rope.push_field(graph::VALUE_INFO, info);
+        }
+        Ok(rope)
+    }
+
+    /// The `ValueInfoProto` of an input or output; `None` if its type is unknown.
+    fn boundary(&self, value: ValueId) -> Option<Rope<'a>> {
+        let (ty, original) = (self.model[value].ty, self.original.value(value));
+        let info = original.info.and_then(Field::bytes).unwrap_or_default();
+        let encoded = types::encode(self.model, ty);
+        // The source's own declaration may say more: denotations, or an opaque type.
+        let was_boundary = original.info.is_some_and(|field| field.number != graph::VALUE_INFO);
+        let is_typed = !single(info, value_info::TYPE).is_empty();
+        if original.declared == Some(ty) && is_typed && (encoded.is_some() || was_boundary) {
+            return Some(info.into());
+        }
+        let mut rope = Rope::default();
+        rope.push_field(value_info::NAME, self.model[value].name.0.to_vec());
+        rope.push_field(value_info::TYPE, encoded?.encode_to_vec());
+        let others =
+            fields(info).flatten().filter(|field| !matches!(field.number, value_info::NAME | value_info::TYPE));
+        others.for_each(|field| rope.push(field.whole));
+        Some(rope)
+    }
+
+    /// A node, with a new name for each output that the part takes as an input instead.
+    fn node(&mut self, node: NodeId, inputs: &FxHashSet<ValueId>) -> Result<Rope<'a>, Fault> {
+        let (model, encoded) = (self.model, self.original.nodes[node.index()].1);
+        if !model[node].results().any(|result| inputs.contains(&result)) {
+            return self.copy(Message::Node, encoded);
+        }
+        self.note_call(encoded);
+        let (mut rope, mut outputs) = (Rope::default(), model[node].outputs.iter());
+        for field in fields(encoded) {
+            let field = field?;
+            let output = if field.number == node::OUTPUT { outputs.next().copied().flatten() } else { None };
+            match output.filter(|output| inputs.contains(output)) {
+                Some(replaced) => rope.push_field(node::OUTPUT, self.unused_name(model[replaced].name)),
+                None => self.copy_field(Message::Node, field, &mut rope)?,
+            }
+        }
+        Ok(rope)
+    }
+
+    fn unused_name(&self, name: Name) -> Vec<u8> {
+        let mut candidates = (1_usize..).map(|attempt| [name.0, format!("_unused{attempt}").as_bytes()].concat());
+        candidates.find(|candidate| !self.original.names.contains(&Name(candidate))).unwrap_or_default()
+    }
+
+    fn note_call(&mut self, node: &'a [u8]) {
+        if !self.original.functions.is_empty()
+            && let Some(&function) = self.original.functions.get(&callee(node))
+            && self.called.insert(function.as_ptr())
+        {
+            self.functions.push(function);
+        }
+    }
+
+    fn copy(&mut self, kind: Message, encoded: &'a [u8]) -> Result<Rope<'a>, Fault> {
+        Ok(self.rewrite(kind, encoded, 0)?.unwrap_or_else(|| encoded.into()))
+    }
+
+    /// Notes the calls in a message and moves its external tensors. `None` if it can be copied as it is.
+    fn rewrite(&mut self, kind: Message, encoded: &'a [u8], depth: usize) -> Result<Option<Rope<'a>>, Fault> {
+        match kind {
+            _ if depth > MAX_MESSAGE_DEPTH => return Err(LoadError::TooDeep.into()),
+            Message::Tensor => return self.side_file.adopt(encoded),
+            Message::Node => self.note_call(encoded),
+            _ => {}
+        }
+        let (mut rope, mut copied, mut at) = (Rope::default(), 0, 0);
+        for field in fields(encoded) {
+            let field = field?;
+            if let Some(child) = self.rewrite_child(kind, field, depth)? {
+                rope.push(&encoded[copied..at]);
+                rope.push_field(field.number, child);
+                copied = at + field.whole.len();
+            }
+            at += field.whole.len();
+        }
+        Ok((copied > 0).then(|| {
+            rope.push(&encoded[copied..]);
+            rope
+        }))
+    }
+
+    fn rewrite_child(&mut self, parent: Message, field: Field<'a>, depth: usize) -> Result<Option<Rope<'a>>, Fault> {
+        let child = parent.child(field.number).zip(field.bytes());
+        child.map_or(Ok(None), |(kind, encoded)| self.rewrite(kind, encoded, depth + 1))
+    }
+
+    fn copy_field(&mut self, parent: Message, field: Field<'a>, to: &mut Rope<'a>) -> Result<(), Fault> {
+        match self.rewrite_child(parent, field, 0)? {
+            Some(child) => to.push_field(field.number, child),
+            None => to.push(field.whole),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! The types at a part's boundary: read from what a user types, and encoded for the new model.
+
+use crate::ir::{Dim, ElemType, Model, Name, Type};
+use crate::load::MAX_DEPTH;
+use crate::wire::onnx::tensor_shape_proto::Dimension;
+use crate::wire::onnx::type_proto::{self, Value};
+use crate::wire::onnx::{TensorShapeProto, TypeProto};
+
+/// NumPy's names for the types that ONNX names otherwise.
+const ALIASES: [(&str, ElemType); 2] = [("float32", ElemType::Float), ("float64", ElemType::Double)];
+
+/// Reads what [`Model::type_text`] writes.
+pub(super) fn parse<'a>(model: &mut Model<'a>, text: &str) -> Option<Type<'a>> {
+    if text.matches('<').count() > MAX_DEPTH {
+        return None;
+    }
+    let (arena, text) = (model.arena, text.trim());
+    let Some((container, contents)) = text.strip_suffix('>').and_then(|open| open.split_once('<')) else {
+        return parse_tensor(model, text);
+    };
+    Some(match container.trim() {
+        "sequence" | "seq" => Type::Sequence(arena.alloc(parse(model, contents)?)),
+        "optional" => Type::Optional(arena.alloc(parse(model, contents)?)),
+        "sparse" => Type::Sparse(arena.alloc(parse_tensor(model, contents)?)),
+        "map" => {
+            let (key, values) = contents.split_once(',')?;
+            Type::Map(Some(parse_elem(key)?), arena.alloc(parse(model, values)?))
+        }
+        _ => return None,
+    })
+}
+
+fn parse_elem(text: &str) -> Option<ElemType> {
+    let name = text.trim().to_lowercase();
+    ElemType::from_name(&name).or_else(|| ALIASES.iter().find(|alias| alias.0 == name).map(|alias| alias.1))
+}
+
+fn parse_tensor<'a>(model: &mut Model<'a>, text: &str) -> Option<Type<'a>> {
+    let Some((elem, dims)) = text.split_once('[') else { return Some(Type::Tensor(Some(parse_elem(text)?), None)) };
+    let dims = dims.trim_end().strip_suffix(']')?.trim();
+    let shape: Option<Vec<_>> = dims.split_terminator(',').map(|dim| parse_dim(model, dim.trim())).collect();
+    Some(Type::tensor(parse_elem(elem)?, model.arena.alloc_slice_copy(&shape?)))
+}
+
+fn parse_dim(model: &mut Model, text: &str) -> Option<Dim> {
+    match text.parse() {
+        Ok(size) => Some(Dim::from_size(size)),
+        Err(_) if text == "?" => Some(Dim::Unknown),
+        // `1x3x224` and `1 3` are slips, not the names of sizes.
+        Err(_) if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') => None,
+        Err(_) => Some(Dim::Named(model.intern_symbol(Name(model.arena.alloc_slice_copy(text.as_bytes()))))),
+    }
+}
+
+/// Whether one value could have both types.
+pub(super) fn agree(known: Type, given: Type) -> bool {
+    let same = |a: Option<ElemType>, b| a.is_none() || a == b;
+    let same_size = |(a, b): (&Dim, &Dim)| a.known().zip(b.known()).is_none_or(|(a, b)| a == b);
+    match (known, given) {
+        (Type::Tensor(None, None), _) => true,
+        (Type::Tensor(a, first), Type::Tensor(b, second)) => {
+            same(a, b) && first.zip(second).is_none_or(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(same_size))
+        }
+        (Type::Map(a, first), Type::Map(b, second)) => same(a, b) && agree(*first, *second),
+        (Type::Sparse(a), Type::Sparse(b)) | (Type::Sequence(a), Type::Sequence(b)) => agree(*a, *b),
+        (Type::Optional(a), Type::Optional(b)) => agree(*a, *b),
+        _ => false,
+    }
+}
+
+/// `None` unless every element type is known. The rank need not be.
+pub(super) fn encode(model: &Model, ty: Type) -> Option<TypeProto> {
+    let inner = |contents: &Type| encode(model, *contents).map(Box::new);
+    let wrapper = |contents| Some(Box::new(type_proto::Wrapper { elem_type: Some(inner(contents)?) }));
+    let value = match ty {
+        Type::Tensor(..) => Value::TensorType(encode_tensor(model, ty)?),
+        Type::Sparse(dense) => Value::SparseTensorType(encode_tensor(model, *dense)?),
+        Type::Sequence(contents) => Value::SequenceType(wrapper(contents)?),
+        Type::Optional(contents) => Value::OptionalType(wrapper(contents)?),
+        Type::Map(key, values) => {
+            Value::MapType(Box::new(type_proto::Map { key_type: Some(key? as i32), value_type: Some(inner(values)?) }))
+        }
+    };
+    Some(TypeProto { value: Some(value) })
+}
+
+fn encode_tensor(model: &Model, ty: Type) -> Option<type_proto::Tensor> {
+    let dimension = |dim: &Dim| match *dim {
+        Dim::Named(symbol) => Dimension { dim_value: None, dim_param: Some(model.symbol(symbol).0.to_vec()) },
+        _ => Dimension { dim_value: dim.known(), dim_param: None },
+    };
+    let shape = ty.shape().map(|shape| TensorShapeProto { dim: shape.iter().map(dimension).collect() });
+    Some(type_proto::Tensor { elem_type: Some(ty.elem()? as i32), shape })
+}
