@@ -28,6 +28,12 @@ struct Rule {
     creates: &'static [Op],
 }
 
+impl Rule {
+    fn holds(&self, evidence: &Evidence, possible: &OpSet) -> bool {
+        self.when.iter().all(|condition| evidence.supports(condition, possible))
+    }
+}
+
 /// A list of operators stands for any one of them.
 enum Condition {
     /// In the model, or created by another rule.
@@ -50,7 +56,7 @@ pub(super) fn creations(evidence: &Evidence, target: &Target) -> Vec<(Op, &'stat
     loop {
         let before = possible;
         waiting.retain(|rule| {
-            let fires = rule.when.iter().all(|condition| evidence.supports(condition, &possible));
+            let fires = rule.holds(evidence, &possible);
             for &op in rule.creates.iter().filter(|_| fires) {
                 possible.insert(op);
                 created.push((op, rule.optimizer));
