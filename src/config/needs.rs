@@ -48,6 +48,8 @@ pub(super) struct TypeUse {
 #[serde(tag = "origin", content = "source", rename_all = "snake_case")]
 pub(crate) enum Origin {
     Written,
+    /// In the graph that a real runtime made of the model.
+    Converted,
     /// In the body of this function: one of the model's own, or an operator that has no kernel for its types.
     Function(Text),
     /// Inserted around float16 nodes, which the CPU runs in float.
@@ -139,6 +141,19 @@ impl Needs {
         &self.warnings
     }
 
+    pub(crate) fn with_warnings(mut self, more: Vec<String>) -> Self {
+        self.warnings.extend(more);
+        self
+    }
+
+    /// Turns the needs of a converted model into those of the ONNX model that it was made from.
+    pub(crate) fn of_conversion(mut self) -> Self {
+        for group in self.groups.iter_mut().filter(|group| group.origin == Origin::Written) {
+            group.origin = Origin::Converted;
+        }
+        self
+    }
+
     /// The operator's types, if all its uses are known.
     fn complete_types(&self, domain: &str, operator: &str) -> Option<&TypeFilter> {
         let used = self.types.iter().find(|used| used.operator == operator && used.domain == domain)?;
@@ -172,6 +187,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Written => f.write_str("written in the model"),
+            Self::Converted => f.write_str("in the model as the runtime converts it"),
             Self::Function(name) => write!(f, "from the function {name}"),
             Self::InsertedCast => f.write_str("inserted around float16 nodes"),
             Self::Optimizer(name) => write!(f, "may be created by {name}"),

@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         Format::Both => Formats::Both,
     };
     ensure!(
-        !args.enable_type_reduction || args.format == Format::Ort,
+        !args.enable_type_reduction || args.format == Format::Ort || args.fleet.converts(),
         "type reduction needs the types in the optimised graph, which an .onnx file does not have; \
          give --runtime PATH to convert the models, or -f ORT for models that are converted already"
     );

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bumpalo::Bump;
 use serde::Serialize;
 
 use super::{ReleaseArgs, TargetArgs};
+use crate::cli::convert_worker::RuntimeArgs;
 use crate::cli::{Status, console, progress};
 use crate::config::{self, Level, Needs, Target};
-use crate::load::{self, LoadError};
-use crate::scan::discover::{Formats, Found, Search};
+use crate::ir::Format;
+use crate::load::{self, LoadError, ModelFile};
+use crate::runtime::Runtime;
+use crate::scan::discover::{Formats, Found, ModelPath, Search};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -21,6 +24,9 @@ pub(super) struct FleetArgs {
 
     #[command(flatten)]
     release: ReleaseArgs,
+
+    #[command(flatten)]
+    runtime: RuntimeArgs,
 
     /// Take only models whose relative path matches this glob; may repeat
     #[arg(long, value_name = "GLOB")]
@@ -60,30 +66,26 @@ impl FleetArgs {
         Ok(Search { paths: paths.to_vec(), include, exclude, formats }.find()?)
     }
 
+    pub fn converts(&self) -> bool {
+        self.runtime.options().is_some()
+    }
+
     /// Reads every model, and reports those that cannot be read.
     pub fn survey(&self, found: Found, types: bool) -> anyhow::Result<Fleet> {
         let TargetArgs { level, target_platform: platform } = self.target;
         let target = Target { level, platform, release: self.release.release(), types };
+        let runtime = self.runtime.options().map(|options| Runtime::open(&options)).transpose()?;
         let outcomes = progress::for_each(&found.files, self.jobs, |file| {
-            needs_of_file(&file.path, &target).map_err(|error| error.to_string())
+            examine(file, &target, runtime.as_ref()).map_err(|error| error.to_string())
         })?;
         let mut fleet = Fleet { target, models: Vec::new(), unreadable: Vec::new(), status: Status::Clean };
-        let mut warnings = BTreeMap::<String, Vec<usize>>::new();
         for (file, outcome) in found.files.into_iter().zip(outcomes) {
             match outcome {
-                Ok((needs, on_loading)) => {
-                    for warning in on_loading.into_iter().chain(needs.warnings().iter().cloned()) {
-                        warnings.entry(warning).or_default().push(fleet.models.len());
-                    }
-                    fleet.models.push((file.name, needs));
-                }
+                Ok(needs) => fleet.models.push((file.name, needs)),
                 Err(error) => fleet.unreadable.push(Unreadable { path: file.name, error }),
             }
         }
-        for (warning, models) in warnings {
-            let others = (models.len() > 1).then(|| format!(" and {}", text::counted(models.len() - 1, "other model")));
-            console::warn(format_args!("{}{}: {warning}", fleet.models[models[0]].0, others.unwrap_or_default()));
-        }
+        fleet.report_warnings();
         for Unreadable { path, error } in &fleet.unreadable {
             if self.allow_failures {
                 console::warn(format_args!("{path}: {error}"));
@@ -100,21 +102,46 @@ impl Fleet {
     pub fn needs(&self) -> Vec<&Needs> {
         self.models.iter().map(|(_, needs)| needs).collect()
     }
+
+    /// A warning that many models share is given once.
+    fn report_warnings(&self) {
+        let mut models_by_warning = BTreeMap::<&str, Vec<&str>>::new();
+        for (name, needs) in &self.models {
+            for warning in needs.warnings() {
+                models_by_warning.entry(warning).or_default().push(name);
+            }
+        }
+        for (warning, models) in models_by_warning {
+            let others = (models.len() > 1).then(|| format!(" and {}", text::counted(models.len() - 1, "other model")));
+            console::warn(format_args!("{}{}: {warning}", models[0], others.unwrap_or_default()));
+        }
+    }
 }
 
-/// Also returns the loader's warnings.
-fn needs_of_file(path: &Path, target: &Target) -> Result<(Needs, Vec<String>), LoadError> {
-    let file = load::open(path)?;
-    let names_suffice = target.level == Level::Written && !target.types && file.format() == crate::ir::Format::Onnx;
-    let result = if names_suffice {
-        load::census(&file).map(|census| (Needs::from_census(&census), Vec::new()))
+fn examine(model: &ModelPath, target: &Target, runtime: Option<&Runtime>) -> anyhow::Result<Needs> {
+    let file = load::open(&model.path)?;
+    match runtime {
+        Some(runtime) if file.format() == Format::Onnx => {
+            // zooscan names the fault in a broken file more clearly than the runtime does.
+            needs_in(&file, &Target { level: Level::Written, types: false, ..*target })?;
+            let converted = runtime.convert(&model.path, model.name.as_ref(), target.level, target.platform)?;
+            Ok(needs_in(&load::open(converted.path())?, target)?.of_conversion())
+        }
+        _ => Ok(needs_in(&file, target)?),
+    }
+}
+
+fn needs_in(file: &ModelFile, target: &Target) -> Result<Needs, LoadError> {
+    let names_suffice = target.level == Level::Written && !target.types && file.format() == Format::Onnx;
+    let needs = if names_suffice {
+        load::census(file).map(|census| Needs::from_census(&census))
     } else {
         // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
         load::decode_bytes(file.bytes(), &Bump::new()).map(|model| {
-            let warnings = model.warnings().to_vec();
-            (config::needs_of(model, target), warnings)
+            let on_loading = model.warnings().to_vec();
+            config::needs_of(model, target).with_warnings(on_loading)
         })
     };
     file.verify()?;
-    result
+    needs
 }
