@@ -1,1 +1,67 @@
-//! The qdq passes.
+//! The runtime's BASIC passes over quantised graphs.
+//!
+//! Providers take a quantised operator as one *unit*: a DequantizeLinear (DQ) on each input, the float operator, and a
+//! QuantizeLinear (Q) on its output. These passes complete such units, so they mostly add nodes.
+
+mod double_pairs;
+mod propagate;
+mod scheme;
+#[cfg(test)]
+mod tests;
+mod unique;
+mod weights;
+mod where_constant;
+
+pub(super) use double_pairs::remove_double_pairs;
+pub(super) use propagate::propagate;
+pub(super) use scheme::{Granularity, Scheme};
+pub(super) use unique::unique_dequantize;
+pub(super) use weights::quantize_weights;
+pub(super) use where_constant::dequantize_where;
+
+use smallvec::SmallVec;
+
+use crate::catalog::Op;
+use crate::ir::{Attr, GraphId, Model, Name, NodeId, Type, ValueId};
+
+pub(super) fn is_quantize(op: Op) -> bool {
+    matches!(op, Op::QuantizeLinear | Op::MsQuantizeLinear)
+}
+
+pub(super) fn is_dequantize(op: Op) -> bool {
+    matches!(op, Op::DequantizeLinear | Op::MsDequantizeLinear)
+}
+
+/// The DQ node that computes one of a node's inputs.
+pub(super) fn dequantize_before(model: &Model, node: NodeId, input: usize) -> Option<NodeId> {
+    model.source(node, input).filter(|&source| is_dequantize(model[source].op))
+}
+
+/// The graph's nodes of the wanted operators. None, and at no cost, in a model that is not quantised.
+fn nodes_of(model: &Model, graph: GraphId, wanted: impl Fn(Op) -> bool) -> Vec<NodeId> {
+    if !model.operators().iter().any(|operator| is_quantize(operator.op) || is_dequantize(operator.op)) {
+        return Vec::new();
+    }
+    model[graph].nodes().iter().copied().filter(|&node| wanted(model[node].op)).collect()
+}
+
+/// The one node that reads a node's first output, which may be a graph output as well.
+fn only_reader(model: &Model, node: NodeId) -> Option<NodeId> {
+    let output = model[node].output(0).filter(|&output| model[output].use_count() == 1)?;
+    model.uses(output).map(|only| only.node).find(|&reader| model[reader].graph == model[node].graph)
+}
+
+/// Whether a value has no axes, or one of size 1.
+fn is_single(model: &Model, value: ValueId) -> bool {
+    model[value].ty.rank().is_some_and(|rank| rank <= 1) && model[value].ty.element_count() == Some(1)
+}
+
+impl<'a> Model<'a> {
+    /// Adds a node with one new output, which it returns.
+    pub(super) fn compute(&mut self, graph: GraphId, op: Op, inputs: &[ValueId], attrs: &[Attr<'a>], ty: Type<'a>) -> ValueId {
+        let output = self.add_value(graph, Name::default(), ty);
+        let inputs: SmallVec<[_; 4]> = inputs.iter().copied().map(Some).collect();
+        self.add_node(op, &inputs, attrs, output);
+        output
+    }
+}

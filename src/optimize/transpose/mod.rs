@@ -1,1 +1,146 @@
-//! The transpose passes.
+//! The runtime's TransposeOptimizer, which moves Transpose nodes down the graph in the hope that they meet and cancel.
+//!
+//! `Transpose → Relu` equals `Relu → Transpose`. To *push* a Transpose through a node, each of the node's data inputs
+//! gets the inverse permutation (which cancels the Transpose, and re-lays a constant for free), its axes are renumbered,
+//! and its outputs get the permutation back. One sweep tries this on every node, wherever [`cost`] expects a gain.
+//! [`handlers`] lists the operators that allow it.
+
+mod axes;
+mod cost;
+mod handlers;
+mod merge;
+mod perm;
+mod rewire;
+#[cfg(test)]
+mod tests;
+mod units;
+
+use smallvec::SmallVec;
+
+use self::handlers::{Effect, Handler};
+use self::perm::Perm;
+use super::order::runtime_order;
+use super::{Trace, qdq};
+use crate::catalog::Op;
+use crate::ir::{Data, GraphId, Model, NodeId, Use, ValueId};
+
+const NAME: &str = "TransposeOptimizer";
+/// The runtime leaves older models alone.
+const OLDEST_OPSET: u32 = 7;
+/// A decision looks at no more readers of one value than this, so that a wide fan takes linear time.
+const MAX_READERS: usize = 64;
+
+pub(super) fn push(model: &mut Model, graph: GraphId, trace: &mut Trace) {
+    let has = |wanted: fn(Op) -> bool| {
+        model.operators().iter().any(|operator| wanted(operator.op))
+            && model[graph].nodes().iter().any(|&node| wanted(model[node].op))
+    };
+    let (has_transposes, is_quantised) = (has(|op| op == Op::Transpose), has(qdq::is_dequantize));
+    let opset = model.opset();
+    if opset < OLDEST_OPSET {
+        return;
+    }
+    let mut pass = Pass { model, graph, opset, stand_ins: Vec::new() };
+    if has_transposes {
+        pass.sweep(trace);
+    }
+    if is_quantised {
+        pass.repair_units(trace);
+    }
+}
+
+struct Pass<'m, 'a> {
+    model: &'m mut Model<'a>,
+    graph: GraphId,
+    opset: u32,
+    /// The nodes that give a re-laid constant back to its other readers, each with the elements that it gives.
+    stand_ins: Vec<(NodeId, Data<'a>)>,
+}
+
+/// A Transpose, and a node that reads it.
+struct Meeting {
+    transpose: NodeId,
+    perm: Perm,
+    node: NodeId,
+}
+
+/// The nodes of one graph that read a value.
+struct Readers {
+    nodes: SmallVec<[NodeId; 4]>,
+    /// Whether they are all that need it: it is no graph output, and no subgraph reads it.
+    complete: bool,
+}
+
+impl Pass<'_, '_> {
+    fn sweep(&mut self, trace: &mut Trace) {
+        let order = runtime_order(self.model, self.graph);
+        let prospects = cost::Prospects::of(self.model, &order);
+        for node in order {
+            let Some(handler) = Handler::of(self.model[node].op) else { continue };
+            if self.try_node(node, handler, &prospects) {
+                trace.fire(NAME);
+            }
+        }
+        for (node, data) in std::mem::take(&mut self.stand_ins) {
+            if let Some(output) = self.model[node].output(0).filter(|_| self.model[node].alive) {
+                self.model.remove_node(node);
+                self.model.make_constant(output, data);
+            }
+        }
+    }
+
+    /// Pushes the first Transpose among the node's inputs that is worth it and can pass.
+    fn try_node(&mut self, node: NodeId, handler: Handler, prospects: &cost::Prospects) -> bool {
+        let inputs = handler.inputs.of(self.model, node);
+        let mut refused: SmallVec<[Perm; 1]> = SmallVec::new();
+        for &input in &inputs {
+            let Some(transpose) = self.model.source(node, input) else { continue };
+            let Some(perm) = Perm::of(&self.model[transpose]).filter(|perm| !refused.contains(perm)) else { continue };
+            let meeting = Meeting { transpose, perm, node };
+            if self.gains(&meeting, handler, &inputs, prospects) && self.apply(&meeting, handler, &inputs).is_some() {
+                return true;
+            }
+            refused.push(meeting.perm);
+            if refused.len() == MAX_READERS {
+                break;
+            }
+        }
+        false
+    }
+
+    fn apply(&mut self, meeting: &Meeting, handler: Handler, inputs: &[usize]) -> Option<()> {
+        match handler.effect {
+            Effect::Absorbs(absorb) => absorb(self, meeting),
+            Effect::Passes(adapt) => {
+                let after = adapt(self, meeting)?;
+                self.move_past(meeting, inputs, &after);
+                Some(())
+            }
+        }
+    }
+
+    /// Undoes the Transpose on the given inputs of the node, and puts `after` on its outputs.
+    fn move_past(&mut self, meeting: &Meeting, inputs: &[usize], after: &Perm) {
+        let inverse = meeting.perm.inverse();
+        for &input in inputs {
+            self.transpose_input(Use { node: meeting.node, input }, &inverse);
+        }
+        self.transpose_outputs(meeting.node, after);
+    }
+
+    fn readers(&self, value: ValueId) -> Readers {
+        let mut nodes: SmallVec<_> = self.model.uses(value).take(MAX_READERS).map(|at| at.node).collect();
+        let seen = nodes.len();
+        nodes.retain(|node: &mut NodeId| self.model[*node].graph == self.graph);
+        let complete = nodes.len() == seen && !self.model[value].is_graph_output();
+        nodes.sort_unstable();
+        nodes.dedup();
+        Readers { nodes, complete }
+    }
+
+    fn remove_if_unused(&mut self, node: NodeId) {
+        if self.model[node].results().all(|output| !self.model[output].is_used()) {
+            self.model.remove_node(node);
+        }
+    }
+}
