@@ -46,6 +46,7 @@ type GraphPass = fn(&mut Model, GraphId, &mut Trace);
 /// The BASIC level, in the runtime's order.
 const PASSES: &[Pass] = &[
     Pass::Rules(rules::LOCAL),
+    Pass::MainGraph(qdq::remove_double_pairs),
     Pass::Once(share::share_constants),
     Pass::EachGraph(share::share_subexpressions),
     Pass::Fold,
@@ -53,6 +54,11 @@ const PASSES: &[Pass] = &[
     Pass::Rules(&[rules::RESHAPE]),
     Pass::Rules(&[rules::GELU]),
     Pass::Rules(&[rules::LAYER_NORM]),
+    Pass::EachGraph(qdq::propagate),
+    Pass::EachGraph(qdq::quantize_weights),
+    Pass::EachGraph(qdq::unique_dequantize),
+    Pass::EachGraph(qdq::dequantize_where),
+    Pass::FirstStep(transpose::push),
 ];
 
 /// What the rewrites did to a model.
@@ -101,6 +107,7 @@ pub(crate) fn basic(model: &mut Model) -> Trace {
 fn run_steps(model: &mut Model, knowledge: Knowledge) -> Trace {
     let trace = Trace { credited: model.node_limit(), ..Trace::default() };
     let mut driver = Driver { graphs: model.graphs(), model, knowledge, trace };
+    driver.run(&Pass::EachGraph(qdq::unique_dequantize), 0);
     // Once every pass has had a turn without a change, the rest of the step would change nothing either.
     let mut idle = 0;
     for (step, pass) in (0..MAX_STEPS).flat_map(|step| PASSES.iter().map(move |pass| (step, pass))) {

@@ -7,9 +7,6 @@ use crate::ir::{Data, Dim, ElemType, GraphId, Model, Name, NodeId, Tensor, Type,
 use crate::optimize::Trace;
 
 pub(in crate::optimize) fn remove_double_pairs(model: &mut Model, graph: GraphId, trace: &mut Trace) {
-    if graph != GraphId::MAIN {
-        return;
-    }
     for quantize in nodes_of(model, graph, is_quantize) {
         if model[quantize].alive && shorten(model, quantize).is_some() {
             trace.fire("DoubleQDQPairsRemover");
@@ -27,7 +24,7 @@ fn shorten(model: &mut Model, quantize: NodeId) -> Option<()> {
     let (first, second) = (complete_scheme(model, quantize)?, complete_scheme(model, inner_quantize)?);
     let undoes = |node: NodeId, scheme: &Scheme| {
         is_dequantize(model[node].op)
-            && model[node].graph == GraphId::MAIN
+            && model[node].graph == model[quantize].graph
             && complete_scheme(model, node).is_some_and(|own| own.agrees_with(scheme, model))
     };
     let are_pairs = undoes(inner_dequantize, &first) && last.iter().all(|&node| undoes(node, &second));
@@ -41,7 +38,8 @@ fn shorten(model: &mut Model, quantize: NodeId) -> Option<()> {
             return None;
         }
         if !first.agrees_with(&second, model) {
-            let (scale, zero_point) = common_range(model, [first, second], limits).unwrap_or((Data::Derived, Data::Derived));
+            let (scale, zero_point) =
+                common_range(model, [first, second], limits).unwrap_or((Data::Derived, Data::Derived));
             for &node in [quantize].iter().chain(&last) {
                 replace_constant(model, node, 1, scale);
                 replace_constant(model, node, 2, zero_point);
@@ -70,7 +68,11 @@ fn limits(stored: ElemType) -> Option<(f32, f32)> {
 }
 
 /// The scale and zero point for the numbers that both schemes can hold, in the runtime's single precision.
-fn common_range<'a>(model: &Model<'a>, schemes: [Scheme; 2], (least, most): (f32, f32)) -> Option<(Data<'a>, Data<'a>)> {
+fn common_range<'a>(
+    model: &Model<'a>,
+    schemes: [Scheme; 2],
+    (least, most): (f32, f32),
+) -> Option<(Data<'a>, Data<'a>)> {
     let (mut low, mut high) = (f32::NEG_INFINITY, f32::INFINITY);
     for scheme in schemes {
         let (scale, zero_point) = (model.scalar(scheme.scale)? as f32, model.scalar(scheme.zero_point?)? as f32);

@@ -58,7 +58,14 @@ fn is_single(model: &Model, value: ValueId) -> bool {
 
 impl<'a> Model<'a> {
     /// Adds a node with one new output, which it returns.
-    pub(super) fn compute(&mut self, graph: GraphId, op: Op, inputs: &[ValueId], attrs: &[Attr<'a>], ty: Type<'a>) -> ValueId {
+    pub(super) fn compute(
+        &mut self,
+        graph: GraphId,
+        op: Op,
+        inputs: &[ValueId],
+        attrs: &[Attr<'a>],
+        ty: Type<'a>,
+    ) -> ValueId {
         let output = self.add_value(graph, Name::default(), ty);
         let inputs: SmallVec<[_; 4]> = inputs.iter().copied().map(Some).collect();
         self.add_node(op, &inputs, attrs, output);

@@ -62,7 +62,8 @@ impl Scheme {
     /// Whether both give the same integers the same meaning. An omitted zero point is 0.
     pub(in crate::optimize) fn agrees_with(&self, other: &Self, model: &Model) -> bool {
         let numbers = |value: ValueId| model[value].constant.then(|| model.floats(value)).flatten();
-        let equal = |a, b| a == b || (model.elem(a) == model.elem(b) && numbers(a).is_some_and(|a| Some(a) == numbers(b)));
+        let equal =
+            |a, b| a == b || (model.elem(a) == model.elem(b) && numbers(a).is_some_and(|a| Some(a) == numbers(b)));
         let zero_points_agree = match (self.zero_point, other.zero_point) {
             (Some(a), Some(b)) => equal(a, b),
             (Some(only), None) | (None, Some(only)) => numbers(only).is_some_and(|all| all.iter().all(|&n| n == 0.0)),
@@ -99,8 +100,10 @@ impl Scheme {
             Op::QuantizeLinear | Op::DequantizeLinear => (Op::QuantizeLinear, Op::DequantizeLinear),
             _ => (Op::MsQuantizeLinear, Op::MsDequantizeLinear),
         };
-        let stored = if self.can_quantize(model) || self.zero_point.is_some() { self.stored } else { Some(ElemType::Uint8) };
-        let quantised = model.add_value(model[rounded].graph, Name::default(), Type::Tensor(stored, model.shape(exact)));
+        let stored =
+            if self.can_quantize(model) || self.zero_point.is_some() { self.stored } else { Some(ElemType::Uint8) };
+        let quantised =
+            model.add_value(model[rounded].graph, Name::default(), Type::Tensor(stored, model.shape(exact)));
 
         let mut attrs = self.attrs(model, quantize);
         if let (Some(stored), None, Op::DequantizeLinear) = (stored, self.zero_point, model[self.node].op)

@@ -79,7 +79,11 @@ pub(super) fn gather(pass: &mut Pass, meeting: &Meeting) -> Option<Perm> {
 pub(super) fn reduce(pass: &mut Pass, meeting: &Meeting) -> Option<Perm> {
     let node = pass.model[meeting.node];
     let input_since = if node.op == Op::ReduceSum { AXES_INPUT_SINCE } else { REDUCE_AXES_INPUT_SINCE };
-    let is_listed = if pass.opset < input_since { node.attr("axes").is_some() } else { pass.model.input(meeting.node, 1).is_some() };
+    let is_listed = if pass.opset < input_since {
+        node.attr("axes").is_some()
+    } else {
+        pass.model.input(meeting.node, 1).is_some()
+    };
     if is_listed && !pass.listed_axes(meeting.node, input_since)?.is_empty() {
         let axes = pass.move_listed_axes(meeting, input_since)?;
         return Some(pass.reduced(meeting, &axes));
@@ -196,7 +200,8 @@ impl Pass<'_, '_> {
         let ty = self.model[list].ty;
         let reordered = if self.model[list].constant {
             let entries = self.model.int_elements(list).and_then(|entries| order.pick(entries));
-            let data = entries.map_or(Data::Derived, |entries| Data::Ints(self.model.arena.alloc_slice_fill_iter(entries)));
+            let data =
+                entries.map_or(Data::Derived, |entries| Data::Ints(self.model.arena.alloc_slice_fill_iter(entries)));
             self.model.add_constant(self.graph, Name::default(), Tensor { ty, data })
         } else {
             let indices = self.add_axes(ElemType::Int64, order);

@@ -58,7 +58,9 @@ pub(super) fn shape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
 fn as_transpose(from: &[Dim], to: &[Dim]) -> Option<Perm> {
     let mut ones = (0..from.len()).filter(|&axis| from[axis] == ONE);
     let mut others = (0..from.len()).filter(|&axis| from[axis] != ONE);
-    to.iter().map(|&dim| if dim == ONE { ones.next() } else { others.next().filter(|&axis| from[axis] == dim) }).collect()
+    to.iter()
+        .map(|&dim| if dim == ONE { ones.next() } else { others.next().filter(|&axis| from[axis] == dim) })
+        .collect()
 }
 
 /// For each axis of `from`, the start and end of the shortest run of axes of `to` that multiply to it.

@@ -73,7 +73,8 @@ impl<'a> Pass<'_, 'a> {
             return;
         }
         let (arena, outputs, inverse) = (self.model.arena, self.model[node].outputs, perm.inverse());
-        let mut add = |old: ValueId| self.model.add_value(self.graph, Name::default(), inverse.apply(arena, self.model[old].ty));
+        let mut add =
+            |old: ValueId| self.model.add_value(self.graph, Name::default(), inverse.apply(arena, self.model[old].ty));
         let fresh: SmallVec<[_; 2]> = outputs.iter().map(|output| output.map(&mut add)).collect();
         self.model.set_outputs(node, &fresh);
         for (&old, &new) in outputs.iter().flatten().zip(fresh.iter().flatten()) {

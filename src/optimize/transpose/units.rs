@@ -22,7 +22,12 @@ impl Pass<'_, '_> {
     }
 
     /// Quantises `moved` again, which the only reader of a DQ computes by sending each axis to `place(axis)`.
-    pub(super) fn close_unit(&mut self, dequantize: NodeId, moved: ValueId, place: impl FnOnce(usize) -> Option<usize>) -> Option<()> {
+    pub(super) fn close_unit(
+        &mut self,
+        dequantize: NodeId,
+        moved: ValueId,
+        place: impl FnOnce(usize) -> Option<usize>,
+    ) -> Option<()> {
         self.only_reader(self.model[dequantize].output(0)?)?;
         let scheme = Scheme::of(self.model, dequantize).filter(|scheme| scheme.can_quantize(self.model))?;
         scheme.moved(self.model, place)?.insert_after(self.model, moved).map(drop)
