@@ -97,7 +97,9 @@ def all_operators(folder):
 def old_one_hot(folder):
     _, types = rewritten(folder, 'ai.onnx;11;OneHot{"custom": ["int64_t_string_int64_t"]}')
     needed = types.is_typed_registration_needed
-    return needed("ai.onnx", "OneHot", "int64_t_string_int64_t") and not needed("ai.onnx", "OneHot", "float_float_float")
+    return needed("ai.onnx", "OneHot", "int64_t_string_int64_t") and not needed(
+        "ai.onnx", "OneHot", "float_float_float"
+    )
 
 
 def awkward_names(folder):
@@ -124,7 +126,9 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         results = {f"random configs {seed}": random_round(folder, seed) for seed in range(ROUNDS)}
-        results |= {check.__name__: check(folder) for check in (global_types, all_operators, old_one_hot, awkward_names)}
+        results |= {
+            check.__name__: check(folder) for check in (global_types, all_operators, old_one_hot, awkward_names)
+        }
         results["real zoo"] = created_from_zoo(folder, "real")
         results["ort zoo"] = created_from_zoo(folder, "ort", "-f", "ORT", "-t")
     failed = [name for name, passed in results.items() if not passed]

@@ -194,9 +194,7 @@ def packed_attention(n, x):
 
 def bert_layer(n, x):
     ids = n.NonZero(n.Reshape(x, n.ints(-1)))  # of unknown length, or MatMulAddFusion takes the pattern apart
-    positions = n.Gather(n.weight(4096, 16), n.const([range(4096)], np.int64))
-    embedded = n.Add(n.Add(n.Gather(n.weight(9, 16), ids), positions), n.Gather(n.weight(2, 16), n.Abs(ids)))
-    hidden = layer_norm(n, embedded)
+    hidden = layer_norm(n, n.Gather(n.weight(9, 16), ids))
     mask = n.Cast(n.along("Unsqueeze", n.along("Unsqueeze", n.Sign(ids), 1), 2), to=onnx.TensorProto.FLOAT)
     q, k, v = (
         n.Transpose(n.Reshape(linear(n, hidden), n.ints(0, 0, 2, 8)), perm=perm)

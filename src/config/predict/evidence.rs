@@ -4,7 +4,7 @@
 
 use super::{Condition, OpSet};
 use crate::catalog::Op;
-use crate::ir::{ElemType, Model, NodeId, ValueId};
+use crate::ir::{ElemType, Model, NodeId, Role, ValueId};
 
 /// How many removable nodes an edge is followed through.
 const MAX_HOPS: usize = 6;
@@ -122,7 +122,8 @@ fn mark_of(model: &Model, node: NodeId, data: ValueId, sliced: &mut [bool]) -> O
     let (mark, shown) = match model[node].op {
         MaxPool => (Mark::QuantizedMaxPool, dequantized(data) || !model.elem(data).is_some_and(ElemType::is_float)),
         Gather | Slice => {
-            let fixed_part = producer(data) != Some(Shape) && parameters.all(|value| model[value].constant);
+            // Bounds that are still computed here may be ones that the runtime folds.
+            let fixed_part = producer(data) != Some(Shape) && parameters.all(|value| model[value].role != Role::Input);
             (Mark::SlicedTwice, fixed_part && std::mem::replace(&mut sliced[data.index()], true))
         }
         Concat => (Mark::FourPhases, joins_four_strided_slices(model, node)),
@@ -151,10 +152,10 @@ fn joins_four_strided_slices(model: &Model, concat: NodeId) -> bool {
 
 fn has_rank_gap(model: &Model, node: NodeId) -> bool {
     let rank = |value: ValueId| model[value].ty.rank();
-    // An unknown rank may be the highest.
+    // The runtime may know a rank that zooscan does not, and it may be any.
     let highest = model.operands(node).map(|value| rank(value).unwrap_or(usize::MAX)).max().unwrap_or(0);
     model.operands(node).any(|value| {
         let reshaped_in_place = model[value].constant && model[value].use_count() == 1;
-        !reshaped_in_place && rank(value).is_some_and(|rank| (1..highest).contains(&rank))
+        !reshaped_in_place && rank(value).is_none_or(|rank| (1..highest).contains(&rank))
     })
 }
