@@ -1,1 +1,59 @@
-//! Shared by several commands.
+//! The flags that choose providers, runtime releases and rules, shared by every command that places nodes.
+
+use crate::catalog::Release;
+use crate::provider::{Judge, ProviderError, Rules, Selection, parse_releases};
+
+/// For commands that judge against any number of providers.
+#[derive(clap::Args)]
+pub(super) struct ProviderArgs {
+    /// Judge for these providers only: nnapi, coreml-neuralnetwork, coreml-mlprogram, qnn, webgpu, xnnpack, or the
+    /// path of a profile or operator table (may repeat) [default: all]
+    #[arg(long = "provider", value_name = "ID|FILE")]
+    providers: Vec<String>,
+    /// ONNX Runtime releases to judge under, such as 1.18,1.22, or all [default: the newest]
+    #[arg(long = "ort-version", value_name = "VERSIONS", value_parser = parse_releases)]
+    releases: Vec<std::vec::Vec<Release>>,
+    /// provider: what each provider really accepts; checker: the usability checker's rules
+    #[arg(long, value_name = "provider|checker", default_value = "provider")]
+    rules: Rules,
+}
+
+impl ProviderArgs {
+    pub(super) fn selection(&self) -> Selection {
+        let providers = self.providers.iter().flat_map(|given| provider_names(given)).map(str::to_owned).collect();
+        Selection { providers, releases: self.releases.concat(), rules: self.rules }
+    }
+}
+
+/// Commas separate providers, unless they are part of a file's name.
+fn provider_names(given: &str) -> Vec<&str> {
+    if std::path::Path::new(given).exists() { vec![given] } else { given.split_terminator(',').collect() }
+}
+
+/// For commands that can show what one provider does with each node.
+#[derive(clap::Args)]
+pub(super) struct OneProviderArgs {
+    /// Place the nodes for this provider: nnapi, coreml-neuralnetwork, coreml-mlprogram, qnn, webgpu, xnnpack, or the
+    /// path of a profile or operator table
+    #[arg(long, value_name = "ID|FILE")]
+    provider: Option<String>,
+    /// The ONNX Runtime release whose provider is meant [default: the newest]
+    #[arg(long = "ort-version", value_name = "VERSION", requires = "provider")]
+    release: Option<Release>,
+    /// provider: what the provider really accepts; checker: the usability checker's rules [default: provider]
+    #[arg(long, value_name = "provider|checker", requires = "provider")]
+    rules: Option<Rules>,
+}
+
+impl OneProviderArgs {
+    /// A judge with one target, whose index is 0, if a provider was given.
+    pub(super) fn judge(&self) -> anyhow::Result<Option<Judge>> {
+        let judge = |provider: &String| -> Result<Judge, ProviderError> {
+            let (releases, rules) = (self.release.into_iter().collect(), self.rules.unwrap_or_default());
+            Judge::new(&Selection { providers: vec![provider.clone()], releases, rules })
+        };
+        let judge = self.provider.as_ref().map(judge).transpose()?;
+        anyhow::ensure!(judge.as_ref().is_none_or(|judge| judge.targets().len() == 1), "give one provider, not all");
+        Ok(judge)
+    }
+}

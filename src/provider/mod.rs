@@ -1,1 +1,34 @@
-//! The provider stage.
+//! Which nodes an execution provider takes, how they fall into partitions, and whether that is worth having.
+//!
+//! What a provider accepts is data: a [`profile`] of [`condition`]s. A [`Judge`] compiles the profiles once, and then
+//! takes each model through the same steps for every provider:
+//!
+//! 1. [`layout`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
+//! 2. [`screen`] finds every cause for which a node is refused;
+//! 3. [`partition`] groups the other nodes, and at the same time works out what removing each cause would do.
+
+mod assessment;
+mod blockers;
+mod condition;
+mod evaluate;
+mod judge;
+mod layout;
+mod markdown;
+mod operator_name;
+mod partition;
+mod placed;
+mod predicates;
+mod profile;
+mod ruleset;
+mod screen;
+#[cfg(test)]
+mod tests;
+mod units;
+mod wording;
+
+pub use assessment::Verdict;
+pub(crate) use assessment::{Assessment, Blocker, CauseKind, Outcome, Placement, Refusals, Unchecked, View};
+pub(crate) use blockers::{ZooBlocker, rank_blockers};
+pub(crate) use judge::{IfFixed, Judge, Rules, Selection, Target, parse_releases};
+pub(crate) use placed::Placed;
+pub(crate) use profile::ProviderError;

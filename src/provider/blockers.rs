@@ -1,0 +1,102 @@
+//! Causes of fallback over a whole zoo, ranked by what removing each would gain.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Assessment, Blocker, CauseKind, Placement, Verdict, View};
+use crate::catalog::Release;
+use crate::text::counted;
+
+/// One cause, summed over the models that have it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ZooBlocker {
+    pub provider: Arc<str>,
+    pub ort_version: Release,
+    pub view: View,
+    pub cause: Arc<str>,
+    pub kind: CauseKind,
+    pub models: usize,
+    pub nodes: usize,
+    /// The nodes that the provider would gain without it.
+    pub freed_nodes: usize,
+    pub partitions: usize,
+    pub partitions_without: usize,
+    /// Models whose verdict would rise to YES without it.
+    pub become_yes: usize,
+    /// Models whose verdict would rise to MAYBE without it.
+    pub become_maybe: usize,
+}
+
+impl ZooBlocker {
+    fn new(assessment: &Assessment, view: View, blocker: &Blocker) -> Self {
+        Self {
+            provider: assessment.provider.clone(),
+            ort_version: assessment.ort_version,
+            view,
+            cause: blocker.cause.clone(),
+            kind: blocker.kind,
+            models: 0,
+            nodes: 0,
+            freed_nodes: 0,
+            partitions: 0,
+            partitions_without: 0,
+            become_yes: 0,
+            become_maybe: 0,
+        }
+    }
+
+    fn add(&mut self, placement: &Placement, blocker: &Blocker) {
+        self.models += 1;
+        self.nodes += blocker.nodes as usize;
+        self.partitions += placement.partitions() as usize;
+        self.partitions_without += blocker.without.map_or(placement.partitions(), |then| then.partitions) as usize;
+        if let Some(then) = blocker.without {
+            self.freed_nodes += then.supported_nodes.saturating_sub(placement.supported_nodes) as usize;
+            let rises_to = |verdict| usize::from(then.verdict == verdict && verdict > placement.verdict);
+            self.become_yes += rises_to(Verdict::Yes);
+            self.become_maybe += rises_to(Verdict::Maybe);
+        }
+    }
+
+    /// What removing it alone would do: `14 partitions become 1; 9 models become YES`.
+    pub(crate) fn effect(&self) -> String {
+        let change = |count: usize, noun: &str, result: &dyn std::fmt::Display| {
+            format!("{} become{} {result}", counted(count, noun), if count == 1 { "s" } else { "" })
+        };
+        let mut effects = Vec::new();
+        if self.partitions != self.partitions_without {
+            effects.push(change(self.partitions, "partition", &self.partitions_without));
+        } else if self.freed_nodes > 0 {
+            effects.push(format!("the provider gains {}", counted(self.freed_nodes, "node")));
+        }
+        let rises = [(self.become_yes, Verdict::Yes), (self.become_maybe, Verdict::Maybe)];
+        effects.extend(rises.iter().filter(|rise| rise.0 > 0).map(|(count, verdict)| change(*count, "model", verdict)));
+        if effects.is_empty() {
+            "nothing changes, as its nodes have other causes too".into()
+        } else {
+            effects.join("; ")
+        }
+    }
+}
+
+/// The blockers of every provider, release and view, the most rewarding first. The order of `assessments` has no effect.
+pub(crate) fn rank_blockers<'r>(assessments: impl IntoIterator<Item = &'r Assessment>) -> Vec<ZooBlocker> {
+    let mut found = FxHashMap::default();
+    for assessment in assessments {
+        for view in View::BOTH {
+            let Some(placement) = assessment.placement(view) else { continue };
+            for blocker in &placement.blockers {
+                let key = (&*assessment.provider, assessment.ort_version, view, &*blocker.cause);
+                found.entry(key).or_insert_with(|| ZooBlocker::new(assessment, view, blocker)).add(placement, blocker);
+            }
+        }
+    }
+    let mut ranked: Vec<_> = found.into_iter().collect();
+    ranked.sort_unstable_by_key(|(key, row)| {
+        let saved_partitions = row.partitions.saturating_sub(row.partitions_without);
+        (Reverse((row.become_yes, row.become_maybe, saved_partitions, row.freed_nodes, row.nodes)), *key)
+    });
+    ranked.into_iter().map(|(_, row)| row).collect()
+}

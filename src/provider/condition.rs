@@ -1,0 +1,268 @@
+//! The vocabulary of profiles: one condition on a node, read from a line such as `input0.rank <= 4 if @mode in linear`.
+//!
+//! `docs/profiles.md` is the reference. [`super::evaluate`] decides a condition, and [`super::wording`] explains it.
+
+use smallvec::SmallVec;
+
+use super::CauseKind;
+use super::operator_name::OperatorName;
+use super::predicates::{PREDICATES, Predicate};
+use crate::catalog::{ElemSet, ElemType, Op};
+use crate::text;
+
+/// What a node must meet, wherever all the `guards` hold.
+#[derive(Debug, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Condition {
+    pub clause: Clause,
+    pub guards: Vec<Clause>,
+}
+
+#[derive(Debug)]
+pub(super) enum Clause {
+    State(Operands, State),
+    Type(Operands, ElemSet),
+    Producer(Operands, Vec<Op>),
+    Operand(Operands, Property, Test),
+    Node(Measure, Test),
+    Attribute(String, Test),
+    NoAttribute(String),
+    /// Whether the node is, or is not, the middle of a unit with DequantizeLinear and QuantizeLinear.
+    Quantised(bool),
+    Passes(&'static Predicate),
+}
+
+/// Some of a node's inputs and outputs. A clause is about each of them that is present.
+#[derive(Debug)]
+pub(super) struct Operands {
+    pub side: Side,
+    /// Empty for all.
+    pub indexes: SmallVec<[u8; 8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Side {
+    Input,
+    Output,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Present,
+    Absent,
+    Constant,
+    Variable,
+    /// Some node computes it.
+    Computed,
+    /// The provider takes the node that computes it.
+    Taken,
+    /// It is no output of a graph.
+    Internal,
+    Ranked,
+    Fixed,
+    /// The usability checker's idea of fixed: an initializer, or all sizes above 0.
+    Sized,
+    Nonempty,
+    PerTensor,
+}
+
+const STATES: [(&str, State); 12] = [
+    ("present", State::Present),
+    ("absent", State::Absent),
+    ("constant", State::Constant),
+    ("variable", State::Variable),
+    ("computed", State::Computed),
+    ("taken", State::Taken),
+    ("internal", State::Internal),
+    ("ranked", State::Ranked),
+    ("fixed", State::Fixed),
+    ("sized", State::Sized),
+    ("nonempty", State::Nonempty),
+    ("per-tensor", State::PerTensor),
+];
+
+/// A number, or a list of numbers, about an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Property {
+    Rank,
+    Elements,
+    Sizes,
+    Size(i8),
+    Values,
+    Scale,
+    ZeroPoint,
+}
+
+const PROPERTIES: [(&str, Property); 6] = [
+    ("rank", Property::Rank),
+    ("elements", Property::Elements),
+    ("sizes", Property::Sizes),
+    ("values", Property::Values),
+    ("scale", Property::Scale),
+    ("zero-point", Property::ZeroPoint),
+];
+
+/// A number about the node itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Measure {
+    Opset,
+    Inputs,
+    Outputs,
+    /// As the usability checker measures it: over inputs that are not initializers, and a Transpose's `perm`.
+    Rank,
+}
+
+const MEASURES: [(&str, Measure); 4] = [
+    ("opset", Measure::Opset),
+    ("inputs.count", Measure::Inputs),
+    ("outputs.count", Measure::Outputs),
+    ("rank", Measure::Rank),
+];
+
+#[derive(Debug)]
+pub(super) enum Test {
+    AtMost(f64),
+    AtLeast(f64),
+    In(Vec<Item>),
+    NotIn(Vec<Item>),
+}
+
+#[derive(Debug)]
+pub(super) struct Item {
+    pub word: String,
+    pub number: Option<f64>,
+}
+
+impl Condition {
+    pub(super) fn kind(&self) -> CauseKind {
+        match self.clause {
+            Clause::State(_, State::Ranked | State::Fixed | State::Sized) => CauseKind::DynamicShape,
+            Clause::Operand(_, Property::Rank, _) | Clause::Node(Measure::Rank, _) => CauseKind::Rank,
+            Clause::Passes(predicate) => predicate.kind,
+            _ => CauseKind::Other,
+        }
+    }
+}
+
+impl TryFrom<String> for Condition {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let words: SmallVec<[&str; 16]> = text.split_whitespace().collect();
+        let (required, guards) = match words.iter().position(|&word| word == "if") {
+            Some(at) => (&words[..at], Some(words[at + 1..].split(|&word| word == "and"))),
+            None => (&words[..], None),
+        };
+        let guards: Vec<_> = guards.into_iter().flatten().map(clause).collect::<Result<_, _>>()?;
+        let follows = |clause: &Clause| matches!(clause, Clause::State(_, State::Taken));
+        let clause = clause(required)?;
+        if guards.iter().any(follows) || (follows(&clause) && required[0] != "input0") {
+            return Err("`taken` can only be used as `input0 is taken`, before any `if`".to_owned());
+        }
+        Ok(Self { clause, guards })
+    }
+}
+
+fn clause(words: &[&str]) -> Result<Clause, String> {
+    Ok(match words {
+        ["passes", name] => Clause::Passes(choose("predicate", name, PREDICATES.iter().map(|row| (row.name, row)))?),
+        ["node", "is", form] => Clause::Quantised(choose("form", form, [("quantised", true), ("float", false)])?),
+        [subject, "is", "absent"] if subject.starts_with('@') => Clause::NoAttribute(subject[1..].to_owned()),
+        [subject, "is" | "are", state] if !subject.contains(['.', '@']) => {
+            Clause::State(operands(subject)?, choose("state", state, STATES)?)
+        }
+        [subject, comparison @ ..] if !comparison.is_empty() => compare(subject, test(comparison)?)?,
+        _ => return Err("expected a condition such as `input0.rank <= 4` or `input1 is constant`".to_owned()),
+    })
+}
+
+fn compare(subject: &str, test: Test) -> Result<Clause, String> {
+    if let Some(name) = subject.strip_prefix('@').filter(|name| !name.is_empty()) {
+        return Ok(Clause::Attribute(name.to_owned(), test));
+    }
+    let Some((tensors, property)) = subject.split_once('.').filter(|_| !subject.ends_with(".count")) else {
+        let measure = choose("subject", subject, MEASURES).map_err(|error| error + "; an attribute is `@name`")?;
+        return Ok(Clause::Node(measure, numeric(test)?));
+    };
+    let tensors = operands(tensors)?;
+    let axis = || property.strip_prefix("size[")?.strip_suffix(']')?.parse().ok();
+    Ok(match (property, test) {
+        ("type", Test::In(items)) => Clause::Type(tensors, elem_types(&items)?),
+        ("producer", Test::In(items)) => {
+            Clause::Producer(tensors, items.into_iter().map(op).collect::<Result<_, _>>()?)
+        }
+        ("type" | "producer", _) => return Err(format!("follow `{subject}` with `in` and a list")),
+        (_, test) => {
+            let others = |error| error + ", type, producer, size[AXIS]";
+            let named = || choose("property", property, PROPERTIES).map_err(others);
+            Clause::Operand(tensors, axis().map(Property::Size).map_or_else(named, Ok)?, numeric(test)?)
+        }
+    })
+}
+
+fn operands(word: &str) -> Result<Operands, String> {
+    let all = |side| Some(Operands { side, indexes: SmallVec::new() });
+    let some = |prefix, side| {
+        let indexes = word.strip_prefix(prefix)?.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?;
+        Some(Operands { side, indexes })
+    };
+    let found = match word {
+        "inputs" => all(Side::Input),
+        "outputs" => all(Side::Output),
+        "tensors" => all(Side::Both),
+        _ => some("input", Side::Input).or_else(|| some("output", Side::Output)),
+    };
+    found.ok_or_else(|| format!("`{word}` names no tensor; use input0, input1,2, output0, inputs, outputs or tensors"))
+}
+
+fn test(words: &[&str]) -> Result<Test, String> {
+    let bound = |word: &str| number(word).ok_or_else(|| format!("`{word}` is not a number"));
+    let items = |words: &[&str]| {
+        if let Some(joiner) = words.iter().find(|word| matches!(**word, "and" | "or")) {
+            return Err(format!("`{joiner}` cannot be part of a list; write values with spaces between them"));
+        }
+        let words = words.iter().flat_map(|word| word.split(',')).filter(|word| !word.is_empty());
+        Ok(words.map(|word| Item { word: word.to_owned(), number: number(word) }).collect())
+    };
+    match words {
+        ["<=", word] => bound(word).map(Test::AtMost),
+        [">=", word] => bound(word).map(Test::AtLeast),
+        ["in", list @ ..] if !list.is_empty() => items(list).map(Test::In),
+        ["not", "in", list @ ..] if !list.is_empty() => items(list).map(Test::NotIn),
+        _ => Err(format!("`{}` is no comparison; use `<= N`, `>= N`, `in A B` or `not in A B`", words.join(" "))),
+    }
+}
+
+fn number(word: &str) -> Option<f64> {
+    word.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+fn numeric(test: Test) -> Result<Test, String> {
+    if let Test::In(items) | Test::NotIn(items) = &test
+        && let Some(item) = items.iter().find(|item| item.number.is_none())
+    {
+        return Err(format!("`{}` is not a number", item.word));
+    }
+    Ok(test)
+}
+
+fn elem_types(items: &[Item]) -> Result<ElemSet, String> {
+    items.iter().map(|item| choose("type", &item.word, ElemType::ALL.iter().map(|&elem| (elem.name(), elem)))).collect()
+}
+
+fn op(item: Item) -> Result<Op, String> {
+    match OperatorName::try_from(item.word)? {
+        OperatorName::Known(op) => Ok(op),
+        OperatorName::Custom(name) => Err(format!("`{name}` is a custom operator, which `producer` cannot test")),
+    }
+}
+
+/// Looks a word up among those that may stand in its place.
+fn choose<T>(what: &str, word: &str, known: impl IntoIterator<Item = (&'static str, T)> + Clone) -> Result<T, String> {
+    known.clone().into_iter().find(|row| row.0 == word).map(|row| row.1).ok_or_else(|| {
+        let names: Vec<_> = known.into_iter().map(|row| row.0).collect();
+        let guess = text::suggestions(word, &names).first().map(|name| format!(" (did you mean `{name}`?)"));
+        format!("`{word}` is no {what}{}; choose from {}", guess.unwrap_or_default(), names.join(", "))
+    })
+}

@@ -1,0 +1,285 @@
+//! Deciding a condition for one node.
+
+use std::fmt;
+
+use super::condition::{Clause, Condition, Measure, Operands, Property, Side, State, Test};
+use super::layout::{Operand, OperandTable};
+use crate::catalog::Op;
+use crate::ir::{AttrValue, Dim, ElemType, Model, Name, Node, NodeId, Role};
+
+/// The defaults of the attributes that conditions test, where leaving one out could be taken to mean something else.
+const DEFAULTS: [(Op, &str, AttrValue); 12] = [
+    (Op::Conv, "group", AttrValue::Int(1)),
+    (Op::DepthToSpace, "mode", AttrValue::String(b"DCR")),
+    (Op::Gemm, "transB", AttrValue::Int(0)),
+    (Op::GridSample, "align_corners", AttrValue::Int(0)),
+    (Op::GridSample, "mode", AttrValue::String(b"linear")),
+    (Op::GridSample, "padding_mode", AttrValue::String(b"zeros")),
+    (Op::LpNormalization, "p", AttrValue::Int(2)),
+    (Op::Pad, "mode", AttrValue::String(b"constant")),
+    (Op::Resize, "coordinate_transformation_mode", AttrValue::String(b"half_pixel")),
+    (Op::Resize, "mode", AttrValue::String(b"nearest")),
+    (Op::Resize, "nearest_mode", AttrValue::String(b"round_prefer_floor")),
+    (Op::Upsample, "mode", AttrValue::String(b"nearest")),
+];
+
+/// A node as a provider sees it.
+pub(super) struct Site<'s, 'a> {
+    pub model: &'s Model<'a>,
+    pub id: NodeId,
+    pub node: &'s Node<'a>,
+    /// Whether it is the middle of a quantised unit.
+    pub quantised: bool,
+    tensors: &'s [Option<Operand>],
+    input_count: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Finding<'a> {
+    Holds,
+    /// It is about something that the node does not have.
+    Moot,
+    Undecided,
+    Fails(Seen<'a>),
+}
+
+/// What was found instead. Nodes that differ in this have different causes, so sizes and values are left unsaid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Seen<'a> {
+    Nothing,
+    Int(i64),
+    /// The bits of an `f32`.
+    Float(u32),
+    Word(&'a [u8]),
+    Type(ElemType),
+}
+
+impl fmt::Display for Seen<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Nothing => Ok(()),
+            Self::Int(number) => number.fmt(f),
+            Self::Float(bits) => f32::from_bits(bits).fmt(f),
+            Self::Word(word) => Name(word).fmt(f),
+            Self::Type(elem) => elem.fmt(f),
+        }
+    }
+}
+
+impl<'a> Finding<'a> {
+    #[inline]
+    fn of(holds: bool, seen: Seen<'a>) -> Self {
+        if holds { Self::Holds } else { Self::Fails(seen) }
+    }
+
+    /// The first failure; else undecided if any is; else it holds, if it is about anything.
+    #[inline]
+    fn all(findings: impl Iterator<Item = Self>) -> Self {
+        let mut overall = Self::Moot;
+        for finding in findings {
+            match (finding, overall) {
+                (Self::Fails(_), _) => return finding,
+                (Self::Undecided, _) | (Self::Holds, Self::Moot) => overall = finding,
+                _ => {}
+            }
+        }
+        overall
+    }
+}
+
+impl<'s, 'a> Site<'s, 'a> {
+    pub(super) fn new(
+        model: &'s Model<'a>,
+        id: NodeId,
+        table: &'s OperandTable,
+        position: usize,
+        quantised: bool,
+    ) -> Self {
+        let (tensors, input_count) = table.of(position);
+        Self { model, id, node: &model[id], quantised, tensors, input_count }
+    }
+
+    pub(super) fn inputs(&self) -> &'s [Option<Operand>] {
+        &self.tensors[..self.input_count]
+    }
+
+    pub(super) fn outputs(&self) -> &'s [Option<Operand>] {
+        &self.tensors[self.input_count..]
+    }
+
+    pub(super) fn input(&self, index: usize) -> Option<Operand> {
+        *self.inputs().get(index)?
+    }
+
+    pub(super) fn shape(&self, input: usize) -> Option<&'a [Dim]> {
+        self.model.shape(self.input(input)?.value)
+    }
+
+    /// The elements of a small input, if they are known.
+    pub(super) fn values(&self, input: usize) -> Option<&'a [f64]> {
+        self.model.floats(self.input(input)?.value)
+    }
+
+    #[inline]
+    pub(super) fn check(&self, condition: &Condition) -> Finding<'a> {
+        let mut certain = true;
+        for guard in &condition.guards {
+            match self.clause(guard) {
+                Finding::Holds => {}
+                Finding::Undecided => certain = false,
+                Finding::Moot | Finding::Fails(_) => return Finding::Moot,
+            }
+        }
+        match self.clause(&condition.clause) {
+            Finding::Fails(_) if !certain => Finding::Undecided,
+            finding => finding,
+        }
+    }
+
+    fn clause(&self, clause: &Clause) -> Finding<'a> {
+        match clause {
+            Clause::State(operands, state @ (State::Present | State::Absent)) => {
+                let slots = self.side(operands.side);
+                let as_wanted =
+                    |index: usize| slots.get(index).is_some_and(Option::is_some) == (*state == State::Present);
+                let holds = match operands.indexes.as_slice() {
+                    [] => (0..slots.len()).all(as_wanted),
+                    indexes => indexes.iter().all(|&index| as_wanted(index.into())),
+                };
+                Finding::of(holds, Seen::Nothing)
+            }
+            Clause::State(operands, state) => {
+                self.each(operands, |operand| Finding::of(operand.is(*state), Seen::Nothing))
+            }
+            Clause::Type(operands, types) => self.each(operands, |operand| match operand.elem {
+                Some(elem) => Finding::of(types.contains(elem), Seen::Type(elem)),
+                None => Finding::Undecided,
+            }),
+            Clause::Producer(operands, ops) => self.each(operands, |operand| {
+                let producer = self.model[operand.value].producer;
+                Finding::of(producer.is_some_and(|node| ops.contains(&self.model[node].op)), Seen::Nothing)
+            }),
+            Clause::Operand(operands, Property::Rank, test) => self.each(operands, |operand| {
+                if operand.is(State::Ranked) { test.int(operand.rank.into()) } else { Finding::Undecided }
+            }),
+            Clause::Operand(operands, property, test) => {
+                self.each(operands, |operand| self.property(operand, *property, test).unwrap_or(Finding::Undecided))
+            }
+            Clause::Node(measure, test) => test.int(self.measure(*measure) as i64),
+            Clause::Attribute(name, test) => self.attribute(name).map_or(Finding::Moot, |value| test.attribute(value)),
+            Clause::NoAttribute(name) => Finding::of(self.node.attr(name).is_none(), Seen::Nothing),
+            Clause::Quantised(wanted) => Finding::of(self.quantised == *wanted, Seen::Nothing),
+            Clause::Passes(predicate) => {
+                (predicate.test)(self).map_or(Finding::Undecided, |holds| Finding::of(holds, Seen::Nothing))
+            }
+        }
+    }
+
+    #[inline]
+    fn side(&self, side: Side) -> &'s [Option<Operand>] {
+        match side {
+            Side::Input => self.inputs(),
+            Side::Output => self.outputs(),
+            Side::Both => self.tensors,
+        }
+    }
+
+    #[inline]
+    fn each(&self, operands: &Operands, check: impl Fn(Operand) -> Finding<'a>) -> Finding<'a> {
+        let slots = self.side(operands.side);
+        match operands.indexes.as_slice() {
+            [] => Finding::all(slots.iter().flatten().copied().map(check)),
+            indexes => Finding::all(indexes.iter().filter_map(|&index| *slots.get(usize::from(index))?).map(check)),
+        }
+    }
+
+    /// `None` where too little is known.
+    fn property(&self, operand: Operand, property: Property, test: &Test) -> Option<Finding<'a>> {
+        let ty = self.model[operand.value].ty;
+        let unsaid = |number: f64| Finding::of(test.admits(number), Seen::Nothing);
+        let size = |dim: &Dim| dim.known().map_or(Finding::Undecided, |size| unsaid(size as f64));
+        let values = |value| Some(Finding::all(self.model.floats(value)?.iter().copied().map(unsaid)));
+        let parameter = |input| operand.quantiser.and_then(|quantiser| self.model.input(quantiser, input));
+        match property {
+            Property::Rank => Some(test.int(ty.rank()? as i64)),
+            Property::Elements => Some(unsaid(ty.element_count()? as f64)),
+            Property::Sizes => Some(Finding::all(ty.shape()?.iter().map(size))),
+            Property::Size(axis) => {
+                let shape = ty.shape()?;
+                Some(axis_index(axis.into(), shape.len()).map_or(Finding::Moot, |axis| size(&shape[axis])))
+            }
+            Property::Values => values(operand.value),
+            Property::Scale => parameter(1).map_or(Some(Finding::Moot), values),
+            Property::ZeroPoint => parameter(2).map_or(Some(Finding::Moot), values),
+        }
+    }
+
+    fn measure(&self, measure: Measure) -> usize {
+        match measure {
+            Measure::Opset => self.node.since() as usize,
+            Measure::Inputs => self.inputs().iter().flatten().count(),
+            Measure::Outputs => self.outputs().iter().flatten().count(),
+            Measure::Rank => {
+                let counted = |operand: &&Operand| self.model[operand.value].role != Role::Initializer;
+                let ranks = self.inputs().iter().flatten().filter(counted).map(|operand| operand.rank.into());
+                let perm = if self.node.op == Op::Transpose { self.node.ints("perm") } else { None };
+                ranks.chain(perm.map(<[i64]>::len)).max().unwrap_or(0)
+            }
+        }
+    }
+
+    fn attribute(&self, name: &str) -> Option<AttrValue<'a>> {
+        let default = || DEFAULTS.iter().find(|row| row.0 == self.node.op && row.1 == name).map(|row| row.2);
+        self.node.attr(name).or_else(default)
+    }
+}
+
+/// An axis that may count from the end, as an index into a shape.
+pub(super) fn axis_index(axis: i64, rank: usize) -> Option<usize> {
+    usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok().filter(|&index| index < rank)
+}
+
+impl Test {
+    #[inline]
+    fn admits(&self, number: f64) -> bool {
+        // Models store fractions as `f32`, which 0.2 in a profile would otherwise never equal.
+        let equal = |listed: f64| listed == number || f64::from(listed as f32) == number;
+        match self {
+            Self::AtMost(bound) => number <= *bound || equal(*bound),
+            Self::AtLeast(bound) => number >= *bound || equal(*bound),
+            Self::In(items) => items.iter().any(|item| item.number.is_some_and(equal)),
+            Self::NotIn(items) => !items.iter().any(|item| item.number.is_some_and(equal)),
+        }
+    }
+
+    #[inline]
+    fn int(&self, number: i64) -> Finding<'static> {
+        Finding::of(self.admits(number as f64), Seen::Int(number))
+    }
+
+    fn float(&self, number: f32) -> Finding<'static> {
+        Finding::of(self.admits(number.into()), Seen::Float(number.to_bits()))
+    }
+
+    fn word<'a>(&self, word: &'a [u8]) -> Finding<'a> {
+        match self {
+            Self::In(items) | Self::NotIn(items) => {
+                let listed = items.iter().any(|item| item.word.as_bytes() == word);
+                Finding::of(listed == matches!(self, Self::In(_)), Seen::Word(word))
+            }
+            Self::AtMost(_) | Self::AtLeast(_) => Finding::Undecided,
+        }
+    }
+
+    fn attribute<'a>(&self, value: AttrValue<'a>) -> Finding<'a> {
+        match value {
+            AttrValue::Int(number) => self.int(number),
+            AttrValue::Float(number) => self.float(number),
+            AttrValue::String(word) => self.word(word),
+            AttrValue::Ints(list) => Finding::all(list.iter().map(|&number| self.int(number))),
+            AttrValue::Floats(list) => Finding::all(list.iter().map(|&number| self.float(number))),
+            AttrValue::Strings(list) => Finding::all(list.iter().map(|word| self.word(word))),
+            _ => Finding::Undecided,
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The entry point: the chosen providers and releases, made ready once and then applied to any number of models.
+
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHasher;
+use serde::{Deserialize, Serialize};
+
+use super::layout::Layout;
+use super::placed::{Phrasebook, Trial};
+use super::profile::{self, Profile};
+use super::ruleset::RuleSet;
+use super::{Assessment, Placed, Placement, ProviderError};
+use crate::catalog::Release;
+use crate::ir::{GraphId, Model, Role};
+
+/// Whose idea of a supported node to apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Rules {
+    /// What each provider really accepts.
+    #[default]
+    Provider,
+    /// The usability checker's: a table of operators, fixed shapes, and a limit on rank.
+    Checker,
+}
+
+impl Rules {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Provider => "provider",
+            Self::Checker => "checker",
+        }
+    }
+}
+
+impl FromStr for Rules {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = [Self::Provider, Self::Checker].into_iter().find(|rules| rules.name().eq_ignore_ascii_case(text));
+        found.ok_or_else(|| format!("there are no rules `{text}`; give provider or checker"))
+    }
+}
+
+/// What to judge models against.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Selection {
+    /// Ids of built-in profiles, and paths of others. Empty for all that are built in.
+    pub providers: Vec<String>,
+    /// Empty for the newest.
+    pub releases: Vec<Release>,
+    pub rules: Rules,
+}
+
+impl Selection {
+    /// Oldest first, each once, and never none.
+    pub(crate) fn sorted_releases(&self) -> Vec<Release> {
+        let chosen = |release: &Release| self.releases.contains(release);
+        if self.releases.is_empty() { vec![Release::NEWEST] } else { Release::all().filter(chosen).collect() }
+    }
+}
+
+/// Reads a list such as `1.18,1.22`, in which `all` stands for every release.
+pub(crate) fn parse_releases(list: &str) -> Result<Vec<Release>, String> {
+    let mut releases = Vec::new();
+    for word in list.trim().trim_end_matches(',').split(',').map(str::trim) {
+        if word.eq_ignore_ascii_case("all") {
+            releases.extend(Release::all());
+        } else {
+            releases.push(word.parse().map_err(|error| format!("{error}, nor `all`"))?);
+        }
+    }
+    Ok(releases)
+}
+
+/// One provider in one release, and how far its profile can be trusted.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Target {
+    pub provider: Arc<str>,
+    /// As people write it: `CoreML MLProgram`.
+    pub name: String,
+    pub ort_version: Release,
+    /// Whether the profile has facts for this release. If not, every verdict is UNKNOWN.
+    pub known: bool,
+    /// Where the profile's conditions come from.
+    pub read_from: String,
+    /// Whether the profile was compared with the real provider.
+    pub compared: bool,
+    /// Whether it runs on the CPU, so that its verdict goes by share alone.
+    pub runs_on_cpu: bool,
+}
+
+impl Target {
+    /// `conditions read from the ONNX Runtime 1.24 sources; not compared with the real provider`.
+    pub(crate) fn provenance(&self) -> String {
+        let not = if self.compared { "" } else { "not " };
+        format!("conditions read from {}; {not}compared with the real provider", self.read_from)
+    }
+}
+
+/// How to see a model with its input shapes fixed.
+#[derive(Clone, Copy)]
+pub(crate) enum IfFixed<'m, 'a> {
+    /// The model once its inputs are fixed and it is optimised again; `None` if they were fixed already.
+    Optimised(Option<&'m Model<'a>>),
+    /// For a graph as written: if an input is dynamic, just stop refusing nodes for dynamic shapes.
+    IgnoreShapes,
+}
+
+pub(crate) struct Judge {
+    targets: Vec<Target>,
+    /// For each target that is known, its index in `rule_sets`.
+    rule_set_of: Vec<Option<usize>>,
+    /// Each distinct one once.
+    rule_sets: Vec<RuleSet>,
+    fingerprint: u64,
+    phrases: Phrasebook,
+}
+
+impl Judge {
+    pub(crate) fn new(selection: &Selection) -> Result<Self, ProviderError> {
+        let mut names: Vec<&str> = Vec::new();
+        for name in selection.providers.iter().map(String::as_str) {
+            let meant = if name.eq_ignore_ascii_case("all") { &profile::ids()[..] } else { &[name] };
+            names.extend(meant.iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
+        }
+        if names.is_empty() {
+            names.extend(profile::ids());
+        }
+        let profiles: Vec<_> = names.into_par_iter().map(Profile::find).collect();
+        Self::of(profiles.into_iter().collect::<Result<_, _>>()?, selection)
+    }
+
+    pub(super) fn of(profiles: Vec<Profile>, selection: &Selection) -> Result<Self, ProviderError> {
+        let mut hasher = FxHasher::default();
+        (selection.rules, selection.sorted_releases()).hash(&mut hasher);
+        profiles.iter().for_each(|profile| (&profile.id, profile.fingerprint).hash(&mut hasher));
+        let mut judge = Self {
+            targets: Vec::new(),
+            rule_set_of: Vec::new(),
+            rule_sets: Vec::new(),
+            fingerprint: hasher.finish(),
+            phrases: Phrasebook::default(),
+        };
+        for profile in profiles.into_iter().map(Arc::new) {
+            if judge.targets.iter().any(|target| *target.provider == profile.id) {
+                return Err(ProviderError::Duplicate(profile.id.clone()));
+            }
+            selection.sorted_releases().into_iter().for_each(|release| judge.add(&profile, release, selection.rules));
+        }
+        Ok(judge)
+    }
+
+    fn add(&mut self, profile: &Arc<Profile>, release: Release, rules: Rules) {
+        let known = profile.covers(release);
+        if known {
+            let rule_set = RuleSet::new(profile.clone(), release, rules);
+            if !self.rule_sets.last().is_some_and(|last| last.same_as(&rule_set)) {
+                self.rule_sets.push(rule_set);
+            }
+        }
+        self.rule_set_of.push(known.then(|| self.rule_sets.len() - 1));
+        self.targets.push(Target {
+            provider: profile.id.as_str().into(),
+            name: profile.name.clone(),
+            ort_version: release,
+            known,
+            read_from: profile.read_from.clone(),
+            compared: profile.compared,
+            runs_on_cpu: profile.runs_on_cpu,
+        });
+    }
+
+    /// By provider in the order given, then by release. [`Self::assess`] answers in the same order.
+    pub(crate) fn targets(&self) -> &[Target] {
+        &self.targets
+    }
+
+    /// Changes whenever the profiles, the releases or the rules do.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    pub(crate) fn assess(&self, model: &Model, if_fixed: IfFixed) -> Vec<Assessment> {
+        let layout = Layout::new(model);
+        let as_is = self.placements(&layout, false);
+        let fixed = match if_fixed {
+            IfFixed::Optimised(Some(fixed)) => self.placements(&Layout::new(fixed), false),
+            IfFixed::IgnoreShapes if has_dynamic_input(model) => self.placements(&layout, true),
+            _ => Vec::new(),
+        };
+        let assessment = |(target, &index): (&Target, &Option<usize>)| Assessment {
+            provider: target.provider.clone(),
+            ort_version: target.ort_version,
+            as_is: index.map(|index| as_is[index].clone()),
+            if_fixed: index.and_then(|index| fixed.get(index).filter(|&fixed| *fixed != as_is[index]).cloned()),
+        };
+        self.targets.iter().zip(&self.rule_set_of).map(assessment).collect()
+    }
+
+    fn placements(&self, layout: &Layout, ignore_shapes: bool) -> Vec<Arc<Placement>> {
+        let placement = |rules| Arc::new(Trial::new(layout, rules, ignore_shapes).placement(&self.phrases));
+        self.rule_sets.iter().map(placement).collect()
+    }
+
+    /// Where each node runs under the target at this index of [`Self::targets`].
+    pub(crate) fn place(&self, model: &Model, target: usize) -> Result<Placed, ProviderError> {
+        let Target { provider, ort_version, .. } = &self.targets[target];
+        let no_facts = || ProviderError::NoFacts { provider: provider.to_string(), release: *ort_version };
+        let rules = &self.rule_sets[self.rule_set_of[target].ok_or_else(no_facts)?];
+        Ok(Trial::new(&Layout::new(model), rules, false).placed())
+    }
+}
+
+fn has_dynamic_input(model: &Model) -> bool {
+    let mut inputs = model[GraphId::MAIN].inputs.iter().map(|&input| &model[input]);
+    inputs.any(|input| input.role == Role::Input && !input.ty.is_static())
+}

@@ -1,0 +1,52 @@
+//! Operator tables in the form that ONNX Runtime publishes: `|ai.onnx:Conv|Only 2D Conv is supported.|`.
+
+use super::operator_name::OperatorName;
+use super::profile::Rule;
+use crate::catalog::{Domain, Op};
+
+/// The cells of each row, with the number of its line.
+fn rows(source: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
+    let lines = source.split_terminator(if source.contains('\n') { '\n' } else { '\r' });
+    (1..)
+        .zip(lines)
+        .filter_map(|(number, line)| Some((number, line.trim().strip_prefix('|')?.split('|').map(str::trim).collect())))
+}
+
+pub(super) fn is_table(source: &str) -> bool {
+    rows(source).next().is_some() && !source.contains("[[rule]]")
+}
+
+/// One rule a row, with its note as conditions that go unchecked.
+pub(super) fn rules(source: &str) -> Result<Vec<Rule>, String> {
+    let rows: Vec<_> = rows(source).collect();
+    let is_ruler = |index: usize| {
+        rows.get(index).is_some_and(|(_, cells)| cells[0].contains('-') && cells[0].trim_matches(['-', ':']).is_empty())
+    };
+    let mut rules = Vec::new();
+    for (index, (line, cells)) in rows.iter().enumerate() {
+        let name = cells[0].trim_matches(['`', '*']);
+        let is_heading = is_ruler(index + 1) && !name.contains(':');
+        if !(name.is_empty() || is_ruler(index) || is_heading) {
+            let notes =
+                cells.get(1).into_iter().flat_map(|note| note.split("<br/>")).flat_map(|note| note.split("<br>"));
+            let notes = notes.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned).collect();
+            rules.push(Rule::listing(operator(name).map_err(|cause| format!("line {line}: {cause}"))?, notes));
+        }
+    }
+    if rules.is_empty() {
+        return Err("its table lists no operator; add a row such as `|ai.onnx:Conv||`".to_owned());
+    }
+    Ok(rules)
+}
+
+/// Forgives the slips that the published tables have: dots for colons and the reverse, and letter case.
+fn operator(text: &str) -> Result<OperatorName, String> {
+    let (domain, name) = text.rsplit_once([':', '.']).unwrap_or(("", text));
+    let (domain, name) = (domain.trim().replace(':', "."), name.trim());
+    if name.is_empty() || text.contains(|symbol: char| symbol.is_control()) || name.contains(char::is_whitespace) {
+        return Err(format!("`{text}` is no operator; write it as `ai.onnx:Conv`"));
+    }
+    let known = Domain::find(domain.to_lowercase().as_bytes());
+    let alike = Op::all().find(|op| op.domain() == known && op.name().eq_ignore_ascii_case(name));
+    alike.map_or_else(|| OperatorName::try_from(format!("{domain}:{name}")), |op| Ok(OperatorName::Known(op)))
+}

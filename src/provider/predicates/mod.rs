@@ -1,0 +1,226 @@
+//! The few conditions that need code. A profile names one with `passes NAME`.
+
+mod fusions;
+mod resize;
+
+use super::CauseKind;
+use super::evaluate::{Site, axis_index};
+use crate::ir::{Dim, Ints};
+
+#[derive(Debug)]
+pub(super) struct Predicate {
+    pub name: &'static str,
+    /// With `demand`, it makes "SUBJECT must be DEMAND".
+    pub subject: &'static str,
+    pub demand: &'static str,
+    pub failure: &'static str,
+    pub kind: CauseKind,
+    /// `None` where too little is known.
+    pub test: fn(&Site) -> Option<bool>,
+}
+
+macro_rules! predicates {
+    ($($kind:ident $name:literal $test:path: $subject:literal $demand:literal else $failure:literal)*) => {
+        pub(super) static PREDICATES: &[Predicate] = &[$(Predicate {
+            name: $name, subject: $subject, demand: $demand, failure: $failure, kind: CauseKind::$kind, test: $test,
+        },)*];
+    };
+}
+
+predicates! {
+    Other "axis-is-last" axis_is_last:
+        "the axis" "the last one"
+        else "the axis is not the last one"
+    Other "batches-match" batches_match:
+        "the inputs" "of equal rank and batch sizes"
+        else "the inputs differ in rank or batch sizes"
+    Other "bias-fills-row" bias_fills_row:
+        "the bias" "one row of the output"
+        else "the bias is not one row of the output"
+    Other "blocks-divide-k" blocks_divide_k:
+        "K" "a multiple of block_size"
+        else "K is not a multiple of block_size"
+    Other "clips-as-relu" clips_as_relu:
+        "the range" "0 to 6, or -1 to 1"
+        else "the range is neither 0 to 6 nor -1 to 1"
+    Other "clips-to-range" clips_to_range:
+        "the bounds" "different"
+        else "the bounds are equal"
+    Other "einsum-is-matmul" einsum_is_matmul:
+        "the equation" "a matrix product"
+        else "the equation is not one of the supported matrix products"
+    DynamicShape "fixed-but-for-batch" fixed_but_for_batch:
+        "the sizes of input 0 after the first" "fixed"
+        else "a size of input 0 after the first is dynamic"
+    Other "in-dynamic-quantisation" fusions::in_dynamic_quantisation:
+        "the node" "part of a dynamically quantised product"
+        else "the node is not part of a dynamically quantised product that can be fused"
+    Other "in-gelu" fusions::in_gelu:
+        "the node" "part of an unquantised Gelu pattern"
+        else "the node is not part of an unquantised Gelu pattern"
+    Other "inputs-share-type" inputs_share_type:
+        "the inputs" "of one type"
+        else "the inputs differ in type"
+    Other "keeps-quantisation" keeps_quantisation:
+        "the output's scale and zero point" "those of the input"
+        else "the output's scale or zero point differs from the input's"
+    Other "kernel-exceeds-one" kernel_exceeds_one:
+        "the kernel" "larger than 1 by 1"
+        else "the kernel is 1 by 1"
+    Other "pads-are-equal" pads_are_equal:
+        "the pads" "equal"
+        else "the pads differ from one another"
+    Other "pads-last-two-axes" pads_last_two_axes:
+        "the padding" "on the last two axes only"
+        else "an axis before the last two is padded"
+    Other "resize-grows" resize::grows:
+        "the output" "larger than the input"
+        else "the output is no larger than the input"
+    Other "resize-grows-whole" resize::grows_whole:
+        "the factors" "whole numbers"
+        else "a factor is not a whole number"
+    DynamicShape "resize-has-fixed-plane" resize::has_fixed_plane:
+        "the last two sizes of input 0" "fixed"
+        else "one of the last two sizes of input 0 is dynamic"
+    Other "resize-keeps-channels" resize::keeps_channels:
+        "the first two axes" "unchanged"
+        else "the batch or channel axis is resized"
+    Other "resize-last-two-axes" resize::last_two_axes:
+        "the resizing" "on the last two axes only"
+        else "an axis before the last two is resized"
+    Other "resize-shrinks-evenly" resize::shrinks_evenly:
+        "each shrunken size" "an exact fraction of the input's"
+        else "a size does not shrink by an exact divisor"
+    Other "splits-evenly" splits_evenly:
+        "the parts" "equal"
+        else "the parts are not equal"
+}
+
+/// Whether two sizes are equal, if that is known.
+fn equal(a: Dim, b: Dim) -> Option<bool> {
+    if a.same_as(b) { Some(true) } else { Some(a.known()? == b.known()?) }
+}
+
+/// False if any is, even where others are unknown.
+fn all(findings: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    findings.fold(Some(true), |so_far, finding| match (so_far, finding) {
+        (Some(false), _) | (_, Some(false)) => Some(false),
+        _ => so_far.and(finding),
+    })
+}
+
+fn axis_is_last(site: &Site) -> Option<bool> {
+    let axis = site.node.int("axis").unwrap_or(-1);
+    Some(axis == -1 || axis == site.shape(0)?.len() as i64 - 1)
+}
+
+fn batches_match(site: &Site) -> Option<bool> {
+    let (a, b) = (site.shape(0)?, site.shape(1)?);
+    if a.len() != b.len() {
+        return Some(false);
+    }
+    all(a.iter().zip(b).rev().skip(2).map(|(&a, &b)| equal(a, b)))
+}
+
+fn bias_fills_row(site: &Site) -> Option<bool> {
+    if site.input(2).is_none() {
+        return Some(true);
+    }
+    let columns = *site.shape(1)?.get(if site.node.flag("transB") { 0 } else { 1 })?;
+    let Some((&last, leading)) = site.shape(2)?.split_last() else { return Some(false) };
+    all(leading.iter().map(|&size| equal(size, Dim::Known(1))).chain([equal(last, columns)]))
+}
+
+fn blocks_divide_k(site: &Site) -> Option<bool> {
+    Some(site.node.int("K")?.checked_rem(site.node.int("block_size")?)? == 0)
+}
+
+/// The bounds of a Clip, which are attributes before opset 11 and inputs from then on.
+fn clip_range(site: &Site) -> Option<(f64, f64)> {
+    let bound = |input, name, default| match site.input(input) {
+        Some(operand) => site.model.scalar(operand.value),
+        None => Some(site.node.float(name).map_or(default, f64::from)),
+    };
+    Some((bound(1, "min", f64::MIN)?, bound(2, "max", f64::MAX)?))
+}
+
+fn clips_as_relu(site: &Site) -> Option<bool> {
+    Some([(0.0, 6.0), (-1.0, 1.0)].contains(&clip_range(site)?))
+}
+
+fn clips_to_range(site: &Site) -> Option<bool> {
+    clip_range(site).map(|(min, max)| min != max)
+}
+
+/// A batched product, with the second input plain or transposed, or one of the two forms that relative position
+/// embeddings use. Letters are renamed in order of appearance before equations are compared.
+fn einsum_is_matmul(site: &Site) -> Option<bool> {
+    const FORMS: [&str; 8] = [
+        "ab,bc->ac",
+        "ab,cb->ac",
+        "abc,acd->abd",
+        "abc,adc->abd",
+        "abcd,abde->abce",
+        "abcd,abed->abce",
+        "abcd,bed->abce",
+        "abcd,ced->abce",
+    ];
+    let mut letters = Vec::new();
+    let rename = |&symbol: &u8| {
+        if !symbol.is_ascii_alphabetic() {
+            return symbol;
+        }
+        if !letters.contains(&symbol) {
+            letters.push(symbol);
+        }
+        b'a' + letters.iter().take_while(|&&letter| letter != symbol).count() as u8
+    };
+    let equation: Vec<u8> =
+        site.node.string("equation")?.iter().filter(|&&symbol| symbol != b' ').map(rename).collect();
+    Some(FORMS.iter().any(|form| form.as_bytes() == equation))
+}
+
+fn fixed_but_for_batch(site: &Site) -> Option<bool> {
+    Some(site.shape(0).is_some_and(|shape| shape.iter().skip(1).all(|size| size.is_static())))
+}
+
+fn inputs_share_type(site: &Site) -> Option<bool> {
+    let first = site.input(0)?.elem?;
+    all(site.inputs().iter().flatten().map(|operand| Some(operand.elem? == first)))
+}
+
+/// For a quantised unit, or an operator such as QLinearAveragePool that lists both pairs after its input.
+fn keeps_quantisation(site: &Site) -> Option<bool> {
+    let model = site.model;
+    let quantisers = site.input(0)?.quantiser.zip(site.outputs().first().and_then(|output| (*output)?.quantiser));
+    let (before, after, offset) = quantisers.map_or((site.id, site.id, 2), |(before, after)| (before, after, 0));
+    let parameter = |node, input| model.input(node, input).map_or(Some(0.0), |value| model.scalar(value));
+    all((1..=2).map(|input| Some(parameter(before, input)? == parameter(after, input + offset)?)))
+}
+
+fn kernel_exceeds_one(site: &Site) -> Option<bool> {
+    Some(site.node.ints("kernel_shape")?.iter().any(|&size| size > 1))
+}
+
+fn pads_are_equal(site: &Site) -> Option<bool> {
+    Some(site.node.ints("pads").unwrap_or_default().windows(2).all(|pair| pair[0] == pair[1]))
+}
+
+fn pads_last_two_axes(site: &Site) -> Option<bool> {
+    let (rank, pads) = (site.shape(0)?.len(), site.values(1)?);
+    let axes: Ints = match site.input(3) {
+        Some(axes) => site.model.ints(axes.value)?,
+        None => (0..rank as i64).collect(),
+    };
+    let unpadded = |(&axis, &pad): (&i64, &f64)| Some(pad == 0.0 || axis_index(axis, rank)? + 2 >= rank);
+    all(axes.iter().cycle().zip(pads).map(unpadded))
+}
+
+fn splits_evenly(site: &Site) -> Option<bool> {
+    if site.input(1).is_some() {
+        return Some(site.values(1)?.windows(2).all(|pair| pair[0] == pair[1]));
+    }
+    let shape = site.shape(0)?;
+    let size = shape[axis_index(site.node.int("axis").unwrap_or(0), shape.len())?].known()?;
+    Some(size.checked_rem(site.outputs().len() as i64)? == 0)
+}

@@ -1,0 +1,195 @@
+//! Profiles: what a provider accepts, as TOML data. `docs/profiles.md` describes the format.
+
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use rustc_hash::FxHasher;
+use serde::Deserialize;
+
+use super::condition::Condition;
+use super::markdown;
+use super::operator_name::OperatorName;
+use crate::catalog::Release;
+use crate::text;
+
+macro_rules! embed {
+    ($($id:literal)*) => { [$(($id, include_str!(concat!("../../profiles/", $id, ".toml"))),)*] };
+}
+
+/// In the order of reports.
+const BUILT_IN: [(&str, &str); 6] = embed!("nnapi" "coreml-neuralnetwork" "coreml-mlprogram" "qnn" "webgpu" "xnnpack");
+/// Rules that only serve to be included.
+const FRAGMENTS: [(&str, &str); 2] = embed!("coreml-common" "webgpu-kernels");
+const TABLES_TOML: &str = include_str!("../../profiles/operator_tables.toml");
+const FORMAT_VERSION: u32 = 1;
+
+/// The operators that each release added to a provider's published table.
+type Table = BTreeMap<Release, Vec<OperatorName>>;
+
+static TABLES: LazyLock<BTreeMap<String, Table>> =
+    LazyLock::new(|| toml::from_str(TABLES_TOML).expect("the tests read the built-in tables"));
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ProviderError {
+    #[error("there is no provider or file `{name}`{guess}; give one of {}, or the path of a profile", ids().join(", "))]
+    Unknown { name: String, guess: String },
+    #[error("cannot read the profile {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{name} is not a valid profile: {cause}")]
+    Invalid { name: String, cause: String },
+    #[error("two providers have the id `{0}`; set another `id` in the profile, or rename the table's file")]
+    Duplicate(String),
+    #[error("there are no facts about {provider} in ONNX Runtime {release}; choose another --ort-version")]
+    NoFacts { provider: String, release: Release },
+}
+
+pub(super) fn ids() -> [&'static str; BUILT_IN.len()] {
+    BUILT_IN.map(|(id, _)| id)
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Profile {
+    format_version: Option<u32>,
+    pub id: String,
+    pub name: String,
+    /// Where the conditions come from.
+    pub read_from: String,
+    /// Whether its results were compared with the real provider's.
+    pub compared: bool,
+    since: Option<Release>,
+    until: Option<Release>,
+    /// A built-in profile whose rules apply too.
+    include: Option<String>,
+    /// The published table that lists its operators. Without one, its rules do.
+    operator_table: Option<String>,
+    pub checker_rank_limit: Option<u32>,
+    pub runs_on_cpu: bool,
+    pub subgraphs: bool,
+    pub quantised_units: bool,
+    pub never_alone: Vec<OperatorName>,
+    pub stops_at: Vec<OperatorName>,
+    /// If given, the provider leaves shape arithmetic to the CPU; these inputs are read on the CPU anyway.
+    pub host_inputs: Option<rustc_hash::FxHashMap<OperatorName, Vec<u8>>>,
+    #[serde(rename = "rule")]
+    pub rules: Vec<Rule>,
+    /// Changes whenever the text that it was read from does.
+    #[serde(skip)]
+    pub fingerprint: u64,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Rule {
+    /// `None` for a rule about every operator.
+    pub operators: Option<Vec<OperatorName>>,
+    pub except: Vec<OperatorName>,
+    since: Option<Release>,
+    until: Option<Release>,
+    /// The provider has these operators although its published table omits them.
+    pub outside_table: bool,
+    pub require: Vec<Condition>,
+    /// Conditions in words, which are reported and never tested.
+    pub unchecked: Vec<String>,
+}
+
+impl Rule {
+    pub(super) fn listing(operator: OperatorName, unchecked: Vec<String>) -> Self {
+        Self { operators: Some(vec![operator]), unchecked, ..Self::default() }
+    }
+
+    pub(super) fn applies_in(&self, release: Release) -> bool {
+        within(release, self.since, self.until)
+    }
+}
+
+fn within(release: Release, since: Option<Release>, until: Option<Release>) -> bool {
+    (since.unwrap_or(Release::OLDEST)..=until.unwrap_or(Release::NEWEST)).contains(&release)
+}
+
+impl Profile {
+    /// A built-in profile by its id, or a user's profile or operator table by its path.
+    pub(super) fn find(name: &str) -> Result<Self, ProviderError> {
+        let invalid = |cause| ProviderError::Invalid { name: name.to_owned(), cause };
+        if let Some((id, source)) = BUILT_IN.iter().find(|(id, _)| id.eq_ignore_ascii_case(name.trim())) {
+            return Self::from_toml(source, id).map_err(invalid);
+        }
+        let path = Path::new(name);
+        let source = text::read(path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound if path.extension().is_none() => unknown(name),
+            _ => ProviderError::Unreadable { path: path.to_owned(), cause },
+        })?;
+        Self::from_text(&source, &path.file_stem().unwrap_or_default().to_string_lossy()).map_err(invalid)
+    }
+
+    /// Reads either form, told apart by content. `id` serves where the text gives none.
+    pub(super) fn from_text(source: &str, id: &str) -> Result<Self, String> {
+        if !markdown::is_table(source) {
+            return Self::from_toml(source, id);
+        }
+        let read_from = "an operator table".to_owned();
+        let mut rules = markdown::rules(source)?;
+        rules.push(Rule { require: vec!["inputs are sized".to_owned().try_into()?], ..Rule::default() });
+        Self { read_from, subgraphs: true, rules, ..Self::default() }.completed(source, id)
+    }
+
+    fn from_toml(source: &str, id: &str) -> Result<Self, String> {
+        toml::from_str::<Self>(source).map_err(|error| error.to_string().trim_end().to_owned())?.completed(source, id)
+    }
+
+    /// Fills in what the text leaves out, and checks what spans several keys.
+    fn completed(mut self, source: &str, default_id: &str) -> Result<Self, String> {
+        if let Some(version) = self.format_version.filter(|&version| version != FORMAT_VERSION) {
+            return Err(format!("its format_version is {version}, but this zooscan reads {FORMAT_VERSION}"));
+        }
+        let mut hasher = FxHasher::default();
+        (source, self.operator_table.as_ref().map(|_| TABLES_TOML)).hash(&mut hasher);
+        if let Some(name) = &self.include {
+            let (id, source) = BUILT_IN.iter().chain(&FRAGMENTS).find(|(id, _)| id == name).ok_or_else(|| {
+                format!("it includes `{name}`, which is not built in; choose from {}", ids().join(", "))
+            })?;
+            let included = Self::from_toml(source, id)?;
+            included.fingerprint.hash(&mut hasher);
+            self.rules.splice(0..0, included.rules);
+            self.operator_table = self.operator_table.or(included.operator_table);
+        }
+        if let Some(name) = self.operator_table.as_ref().filter(|&name| !TABLES.contains_key(name)) {
+            let known: Vec<_> = TABLES.keys().map(String::as_str).collect();
+            return Err(format!("there is no operator_table `{name}`; choose from {}", known.join(", ")));
+        }
+        if self.operator_table.is_none() && self.rules.iter().flat_map(|rule| &rule.operators).all(Vec::is_empty) {
+            return Err("it lists no operator; add a [[rule]] with `operators = [\"Conv\"]`".to_owned());
+        }
+        let mut spans = self.rules.iter().map(|rule| (rule.since, rule.until)).chain([(self.since, self.until)]);
+        if let Some((Some(since), Some(until))) = spans.find(|&(since, until)| until.is_some() && since > until) {
+            return Err(format!("`since` is {since}, which is after `until`, {until}"));
+        }
+        fill(&mut self.id, default_id);
+        fill(&mut self.name, &self.id);
+        fill(&mut self.read_from, "a source that the profile does not name");
+        Ok(Self { fingerprint: hasher.finish(), ..self })
+    }
+
+    pub(super) fn covers(&self, release: Release) -> bool {
+        within(release, self.since, self.until)
+    }
+
+    /// The operators in its published table at a release, if it has a table.
+    pub(super) fn table(&self, release: Release) -> Option<impl Iterator<Item = &'static OperatorName> + use<>> {
+        Some(TABLES.get(self.operator_table.as_ref()?)?.range(..=release).flat_map(|(_, added)| added))
+    }
+}
+
+fn fill(field: &mut String, default: &str) {
+    if field.trim().is_empty() {
+        default.clone_into(field);
+    }
+}
+
+fn unknown(name: &str) -> ProviderError {
+    let guess = text::suggestions(name, ids()).first().map(|id| format!(" (did you mean `{id}`?)"));
+    ProviderError::Unknown { name: name.to_owned(), guess: guess.unwrap_or_default() }
+}

@@ -1,0 +1,132 @@
+//! A profile resolved for one release and one kind of rules: each operator with the conditions that apply to it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::condition::{Clause, Condition, Measure, Operands, Side, State, Test};
+use super::operator_name::{OperatorName, name_of};
+use super::profile::{Profile, Rule};
+use super::{CauseKind, Rules};
+use crate::catalog::{Op, Release};
+use crate::ir::Operator;
+
+pub(super) struct RuleSet {
+    pub profile: Arc<Profile>,
+    pub rules: Rules,
+    /// What the usability checker asks of every node.
+    checker: Vec<Condition>,
+    /// What is known to be asked even of an operator that the provider lacks.
+    shape_demands: Demands,
+    operators: FxHashMap<OperatorName, Demands>,
+}
+
+/// A condition or a note of the profile, by the index of its rule and its index there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Place(u32, u32);
+
+#[derive(Default, PartialEq)]
+struct Demands {
+    conditions: SmallVec<[Place; 8]>,
+    notes: Vec<Place>,
+}
+
+/// A condition, as screening needs it.
+#[derive(Clone, Copy)]
+pub(super) struct Check<'r> {
+    pub condition: &'r Condition,
+    /// Whether it is asked of operators in general, so that its failures are one cause whatever the operator.
+    pub general: bool,
+}
+
+impl RuleSet {
+    pub(super) fn new(profile: Arc<Profile>, release: Release, rules: Rules) -> Self {
+        let active = || (0..).zip(&profile.rules).filter(|(_, rule)| rule.applies_in(release));
+        let table = profile.table(release);
+        let adds = |rule: &Rule| table.is_none() || (rule.outside_table && rules == Rules::Provider);
+        let added: Vec<_> = active().filter(|(_, rule)| adds(rule)).flat_map(|(_, rule)| &rule.operators).collect();
+        let names = added.into_iter().flatten().chain(table.into_iter().flatten().map(|name| name as &OperatorName));
+        let mut operators: FxHashMap<_, _> = names.map(|name| (name.clone(), Demands::default())).collect();
+        let mut shape_demands = Demands::default();
+        for (index, rule) in active() {
+            let add = |name: &OperatorName, demands: &mut Demands| {
+                if !rule.except.contains(name) {
+                    demands.conditions.extend((0..rule.require.len() as u32).map(|item| Place(index, item)));
+                    demands.notes.extend((0..rule.unchecked.len() as u32).map(|item| Place(index, item)));
+                }
+            };
+            let Some(names) = &rule.operators else {
+                operators.iter_mut().for_each(|(name, demands)| add(name, demands));
+                let on_shapes = (0..).zip(&rule.require).filter(|(_, condition)| condition.kind() != CauseKind::Other);
+                shape_demands.conditions.extend(on_shapes.map(|(item, _)| Place(index, item)));
+                continue;
+            };
+            for name in names {
+                operators.get_mut(name).into_iter().for_each(|demands| add(name, demands));
+            }
+        }
+        Self { checker: checker_conditions(profile.checker_rank_limit), profile, rules, shape_demands, operators }
+    }
+
+    /// Whether the two would judge every model alike, as a profile does in most neighbouring releases.
+    pub(super) fn same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.profile, &other.profile)
+            && (&self.shape_demands, &self.operators) == (&other.shape_demands, &other.operators)
+    }
+
+    fn demands(&self, operator: &Operator) -> Option<&Demands> {
+        self.operators.get(&key(operator))
+    }
+
+    pub(super) fn has(&self, operator: &Operator) -> bool {
+        self.demands(operator).is_some()
+    }
+
+    /// The conditions to test on the nodes of an operator.
+    pub(super) fn checks(&self, operator: &Operator) -> impl Iterator<Item = Check<'_>> {
+        let demands = self.demands(operator).unwrap_or(&self.shape_demands);
+        let (own, checker) = match self.rules {
+            Rules::Provider => (&demands.conditions[..], &[][..]),
+            Rules::Checker => (&[][..], &self.checker[..]),
+        };
+        let checker = checker.iter().map(|condition| Check { condition, general: true });
+        own.iter().map(|&place| self.check(place)).chain(checker)
+    }
+
+    /// The provider's own conditions on an operator, where the checker's rules are applied instead.
+    pub(super) fn skipped_checks(&self, operator: &Operator) -> impl Iterator<Item = Check<'_>> {
+        let demands = self.demands(operator).filter(|_| self.rules == Rules::Checker);
+        demands.into_iter().flat_map(|demands| &demands.conditions).map(|&place| self.check(place))
+    }
+
+    /// The conditions on an operator that the profile gives only in words.
+    pub(super) fn notes(&self, operator: &Operator) -> impl Iterator<Item = &str> {
+        let notes = self.demands(operator).into_iter().flat_map(|demands| &demands.notes);
+        notes.map(|&Place(rule, item)| self.profile.rules[rule as usize].unchecked[item as usize].as_str())
+    }
+
+    fn check(&self, Place(rule, item): Place) -> Check<'_> {
+        let rule = &self.profile.rules[rule as usize];
+        Check { condition: &rule.require[item as usize], general: rule.operators.is_none() }
+    }
+
+    /// The profile, if what it says of the provider as a whole applies; the checker knows none of that.
+    pub(super) fn traits(&self) -> Option<&Profile> {
+        (self.rules == Rules::Provider).then_some(&self.profile)
+    }
+}
+
+/// The name under which a profile would list an operator.
+pub(super) fn key(operator: &Operator) -> OperatorName {
+    match operator.op {
+        Op::Custom => OperatorName::Custom(name_of(operator)),
+        op => OperatorName::Known(op),
+    }
+}
+
+fn checker_conditions(rank_limit: Option<u32>) -> Vec<Condition> {
+    let sized = Clause::State(Operands { side: Side::Input, indexes: SmallVec::new() }, State::Sized);
+    let rank = rank_limit.map(|limit| Clause::Node(Measure::Rank, Test::AtMost(limit.into())));
+    [sized].into_iter().chain(rank).map(|clause| Condition { clause, guards: Vec::new() }).collect()
+}

@@ -1,0 +1,138 @@
+//! The built-in profiles, node by node.
+
+use super::*;
+
+/// The lines of a table of cases that are neither blank nor comments.
+fn cases(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+#[test]
+fn qnn_and_webgpu_answer_as_the_real_providers_did() {
+    let judges = [judge("qnn", Rules::Provider), judge("webgpu", Rules::Provider)];
+    let mut differences = Vec::new();
+    for line in cases(include_str!("../../../tests/providers/probes.txt")) {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let (answers, probe) = words.split_at(judges.len());
+        let model = one_node(&probe.join(" "));
+        for (judge, &answer) in judges.iter().zip(answers).filter(|(_, answer)| **answer != "-") {
+            let reason = fallback(judge, &model);
+            if answer != if reason.is_none() { "yes" } else { "no" } {
+                differences.push(format!("{}: {line}: {reason:?}", judge.targets()[0].provider));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn refusals_have_their_reasons() {
+    let mut judges = Vec::new();
+    let mut differences = Vec::new();
+    for line in cases(include_str!("../../../tests/providers/reasons.txt")) {
+        if let Some(targets) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
+            judges = targets.split(' ').map(|target| judge(target, Rules::Provider)).collect();
+            continue;
+        }
+        let (probe, expected) = line.split_once(" => ").unwrap();
+        let model = one_node(probe);
+        for judge in &judges {
+            let reason = fallback(judge, &model).unwrap_or_else(|| "taken".to_owned());
+            if reason != expected {
+                differences.push(format!("{}: {probe} => {reason}", judge.targets()[0].provider));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+fn reason(target: &str, text: &str) -> Option<String> {
+    fallback(&judge(target, Rules::Provider), &model(text))
+}
+
+#[test]
+fn qnn_takes_erf_only_inside_gelu() {
+    let start = "input x: float[1,4]; const k: float[] = {1}; d = Div(x, k); e = Erf(d) as probe; a = Add(e, k)";
+    assert_eq!(reason("qnn", &format!("{start}; m = Mul(x, a); y = Mul(m, k); output y")), None);
+    assert_eq!(reason("qnn", &format!("{start}; h = Mul(x, k); y = Mul(h, a); output y")), None);
+    let refused = reason("qnn", &format!("{start}; y = Mul(a, k); output y")).unwrap();
+    assert_eq!(refused, "Erf: the node is not part of an unquantised Gelu pattern");
+}
+
+#[test]
+fn qnn_takes_dynamic_quantisation_as_a_whole() {
+    let product = |weights: &str| {
+        let text = format!(
+            "input x: float[2,4]; {weights} w: uint8[4,4]; const ws: float[]; const wz: uint8[]
+             q, s, z = DynamicQuantizeLinear(x); i = MatMulInteger(q, w, z, wz); f = Cast<to=1>(i)
+             both = Mul(s, ws); y = Mul(f, both); output y"
+        );
+        placement(&judge("qnn", Rules::Provider), &text).supported_nodes
+    };
+    assert_eq!((product("const"), product("input")), (5, 3));
+}
+
+#[test]
+fn a_refused_unit_takes_its_quantisers_with_it() {
+    let nnapi = judge("nnapi", Rules::Provider);
+    let supported =
+        |probe| nnapi.assess(&one_node(probe), IfFixed::Optimised(None))[0].as_is.clone().unwrap().supported_nodes;
+    assert_eq!(supported("MatMul-17 q:uint8[3,4] q:uint8[4,4]=1 ->q:uint8"), 4);
+    assert_eq!(supported("MatMul-17 q:uint8[1,3,4] q:uint8[4,4]=1 ->q:uint8"), 0);
+    // Without a QuantizeLinear after it, the operator is no unit and runs on floats.
+    assert_eq!(supported("Sub-17 q:uint8[3,4] q:uint8[3,4]"), 3);
+}
+
+#[test]
+fn webgpu_leaves_arithmetic_on_shapes_to_the_cpu() {
+    let start = "input x: float[N,4]; const k: float[] = {2}; s = Shape(x); f = Cast<to=1>(s)";
+    let refused = reason("webgpu", &format!("{start}; y = Mul(f, k) as probe; output y")).unwrap();
+    assert_eq!(refused, "the runtime keeps arithmetic on shapes on the CPU");
+    assert_eq!(reason("webgpu", &format!("{start}; r = Relu(x); y = Mul(f, r) as probe; output y")), None);
+}
+
+#[test]
+fn xnnpack_takes_an_activation_only_with_its_convolution() {
+    let text = |role: &str| {
+        format!("input x: float[1,2,4,4]; {role} w: float[2,2,1,1]; c = Conv(x, w); y = Relu(c) as probe; output y")
+    };
+    assert_eq!(reason("xnnpack", &text("const")), None);
+    let blockers = placement(&judge("xnnpack", Rules::Provider), &text("input")).blockers;
+    assert_eq!((blockers.len(), &*blockers[0].cause), (1, "Conv: input 1 or 2 is not constant"));
+    assert_eq!(blockers[0].without.unwrap().supported_nodes, 2);
+}
+
+#[test]
+fn nnapi_stops_at_non_max_suppression() {
+    let text = "input b: float[1,4,4]; input s: float[1,1,4]; i = NonMaxSuppression(b, s); value f: float[2,3]
+                f = Cast<to=1>(i); y = Relu(f) as probe; output y";
+    assert_eq!(reason("nnapi", text).unwrap(), "the provider takes nothing from NonMaxSuppression on");
+}
+
+#[test]
+fn what_cannot_be_decided_is_taken_and_listed() {
+    let text = "input x: float[1,1,4,4]; const p: int64[8] = external \"w.bin\"; y = Pad(x, p); output y";
+    let found = placement(&judge("nnapi", Rules::Provider), text);
+    assert_eq!(found.supported_nodes, 1);
+    assert_eq!(
+        found.unchecked,
+        [Unchecked { condition: "Pad: a value of input 1 must be at least 0".into(), nodes: 1 }]
+    );
+}
+
+#[test]
+fn the_checker_goes_by_operator_shape_and_rank_alone() {
+    let coreml = judge("coreml-neuralnetwork", Rules::Checker);
+    let cases = [
+        ("Conv-17 float[1,2,4,4,4] float[2,2,1,1,1]", None),
+        ("Resize-17 float[1,1,4,4] _ float[4]=1,1,2,2", None),
+        ("Add-17 float[2] float[1,1,1,1,1,2]=1", None),
+        ("Relu-17 float[n,4]", Some("an input has a dynamic shape")),
+        ("Relu-17 float[0,4]", Some("an input has a dynamic shape")),
+        ("Relu-17 float[1,1,1,1,1,1]", Some("the rank of an input is 6; at most 5 is supported")),
+        ("ReduceMean-17 float[4]", Some("ReduceMean: the operator is not supported")),
+    ];
+    for (probe, expected) in cases {
+        assert_eq!(fallback(&coreml, &one_node(probe)).as_deref(), expected, "{probe}");
+    }
+}

@@ -1,0 +1,108 @@
+//! Reading profiles and tables, and what releases change.
+
+use super::*;
+use crate::catalog::Release;
+
+#[test]
+fn tables_have_as_many_operators_as_the_wheels_list() {
+    let sizes = |id, minors: &[u8]| -> Vec<_> {
+        minors.iter().map(|&minor| Profile::find(id).unwrap().table(Release(minor)).unwrap().count()).collect()
+    };
+    assert_eq!(sizes("nnapi", &[15, 16, 17, 32]), [50, 51, 53, 53]);
+    assert_eq!(sizes("coreml-neuralnetwork", &[15, 16, 17, 32]), [30, 36, 38, 38]);
+    assert_eq!(sizes("coreml-mlprogram", &[18, 19, 20, 21, 24, 26, 27, 32]), [0, 26, 28, 45, 48, 50, 57, 59]);
+}
+
+#[test]
+fn a_release_without_facts_is_unknown() {
+    let judge = Judge::new(&Selection { releases: parse_releases("1.32, 1.18").unwrap(), ..<_>::default() }).unwrap();
+    let found = judge.assess(&one_node("Softmax-17 float[1,4]"), IfFixed::Optimised(None));
+    let verdicts = |release| -> Vec<_> {
+        found.iter().filter(|row| row.ort_version == release).map(|row| row.verdict(View::IfFixed).name()).collect()
+    };
+    assert_eq!(verdicts(Release(18)), ["YES", "YES", "UNKNOWN", "UNKNOWN", "UNKNOWN", "UNKNOWN"]);
+    assert_eq!(verdicts(Release(32)), ["YES"; 6]);
+}
+
+#[test]
+fn the_fingerprint_follows_profiles_releases_and_rules() {
+    let listing = |op| custom_judge(&format!("[[rule]]\noperators = ['{op}']"));
+    let judges = [
+        judge("nnapi", Rules::Provider),
+        judge("nnapi", Rules::Checker),
+        judge("nnapi@1.20", Rules::Provider),
+        listing("Add"),
+        listing("Mul"),
+    ];
+    let distinct: std::collections::BTreeSet<_> = judges.iter().map(Judge::fingerprint).collect();
+    assert_eq!(distinct.len(), judges.len());
+    assert_eq!(judges[0].fingerprint(), judge("NNAPI", Rules::Provider).fingerprint());
+}
+
+#[test]
+fn the_first_format_of_profiles_is_still_read() {
+    let judge = custom_judge(include_str!("../../../tests/providers/profile_v1.toml"));
+    assert_eq!((&*judge.targets()[0].provider, judge.targets()[0].name.as_str()), ("edge-npu", "Edge NPU"));
+    let reason = |probe| fallback(&judge, &one_node(probe));
+    assert_eq!(reason("acme:Decode-1 float[4]"), None);
+    assert_eq!(reason("Relu-17 double[4]").unwrap(), "input 0 is double; only float or float16 is supported");
+    let dilated = reason("Conv-17 group=2 dilations=[2,2] float[1,2,4,4] float[2,1,1,1]=1").unwrap();
+    assert_eq!(dilated, "Conv: dilations is 2; only 1 is supported when group is at least 2");
+}
+
+#[test]
+fn a_profile_can_tighten_a_built_in_one() {
+    let judge = custom_judge("include = 'nnapi'\n[[rule]]\noperators = ['Elu']\nrequire = ['@alpha in 0.2']");
+    let taken = |probe| fallback(&judge, &one_node(probe)).is_none();
+    let probes = ["Elu-17 alpha=0.2 float[4]", "Elu-17 alpha=0.3 float[4]", "Relu-17 float[4]", "Relu-17 double[4]"];
+    assert_eq!(probes.map(taken), [true, false, true, false]);
+}
+
+#[test]
+fn a_table_is_read_with_its_slips_and_its_notes_go_unchecked() {
+    let table = "<!-- c -->\r\n| Operator | Note |\r\n|:---|---|\r\n|ai.onnx:Argmax||\r\n|ai.onnx.Relu|One.<br/>Two.|\r\n\
+                 |ai:onnx:Tanh||\r\n| `Neg` |";
+    let text = "input x: float[4]; a = Relu(x); b = Tanh(a); c = Neg(b); y = ArgMax(c); output y";
+    let found = placement(&custom_judge(table), text);
+    assert_eq!(found.partition_sizes, [4]);
+    assert_eq!(found.unchecked.iter().map(|note| &*note.condition).collect::<Vec<_>>(), ["Relu: One.", "Relu: Two."]);
+}
+
+#[test]
+fn faults_in_a_profile_are_named() {
+    let rule = |condition: &str| format!("[[rule]]\noperators = ['Conv']\nrequire = ['{condition}']");
+    let cases = [
+        (String::new(), "it lists no operator"),
+        ("[[rule]]\noperators = ['Convv']".to_owned(), "there is no operator `Convv`; did you mean `Conv`?"),
+        ("[[rule]]\noperator = ['Conv']".to_owned(), "unknown field `operator`"),
+        ("format_version = 2".to_owned(), "this zooscan reads 1"),
+        ("include = 'npu'".to_owned(), "`npu`, which is not built in"),
+        ("operator_table = 'qnn'".to_owned(), "there is no operator_table `qnn`"),
+        ("include = 'qnn'\nsince = '1.30'\nuntil = '1.20'".to_owned(), "which is after `until`"),
+        ("|ai.onnx:Conv||\n|ai.onnx:Cnov||".to_owned(), "line 2: there is no operator"),
+        ("|Operator|Note|\n|---|---|".to_owned(), "its table lists no operator"),
+        (rule("input0.rnak <= 4"), "did you mean `rank`?"),
+        (rule("input0.rnak <= 4"), "line 3"),
+        (rule("input0.rank < 4"), "`< 4` is no comparison"),
+        (rule("input0.rank in four"), "`four` is not a number"),
+        (rule("input0.rank in 3 or 4"), "`or` cannot be part of a list"),
+        (rule("input0.type in float32"), "`float32` is no type"),
+        (rule("weights are constant"), "`weights` names no tensor"),
+        (rule("mode in constant"), "an attribute is `@name`"),
+        (rule("input1 is taken"), "only be used as `input0 is taken`"),
+        (rule("opset >= 11 if"), "expected a condition"),
+        (rule("passes magic"), "`magic` is no predicate"),
+    ];
+    for (source, expected) in cases {
+        let error = Profile::from_text(&source, "custom").unwrap_err();
+        assert!(error.contains(expected), "{source}: {error}");
+    }
+}
+
+#[test]
+fn the_manual_names_every_predicate() {
+    let manual = include_str!("../../../docs/profiles.md");
+    let missing =
+        predicates::PREDICATES.iter().map(|row| row.name).filter(|name| !manual.contains(&format!("`{name}`")));
+    assert_eq!(missing.collect::<Vec<_>>(), [""; 0]);
+}
