@@ -4,6 +4,7 @@
 //! not a better one: a rewrite declines wherever the runtime's does, and knows only the shapes that the runtime knows.
 
 mod bodies;
+mod casts;
 mod edit;
 mod fixed;
 mod fold;
@@ -52,6 +53,7 @@ const PASSES: &[Pass] = &[
     Pass::Fold,
     Pass::Rules(&[rules::MATMUL_ADD]),
     Pass::Rules(&[rules::RESHAPE]),
+    Pass::Rules(&[rules::SPACE_TO_DEPTH]),
     Pass::Rules(&[rules::GELU]),
     Pass::Rules(&[rules::LAYER_NORM]),
     Pass::EachGraph(qdq::propagate),
@@ -116,6 +118,7 @@ fn run_steps(model: &mut Model, knowledge: Knowledge) -> Trace {
             break;
         }
     }
+    driver.run(&Pass::EachGraph(casts::shorten_runs), 0);
     driver.trace
 }
 

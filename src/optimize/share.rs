@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Trace;
 use super::fold::is_deterministic;
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, NodeId, Type, ValueId};
+use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, Type, ValueId};
 
 /// The runtime compares constants up to this many elements.
 const MAX_SHARED_ELEMENTS: usize = 8;
@@ -77,6 +77,26 @@ fn may_have_twin(model: &Model, node: NodeId) -> bool {
         && !matches!(op, Op::DequantizeLinear | Op::MsDequantizeLinear)
 }
 
+/// The runtime fills in defaults before it compares nodes. These are the ones that exporters may or may not spell out.
+fn telling_attrs<'a>(node: &Node<'a>) -> impl Iterator<Item = &'a Attr<'a>> + use<'a> {
+    use AttrValue::{Float, Int};
+    let (op, since) = (node.op, node.since());
+    node.attrs.iter().filter(move |attr| {
+        let default = match (attr.name.0, op) {
+            (b"allowzero" | b"block_size" | b"fmod" | b"noop_with_empty_axes" | b"output_dtype" | b"start", _) => {
+                Int(0)
+            }
+            (b"keepdims" | b"saturate", _) => Int(1),
+            (b"axis", Op::Gather | Op::GatherElements | Op::Split | Op::ArgMax | Op::ArgMin) => Int(0),
+            (b"axis", Op::Softmax | Op::LogSoftmax | Op::Hardmax) => Int(if since < 13 { 1 } else { -1 }),
+            (b"axis", Op::Flatten | Op::QuantizeLinear) => Int(1),
+            (b"alpha", Op::LeakyRelu) => Float(0.01),
+            _ => return true,
+        };
+        attr.value != default
+    })
+}
+
 fn fingerprint(model: &Model, node: NodeId) -> u64 {
     let hash_attr = |attr: &Attr| {
         let mut hasher = FxBuildHasher.build_hasher();
@@ -93,7 +113,7 @@ fn fingerprint(model: &Model, node: NodeId) -> u64 {
         attr.name.hash(&mut hasher);
         hasher.finish()
     };
-    let attrs = model[node].attrs.iter().map(hash_attr).fold(0, u64::wrapping_add);
+    let attrs = telling_attrs(&model[node]).map(hash_attr).fold(0, u64::wrapping_add);
     FxBuildHasher.hash_one((model[node].op, model.inputs(node), attrs))
 }
 
@@ -111,8 +131,8 @@ fn are_twins(model: &Model, a: NodeId, b: NodeId) -> bool {
     let (first, second) = (&model[a], &model[b]);
     first.op == second.op
         && model.inputs(a) == model.inputs(b)
-        && first.attrs.len() == second.attrs.len()
-        && first.attrs.iter().all(|attr| is_comparable(attr) && second.attrs.contains(attr))
+        && telling_attrs(first).count() == telling_attrs(second).count()
+        && telling_attrs(first).all(|attr| is_comparable(attr) && second.attrs.contains(attr))
 }
 
 /// Returns whether anything changed: a twin that computes a graph output stays.

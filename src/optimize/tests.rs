@@ -2,10 +2,12 @@ use super::*;
 use crate::ir::Data;
 use crate::testing::{self, ops, type_of, value};
 
-fn optimised(text: &str) -> Model<'static> {
+/// Also checks that inference finds no contradiction in what the rewrites made.
+pub(super) fn optimised(text: &str) -> Model<'static> {
     let mut model = testing::model(text);
     prepare(&mut model);
     basic(&mut model);
+    assert_eq!(model.warnings(), [""; 0], "{text}");
     model
 }
 

@@ -1,6 +1,7 @@
 //! Rewrites that match a pattern at one node and return an [`Edit`]. To add one, add a row here and a case to `tests`.
 
 mod conv;
+mod focus;
 mod gemm;
 mod noop;
 mod normalization;
@@ -53,6 +54,7 @@ pub(super) const LOCAL: &[Rule] = &[
 ];
 pub(super) const MATMUL_ADD: Rule = rule("MatMulAddFusion", &[Op::MatMul], gemm::matmul_add);
 pub(super) const RESHAPE: Rule = rule("ReshapeFusion", &[Op::Reshape], reshape::reshape);
+pub(super) const SPACE_TO_DEPTH: Rule = rule("SliceConcatToSpaceToDepthFusion", &[Op::Concat], focus::space_to_depth);
 pub(super) const GELU: Rule = rule("GeluFusion", &[Op::Div], normalization::gelu);
 pub(super) const LAYER_NORM: Rule = rule("LayerNormFusion", &[Op::ReduceMean], normalization::layer_norm);
 
