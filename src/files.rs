@@ -15,10 +15,12 @@ pub(crate) struct Staged {
 
 impl Staged {
     pub(crate) fn new(destination: &Path) -> io::Result<Self> {
+        // A link stays a link: the file that it points to is the one replaced.
+        let destination = destination.canonicalize().unwrap_or_else(|_| destination.to_owned());
         let folder = destination.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let create = |path: &Path| std::fs::File::create_new(path);
         let file = tempfile::Builder::new().prefix(".zooscan-").make_in(folder, create)?;
-        Ok(Self { file, destination: destination.to_owned() })
+        Ok(Self { file, destination })
     }
 
     /// The open file, unbuffered.
@@ -32,8 +34,11 @@ impl Staged {
     }
 }
 
-/// Replaces the file at `path` with `contents`, atomically.
+/// Replaces the file at `path` with `contents`, atomically. A pipe or a device, such as `/dev/stdout`, is written to.
 pub(crate) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, contents);
+    }
     let mut staged = Staged::new(path)?;
     staged.file().write_all(contents)?;
     staged.commit()
@@ -42,6 +47,17 @@ pub(crate) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_is_written_through() {
+        let folder = tempfile::tempdir().unwrap();
+        let (link, target) = (folder.path().join("link"), folder.path().join("target"));
+        write(&target, b"old").unwrap();
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        write(&link, b"new").unwrap();
+        assert_eq!((link.is_symlink(), std::fs::read(&target).unwrap()), (true, b"new".to_vec()));
+    }
 
     #[test]
     fn an_abandoned_write_leaves_only_the_old_file() {

@@ -53,3 +53,15 @@ fn names_cannot_steer_the_terminal() {
     scratch.model("net.onnx", "input \"\x1b[2J\": float[1]; y = Neg(\"\x1b[2J\"); output y");
     scratch.run("inspect net.onnx").exits(0).prints(r"Neg(\u{1b}[2J)");
 }
+
+#[test]
+fn a_provider_gives_its_reason_node_by_node() {
+    let scratch = Scratch::new();
+    scratch.model("net.onnx", "input x: float[1,4]; a = Relu(x); y = Erf(a); output y");
+    let shown = scratch.run("inspect net.onnx --provider nnapi --json").exits(0).json();
+    assert!(shown["nodes"][0]["fallback"].is_null() && shown["nodes"][1]["fallback"].as_str().unwrap().contains("Erf"));
+    scratch
+        .run("inspect net.onnx --provider nnapi")
+        .prints("on the CPU: Erf")
+        .prints("takes 1 of 2 nodes, in 1 partition.");
+}

@@ -31,9 +31,14 @@ const ELEM_TYPES: [(&str, usize); 27] = [
     ("float8e5m2fnuz", 8), ("uint4", 4), ("int4", 4), ("float4e2m1", 4), ("float8e8m0", 8), ("uint2", 2), ("int2", 2),
 ];
 
-/// The bytes of a model file.
+/// The bytes of a model file. `fuzz/run.sh` sets `ZOOSCAN_SEEDS` to collect them all in a folder.
 pub fn encode(text: &str) -> Vec<u8> {
-    parse(text).encode_to_vec()
+    let bytes = parse(text).encode_to_vec();
+    if let Some(folder) = std::env::var_os("ZOOSCAN_SEEDS") {
+        let name = format!("{:x}", std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &bytes));
+        std::fs::write(std::path::Path::new(&folder).join(name), &bytes).unwrap();
+    }
+    bytes
 }
 
 /// The model as a message, for a test that must adjust it before encoding.

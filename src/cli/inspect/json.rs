@@ -68,7 +68,7 @@ fn describe_node<'a>(inspection: &'a Inspection, id: NodeId) -> Node<'a> {
         op_type: node.operator.op_type.text(),
         inputs: model.inputs(id).iter().map(name).collect(),
         outputs: node.outputs.iter().map(name).collect(),
-        fallback: None,
+        fallback: inspection.fallback(id),
     }
 }
 

@@ -20,6 +20,14 @@ impl Display for Inspection<'_> {
         }
         writeln!(f)?;
         self.write_graph(f, GraphId::MAIN, 0)?;
+        if let Some(placed) = &self.placed {
+            let taken: usize = placed.partitions().iter().map(Vec::len).sum();
+            writeln!(
+                f,
+                "\nThe provider takes {taken} of {nodes}, in {}.",
+                counted(placed.partitions().len(), "partition")
+            )?;
+        }
         if let Some(trace) = &self.trace {
             writeln!(f, "\n{}", if trace.fired.is_empty() { "No rewrite fired." } else { "Rewrites that fired:" })?;
             trace.fired.iter().try_for_each(|(rewrite, count)| writeln!(f, "{count:>7}  {rewrite}"))?;
@@ -45,6 +53,9 @@ impl Inspection<'_> {
             false => format!("{}.{}", node.operator.domain, node.operator.op_type),
         };
         line(f, depth, &format!("{} = {operator}({})", outputs.join(", "), inputs.join(", ")))?;
+        if let Some(reason) = self.fallback(id) {
+            line(f, depth + 2, &format!("on the CPU: {reason}"))?;
+        }
         for attr in node.attrs {
             for &graph in attr.value.graphs() {
                 line(f, depth + 1, &format!("{}:", attr.name))?;
