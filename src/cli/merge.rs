@@ -1,10 +1,30 @@
 //! `zooscan merge`.
 
+use std::path::PathBuf;
+
 use super::Status;
+use super::scan::destination::{Destination, DestinationArgs};
+use crate::scan::{Run, shard};
 
+/// Join the shards of a scan into the result that a single scan gives
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:
+  zooscan scan models --shard 1/2 --out part1
+  zooscan scan models --shard 2/2 --out part2
+  zooscan merge part1/scan.json part2/scan.json --out report")]
+pub(super) struct Args {
+    /// The scan.json of every shard, or its folder
+    #[arg(required = true, value_name = "SCAN.json")]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    destination: DestinationArgs,
+}
 
-pub(super) fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+pub(super) fn run(args: Args) -> anyhow::Result<Status> {
+    let read = |path: &PathBuf| Run::read(path).map(|run| (path.display().to_string(), run));
+    let mut run = shard::merge(args.shards.iter().map(read).collect::<Result<_, _>>()?)?;
+    run.header.label = args.destination.label.clone().or(run.header.label);
+    let destination = Destination::open(&args.destination)?;
+    destination.publish(&destination.report(&run)?, Vec::new())?;
+    Ok(args.destination.status(&run))
 }

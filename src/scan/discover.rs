@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 pub(crate) use self::passed_over::PassedOver;
-use super::globs::{GlobError, Globs};
+use super::globs::{GlobError, Globs, Selection};
 use super::stamp::Stamp;
 use crate::text;
 
@@ -88,8 +88,7 @@ impl Search {
     pub(crate) fn find(&self) -> Result<Found, DiscoverError> {
         let mut walk = Walk {
             formats: self.formats,
-            include: Globs::new(&self.include)?,
-            exclude: Globs::new(&self.exclude)?,
+            selection: Selection { include: Globs::new(&self.include)?, exclude: Globs::new(&self.exclude)? },
             searched: FxHashSet::default(),
             linked_folders: BTreeSet::new(),
             found: Found::default(),
@@ -156,8 +155,7 @@ impl Kind {
 
 struct Walk {
     formats: Formats,
-    include: Globs,
-    exclude: Globs,
+    selection: Selection,
     /// The real paths of the folders entered so far.
     searched: FxHashSet<PathBuf>,
     /// Links to folders, by name. They wait until the real folders are done.
@@ -191,7 +189,7 @@ impl Walk {
         if name.rsplit('/').next() == Some(".git") {
             return false;
         }
-        if !name.is_empty() && self.exclude.matches(name) {
+        if !name.is_empty() && self.selection.exclude.matches(name) {
             self.found.passed_over.excluded_folders += 1;
             return false;
         }
@@ -225,9 +223,7 @@ impl Walk {
             Kind::Other => passed_over.other_files += 1,
             Kind::Model(Formats::Onnx) if self.formats == Formats::Ort => passed_over.onnx_files += 1,
             Kind::Model(Formats::Ort) if self.formats == Formats::Onnx => passed_over.ort_files += 1,
-            _ if self.exclude.matches(&name) || !(self.include.is_empty() || self.include.matches(&name)) => {
-                passed_over.filtered += 1;
-            }
+            _ if !self.selection.takes(&name) => passed_over.filtered += 1,
             Kind::Model(_) => {
                 self.found.files.push(ModelPath {
                     path: path.to_owned(),
@@ -242,7 +238,7 @@ impl Walk {
     fn unlisted(&mut self, path: &Path, name: String, error: &walkdir::Error) {
         let cause = error.io_error().map_or_else(|| error.to_string(), io::Error::to_string);
         let unlisted = Some(format!("cannot list this folder: {cause}; make it readable, or exclude it"));
-        if name.is_empty() || !self.exclude.matches(&name) {
+        if name.is_empty() || !self.selection.exclude.matches(&name) {
             let name = if name.is_empty() { ".".into() } else { name };
             self.found.files.push(ModelPath { path: path.to_owned(), name, stamp: None, unlisted });
         }

@@ -39,6 +39,19 @@ impl Globs {
     }
 }
 
+/// The models that match `include`, or all if it is empty, less those that match `exclude`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selection {
+    pub(crate) include: Globs,
+    pub(crate) exclude: Globs,
+}
+
+impl Selection {
+    pub(crate) fn takes(&self, name: &str) -> bool {
+        (self.include.is_empty() || self.include.matches(name)) && !self.exclude.matches(name)
+    }
+}
+
 /// Spells a pattern from the top of the zoo. A backslash is the separator that people type on Windows.
 fn anchored(pattern: &str) -> String {
     let pattern = pattern.replace('\\', "/");

@@ -1,0 +1,114 @@
+//! A comparison of runs and the outcome of gates, as an outline that is spelt for a terminal or as Markdown.
+
+use std::fmt::Write;
+
+use super::{Report, escape, terminal};
+use crate::scan::compare::{Comparison, KernelChange, VerdictChange};
+use crate::scan::gates::Outcome;
+use crate::text::{counted, printable};
+
+/// How many models a line about a kernel names.
+const NAMED_MODELS: usize = 5;
+/// How many items a section has in Markdown. GitHub refuses a summary of over a megabyte.
+const MARKDOWN_ITEMS: usize = 100;
+
+/// A title over headed lists. All of its text is plain and untrusted.
+pub(crate) struct Outline {
+    title: String,
+    sections: Vec<(String, Vec<String>)>,
+}
+
+impl Outline {
+    pub(crate) fn text(&self) -> String {
+        let mut text = format!("{}\n", printable(&self.title));
+        for (heading, items) in &self.sections {
+            let _ = writeln!(text, "  {}", printable(heading));
+            text.extend(items.iter().map(|item| format!("    {}\n", printable(item))));
+        }
+        text
+    }
+
+    pub(crate) fn markdown(&self) -> String {
+        let mut text = format!("## {}\n\n", escape::markdown(&self.title));
+        for (heading, items) in &self.sections {
+            let _ = write!(text, "### {}\n\n", escape::markdown(heading));
+            text.extend(items.iter().take(MARKDOWN_ITEMS).map(|item| format!("- {}\n", escape::markdown(item))));
+            if items.len() > MARKDOWN_ITEMS {
+                let _ = writeln!(text, "- and {} more", items.len() - MARKDOWN_ITEMS);
+            }
+            text.push_str(if items.is_empty() { "" } else { "\n" });
+        }
+        text
+    }
+}
+
+/// The changes in one line: `1 model added, 2 verdicts worse`.
+pub(crate) fn headline(changes: &Comparison) -> String {
+    let worse = changes.verdicts.iter().filter(|change| change.is_worse()).count();
+    let counts = [
+        (changes.added.len(), "model", "added"),
+        (changes.removed.len(), "model", "removed"),
+        (changes.changed.len(), "model", "changed"),
+        (changes.broken.len(), "model", "newly unreadable"),
+        (changes.repaired.len(), "model", "readable again"),
+        (worse, "verdict", "worse"),
+        (changes.verdicts.len() - worse, "verdict", "moved otherwise"),
+        (changes.kernels_gained.len(), "kernel", "gained"),
+        (changes.kernels_lost.len(), "kernel", "lost"),
+    ];
+    let phrases =
+        counts.iter().filter(|count| count.0 > 0).map(|(count, noun, how)| format!("{} {how}", counted(*count, noun)));
+    if changes.is_empty() { "no changes".to_owned() } else { phrases.collect::<Vec<_>>().join(", ") }
+}
+
+pub(crate) fn outline(changes: &Comparison) -> Outline {
+    let verdicts = |worse| {
+        changes.verdicts.iter().filter(|change| change.is_worse() == worse).map(VerdictChange::to_string).collect()
+    };
+    let sections = [
+        ("Options that differ", changes.options.clone()),
+        ("Newly unreadable", changes.broken.iter().map(|file| format!("{}: {}", file.path, file.error)).collect()),
+        ("Verdicts that got worse", verdicts(true)),
+        ("Other verdicts that moved", verdicts(false)),
+        ("Kernels gained", changes.kernels_gained.iter().map(|change| kernel(change, "needed by")).collect()),
+        ("Kernels lost", changes.kernels_lost.iter().map(|change| kernel(change, "was needed by")).collect()),
+        ("Models added", changes.added.clone()),
+        ("Models removed", changes.removed.clone()),
+        ("Models changed", changes.changed.iter().map(|model| format!("{}: {}", model.path, model.detail)).collect()),
+        ("Readable again", changes.repaired.clone()),
+    ];
+    let filled = sections.into_iter().filter(|(_, items)| !items.is_empty());
+    Outline {
+        title: format!("From {} to {}: {}", changes.old, changes.new, headline(changes)),
+        sections: filled.map(|(heading, items)| (heading.to_owned(), items)).collect(),
+    }
+}
+
+fn kernel(change: &KernelChange, relation: &str) -> String {
+    let (named, rest) = change.models.split_at(change.models.len().min(NAMED_MODELS));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    format!("{}, {relation} {}{more}", change.kernel, named.join(", "))
+}
+
+pub(crate) fn gates(outcomes: &[Outcome]) -> Outline {
+    let section = |outcome: &Outcome| match &outcome.faults {
+        None => (format!("skipped: {} (there is no earlier run)", outcome.gate), Vec::new()),
+        Some(faults) => {
+            (format!("{}: {}", if outcome.passed() { "passed" } else { "FAILED" }, outcome.gate), faults.clone())
+        }
+    };
+    let failed = outcomes.iter().filter(|outcome| !outcome.passed()).count();
+    Outline {
+        title: format!("{failed} of {} failed", counted(outcomes.len(), "gate")),
+        sections: outcomes.iter().map(section).collect(),
+    }
+}
+
+/// The Markdown that a pipeline leaves for a CI job's summary page.
+pub(crate) fn ci_summary(report: &Report, outcomes: &[Outcome]) -> String {
+    let summary = &report.overview.summary;
+    let mut text = format!("# {}\n\n{}.\n\n", escape::markdown(&summary.label), terminal::totals(summary));
+    text.extend((!outcomes.is_empty()).then(|| gates(outcomes).markdown()));
+    text.extend(report.changes.as_ref().map(|changes| outline(changes).markdown()));
+    text
+}

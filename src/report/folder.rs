@@ -1,0 +1,68 @@
+//! The output folder. Every file is written in full beside its place before the first one is replaced, so a full disk or
+//! a kill leaves the earlier outputs whole.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use crate::files::Staged;
+
+/// Large enough that a report on a hundred models takes a handful of system calls.
+const BUFFER_BYTES: usize = 64 * 1024;
+
+/// What the writer of a file is given. It is a concrete type so that small writes are inlined.
+pub(crate) type Sink<'f> = BufWriter<&'f mut std::fs::File>;
+
+/// An output that could not be written.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write to {}: {cause}; free some space there, or choose another output folder", path.display())]
+pub(crate) struct WriteError {
+    path: PathBuf,
+    cause: io::Error,
+}
+
+/// A folder that can be written to.
+pub(crate) struct Folder(PathBuf);
+
+/// A finished file that is not in its place yet. Dropping it removes it.
+#[must_use]
+pub(crate) struct Output {
+    path: PathBuf,
+    staged: Staged,
+}
+
+impl Folder {
+    /// Makes the folder and tries it, so that a mistake shows before the slow work.
+    pub(crate) fn create(path: &Path) -> Result<Self, WriteError> {
+        let tried = std::fs::create_dir_all(path).and_then(|()| Staged::new(&path.join("probe")));
+        tried.map(|_| Self(path.to_owned())).map_err(|cause| WriteError { path: path.to_owned(), cause })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Writes the next contents of the file `name`.
+    pub(crate) fn stage(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut Sink) -> io::Result<()>,
+    ) -> Result<Output, WriteError> {
+        let path = self.0.join(name);
+        let written = Staged::new(&path).and_then(|mut staged| {
+            let mut sink = BufWriter::with_capacity(BUFFER_BYTES, staged.file());
+            write(&mut sink).and_then(|()| sink.flush())?;
+            drop(sink);
+            Ok(staged)
+        });
+        match written {
+            Ok(staged) => Ok(Output { path, staged }),
+            Err(cause) => Err(WriteError { path, cause }),
+        }
+    }
+}
+
+impl Output {
+    pub(crate) fn commit(self) -> Result<(), WriteError> {
+        self.staged.commit().map_err(|cause| WriteError { path: self.path, cause })
+    }
+}

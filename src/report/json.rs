@@ -1,0 +1,32 @@
+//! `scan.json`: the whole run, with one model a line, so that `grep` and `diff` work on it as well as `jq`.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::Report;
+use super::folder::Sink;
+use crate::config::Kernel;
+use crate::scan::overview::Overview;
+use crate::scan::{FORMAT_VERSION, ModelRecord};
+
+#[derive(Serialize)]
+struct Line<'r> {
+    #[serde(flatten)]
+    model: &'r ModelRecord,
+    own_kernels: &'r [Kernel],
+}
+
+pub(super) fn write(report: &Report, out: &mut Sink) -> io::Result<()> {
+    let Overview { run, summary, own_kernels, .. } = &report.overview;
+    write!(out, "{{\"format_version\":{FORMAT_VERSION},\n\"run\":")?;
+    serde_json::to_writer(&mut *out, &run.header)?;
+    out.write_all(b",\n\"summary\":")?;
+    serde_json::to_writer(&mut *out, summary)?;
+    out.write_all(b",\n\"models\":[")?;
+    for (index, (model, own_kernels)) in run.models.iter().zip(own_kernels).enumerate() {
+        out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut *out, &Line { model, own_kernels })?;
+    }
+    out.write_all(b"\n]}\n")
+}

@@ -1,0 +1,169 @@
+//! What a scan says in a terminal. However big the zoo, it fits one screen; the files have the rest.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::{PAGE, Report, changes};
+use crate::provider::{Target, View};
+use crate::scan::overview::Overview;
+use crate::scan::{ProviderSummary, Run, Summary, Totals};
+use crate::text::{counted, printable};
+
+const LISTED_FAILURES: usize = 5;
+const LISTED_WARNINGS: usize = 3;
+/// The characters of a blocker that fit beside the figures in 120 columns.
+const BLOCKER_WIDTH: usize = 52;
+
+/// What became of a run.
+pub(crate) struct Ending<'a> {
+    pub(crate) folder: &'a Path,
+    pub(crate) reused: usize,
+    /// Its label in the history, if it was stored.
+    pub(crate) label: Option<&'a str>,
+}
+
+pub(crate) fn summary(report: &Report, ending: &Ending) -> String {
+    let overview = &report.overview;
+    let header = &overview.run.header;
+    let shard = header.shard.map(|part| format!(" of shard {}", part.shard)).unwrap_or_default();
+    let reused = if ending.reused > 0 { format!("; {} reused", ending.reused) } else { String::new() };
+    let mut lines = vec![format!("Scanned {}{shard} in {:.2} s{reused}", totals(&overview.summary), header.seconds)];
+    lines.extend(
+        report.changes.as_ref().map(|changes| format!("Since {}: {}", changes.old, changes::headline(changes))),
+    );
+    lines.push(String::new());
+    lines.extend(providers(overview));
+    lines.push(String::new());
+    lines.push(config(overview));
+    let stored = ending.label.map(|label| format!("; stored as {label}")).unwrap_or_default();
+    lines.push(format!("Report: {}{stored}", ending.folder.join(PAGE).display()));
+    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+}
+
+/// `82 models (3.2 GB, 39000 nodes, 2 unreadable)`.
+pub(super) fn totals(summary: &Summary) -> String {
+    let failures = if summary.failures > 0 { format!(", {} unreadable", summary.failures) } else { String::new() };
+    format!(
+        "{} ({}, {}{failures})",
+        counted(summary.files, "model"),
+        size(summary.bytes),
+        counted(summary.nodes, "node")
+    )
+}
+
+fn size(bytes: u64) -> String {
+    let units = [("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)];
+    let unit = units.into_iter().find(|&(_, scale)| bytes as f64 >= scale);
+    unit.map_or_else(|| format!("{bytes} B"), |(name, scale)| format!("{:.1} {name}", bytes as f64 / scale))
+}
+
+/// One row a provider, under the newest release.
+fn providers(overview: &Overview) -> Vec<String> {
+    let settings = &overview.run.header.settings;
+    let mut newest: Vec<_> = settings.targets.iter().zip(&overview.summary.providers).collect();
+    newest.retain(|(target, _)| target.ort_version == settings.release());
+    let title = format!("ONNX Runtime {}", settings.release());
+    let heading = [&title, "YES", "MAYBE", "NO", "nodes", "YES if fixed", "top blocker"].map(str::to_owned);
+    let rows = newest.iter().map(|(target, counts)| provider_row(overview, target, counts));
+    let mut lines = aligned(&std::iter::once(heading).chain(rows).collect::<Vec<_>>());
+    if newest.iter().any(|(target, _)| !target.compared) {
+        lines.push("* not compared with the real provider".to_owned());
+    }
+    lines
+}
+
+fn provider_row(overview: &Overview, target: &Target, counts: &ProviderSummary) -> [String; 7] {
+    let name = format!("{}{}", target.provider, if target.compared { "" } else { " *" });
+    if !target.known {
+        return [&name, "-", "-", "-", "-", "-", "UNKNOWN: no facts for this release"].map(str::to_owned);
+    }
+    let key = (&target.provider, target.ort_version, View::AsIs);
+    let top = overview.blockers.iter().find(|blocker| (&blocker.provider, blocker.ort_version, blocker.view) == key);
+    let Totals { yes, maybe, no, .. } = counts.as_is;
+    let [yes, maybe, no, fixed_yes] = [yes, maybe, no, counts.if_fixed.yes].map(|count| count.to_string());
+    // Rounded down, so that 100% means every node.
+    let share = counts.as_is.coverage().map_or_else(|| "-".to_owned(), |percent| format!("{}%", percent.floor()));
+    [name, yes, maybe, no, share, fixed_yes, top.map(|blocker| shortened(&blocker.cause)).unwrap_or_default()]
+}
+
+fn shortened(text: &str) -> String {
+    let end = text.char_indices().nth(BLOCKER_WIDTH);
+    end.map_or_else(|| text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
+}
+
+/// Lines up rows of which the first and the last cell are text, and the others figures.
+fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
+    let widths: [_; N] = std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    let cell = |(at, text): (usize, &String)| match at {
+        _ if at == 0 || at == N - 1 => format!("{text:<0$}  ", widths[at]),
+        _ => format!("{text:>0$}  ", widths[at]),
+    };
+    rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>().trim_end().to_owned()).collect()
+}
+
+fn config(overview: &Overview) -> String {
+    let Overview { run, summary, own_kernels, .. } = overview;
+    let incomplete = if summary.failures > 0 || run.header.shard.is_some() { " (INCOMPLETE)" } else { "" };
+    let (kernels, level) = (counted(summary.config_kernels(), "kernel"), run.header.settings.level);
+    let costs = run.models.iter().zip(own_kernels.iter().map(Vec::len)).filter(|&(_, cost)| cost > 0);
+    let dearest = costs.rev().max_by_key(|&(_, cost)| cost).filter(|_| summary.files > 1);
+    let dearest = dearest.map(|(model, cost)| format!("; only {} needs {cost} of them", model.path));
+    format!("Config: {kernels} at level {level}{incomplete}{}", dearest.unwrap_or_default())
+}
+
+/// The first few files that could not be read, each with its cause.
+pub(crate) fn failures(run: &Run) -> Vec<String> {
+    let lines = run.failures().map(|(path, cause)| printable(&format!("{path}: {cause}")).into_owned());
+    abridged(lines.collect(), LISTED_FAILURES, "unreadable model")
+}
+
+/// Warnings about absent weights are harmless, so they come last and count as one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum WarningKind<'r> {
+    Other(&'r str),
+    AbsentWeights,
+}
+
+/// The first few warnings, each with the first model that has it.
+pub(crate) fn warnings(overview: &Overview) -> Vec<String> {
+    let mut kinds = BTreeMap::<WarningKind, (&str, &str, usize)>::new();
+    for (path, analysis) in overview.run.analyses() {
+        let is_about_weights =
+            |text: &str| analysis.side_files.iter().any(|name| text.contains(&format!("\"{name}\"")));
+        let kind = |text| if is_about_weights(text) { WarningKind::AbsentWeights } else { WarningKind::Other(text) };
+        let mut own: Vec<_> = analysis.all_warnings().map(|text| (kind(text), text)).collect();
+        own.dedup_by_key(|(kind, _)| *kind);
+        for (kind, text) in own {
+            kinds.entry(kind).or_insert((path, text, 0)).2 += 1;
+        }
+    }
+    let line = |(path, text, models): (&str, &str, usize)| {
+        let others = if models > 1 { format!(" (and {})", counted(models - 1, "other model")) } else { String::new() };
+        printable(&format!("{path}{others}: {text}")).into_owned()
+    };
+    let mut lines = abridged(kinds.into_values().map(line).collect(), LISTED_WARNINGS, "warning");
+    if overview.config.is_empty() && overview.run.header.shard.is_none() {
+        lines.push("the config lists no operator, so a build from it would have no kernels".to_owned());
+    }
+    lines
+}
+
+fn abridged(mut lines: Vec<String>, most: usize, noun: &str) -> Vec<String> {
+    // A line that says "one more" would take as much room as that one.
+    if lines.len() > most + 1 {
+        let more = lines.split_off(most).len();
+        lines.push(format!("models.csv has {more} more {noun}s"));
+    }
+    lines
+}
+
+/// The table of `zooscan history list`.
+pub(crate) fn runs(summaries: &[Summary]) -> String {
+    let row = |run: &Summary| {
+        let [files, failures, kernels] = [run.files, run.failures, run.config_kernels()].map(|count| count.to_string());
+        [printable(&run.label).into_owned(), files, failures, kernels, printable(&run.started).into_owned()]
+    };
+    let heading = ["label", "models", "unreadable", "kernels", "started"].map(str::to_owned);
+    let rows: Vec<_> = std::iter::once(heading).chain(summaries.iter().map(row)).collect();
+    aligned(&rows).join("\n") + "\n"
+}

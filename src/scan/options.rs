@@ -1,0 +1,97 @@
+//! What to scan and how, as the command line, a pipeline file or a library user gives it.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::discover::Search;
+use super::error::{Cause, Error};
+use super::shard::Shard;
+use crate::config::{Level, Platform};
+use crate::ir::Sizes;
+use crate::provider::Selection;
+use crate::runtime;
+
+/// The options of [`scan`](super::scan). Each method does what the flag of `zooscan scan` with its name does.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Options {
+    pub(crate) search: Search,
+    pub(crate) jobs: Option<NonZeroUsize>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) label: Option<String>,
+    pub(crate) selection: Selection,
+    pub(crate) skip_optimize: bool,
+    pub(crate) sizes: Sizes,
+    pub(crate) level: Level,
+    pub(crate) platform: Option<Platform>,
+    pub(crate) types: bool,
+    pub(crate) runtime: Option<runtime::Options>,
+}
+
+impl Options {
+    /// Scans these files and folders for every provider, under the newest release of ONNX Runtime.
+    pub fn new(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { search: Search::new(paths), ..Self::default() }
+    }
+
+    /// Takes only the models that match this glob, or another given so.
+    pub fn include(mut self, glob: impl Into<String>) -> Self {
+        self.search.include.push(glob.into());
+        self
+    }
+
+    /// Leaves out the models and folders that match this glob.
+    pub fn exclude(mut self, glob: impl Into<String>) -> Self {
+        self.search.exclude.push(glob.into());
+        self
+    }
+
+    /// Uses this many threads instead of one a core.
+    pub fn jobs(self, threads: NonZeroUsize) -> Self {
+        Self { jobs: Some(threads), ..self }
+    }
+
+    /// Judges only this provider, and others given so: an id such as `qnn`, or a profile file.
+    pub fn provider(mut self, provider: impl Into<String>) -> Self {
+        self.selection.providers.push(provider.into());
+        self
+    }
+
+    /// Judges under this release, such as `1.22`, and others given so. The config is for the newest of them.
+    ///
+    /// # Errors
+    /// If zooscan has no facts on that release.
+    pub fn ort_version(mut self, release: &str) -> Result<Self, Error> {
+        self.selection.releases.push(parsed(release)?);
+        Ok(self)
+    }
+
+    /// Sets the optimisation level that the build must serve: `written`, `none`, `basic`, `extended` or `all`.
+    ///
+    /// # Errors
+    /// If `level` is none of these.
+    pub fn level(self, level: &str) -> Result<Self, Error> {
+        Ok(Self { level: parsed(level)?, ..self })
+    }
+
+    /// Judges the graphs as written instead of as the runtime optimises them.
+    pub fn skip_optimize(self, skip: bool) -> Self {
+        Self { skip_optimize: skip, ..self }
+    }
+
+    /// Fixes a named size, such as `batch`.
+    pub fn dim(mut self, name: impl Into<String>, size: u32) -> Self {
+        self.sizes.dims.insert(name.into(), size.into());
+        self
+    }
+
+    /// Fixes the shape of an input.
+    pub fn input_shape(mut self, input: impl Into<String>, shape: &[u32]) -> Self {
+        self.sizes.input_shapes.insert(input.into(), shape.iter().map(|&size| size.into()).collect());
+        self
+    }
+}
+
+fn parsed<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T, Error> {
+    text.parse().map_err(|error: T::Err| Error::new(Cause::Option(error.to_string())))
+}

@@ -1,0 +1,138 @@
+//! A scan that is ready to start: its options are checked, its profiles compiled and its files listed.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::analyse::{Analyser, Failure};
+use super::digest::Digest;
+use super::discover::ModelPath;
+use super::error::{Cause, Error};
+use super::shard::Part;
+use super::stamp::Stamp;
+use super::{Analysis, Header, ModelRecord, Options, Run, Settings, pipeline};
+use crate::catalog::kernels;
+use crate::provider::Judge;
+use crate::runtime::Runtime;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub(crate) struct Plan {
+    analyser: Analyser,
+    files: Vec<ModelPath>,
+    shard: Option<Part>,
+    label: Option<String>,
+    began: Instant,
+    started: jiff::Timestamp,
+    jobs: Option<NonZeroUsize>,
+    /// What the user should know before the scan starts.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Plan {
+    pub(crate) fn new(options: &Options) -> Result<Self, Error> {
+        let (began, started) = (Instant::now(), jiff::Timestamp::now());
+        let judge = Judge::new(&options.selection).map_err(Error::new)?;
+        let mut found = options.search.find().map_err(Error::new)?;
+        if options.types && options.runtime.is_none() {
+            check_all_converted(&found.files)?;
+        }
+        let shard = options.shard.map(|shard| shard.select(&mut found.files));
+        let runtime = options.runtime.as_ref().map(Runtime::open).transpose().map_err(Error::new)?;
+        let settings = Settings {
+            ort_versions: options.selection.sorted_releases(),
+            rules: options.selection.rules,
+            skip_optimize: options.skip_optimize,
+            sizes: options.sizes.clone(),
+            level: options.level,
+            target_platform: options.platform,
+            type_reduction: options.types,
+            runtime: runtime.is_some(),
+            targets: judge.targets().to_vec(),
+            profiles: Digest(judge.fingerprint()),
+        };
+        let mut warnings = Vec::from_iter(found.passed_over.suspicious().map(|passed_over| passed_over.to_string()));
+        if settings.release() < kernels::OLDEST {
+            let (asked, oldest) = (settings.release(), kernels::OLDEST);
+            warnings.push(format!("kernel facts start at release {oldest}; those are used for {asked}"));
+        }
+        let (analyser, label) = (Analyser { settings, judge, runtime }, options.label.clone());
+        Ok(Self { analyser, files: found.files, shard, label, began, started, jobs: options.jobs, warnings })
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.analyser.settings
+    }
+
+    /// The names of the files to analyse.
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.files.iter().map(|file| file.name.as_str())
+    }
+
+    /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
+    ///
+    /// The length of the program tells apart builds that have one version number, and survives a reinstallation.
+    pub(crate) fn options_digest(&self) -> Digest {
+        let length = |path: &Path| Stamp::of(path).map_or(0, |stamp| stamp.bytes);
+        let program = std::env::current_exe().map_or(0, |program| length(&program));
+        let runtime =
+            self.analyser.runtime.as_ref().map_or(0, |runtime| Digest::of(format!("{runtime:?}").as_bytes()).0);
+        Digest::of(format!("{VERSION} {:?}", self.settings()).as_bytes()).numbers([program, runtime])
+    }
+
+    /// Analyses each file for which `recall` has no result, and calls `tick` for each that is done.
+    ///
+    /// Also returns how many results were recalled.
+    pub(crate) fn run(
+        &self,
+        recall: impl Fn(&ModelPath) -> Option<Arc<Analysis>> + Sync,
+        mut tick: impl FnMut(),
+    ) -> Result<(Run, usize), Error> {
+        let work = |file: &ModelPath| {
+            let recalled = recall(file);
+            let is_reused = recalled.is_some();
+            Ok((record(file, recalled.map_or_else(|| self.analyser.analyse(file).map(Arc::new), Ok)), is_reused))
+        };
+        let mut reused = 0;
+        let models = pipeline::map(&self.files, self.jobs, work, |file, outcome| {
+            let (record, is_reused) = outcome.unwrap_or_else(|cause| (record(file, Err(Failure::Other(cause))), false));
+            reused += usize::from(is_reused);
+            tick();
+            record
+        });
+        let run = Run { models: models.map_err(Error::new)?, header: self.header() };
+        // A shard may well lack a name that another has; the merge checks them all.
+        if self.shard.is_none() {
+            run.check_sizes_used().map_err(Error::new)?;
+        }
+        Ok((run, reused))
+    }
+
+    fn header(&self) -> Header {
+        Header {
+            label: self.label.clone(),
+            started: format!("{:.0}", self.started),
+            seconds: self.began.elapsed().as_millis() as f64 / 1e3,
+            zooscan: VERSION.to_owned(),
+            settings: self.settings().clone(),
+            shard: self.shard,
+        }
+    }
+}
+
+fn check_all_converted(files: &[ModelPath]) -> Result<(), Error> {
+    let is_onnx = |file: &&ModelPath| file.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("onnx"));
+    files.iter().find(is_onnx).map_or(Ok(()), |file| Err(Error::new(Cause::TypesNeedRuntime(file.name.clone()))))
+}
+
+fn record(file: &ModelPath, result: Result<Arc<Analysis>, Failure>) -> ModelRecord {
+    let found = ModelRecord { path: file.name.clone(), bytes: file.bytes(), ..ModelRecord::default() };
+    match result {
+        Ok(analysis) => {
+            let stamp = file.stamp.map(|stamp| stamp.with_side_files(&file.path, &analysis.side_files));
+            ModelRecord { analysis: Some(analysis), stamp, ..found }
+        }
+        Err(failure) => ModelRecord { error: Some(failure.to_string()), misfit_input: failure.misfit_input(), ..found },
+    }
+}

@@ -1,0 +1,149 @@
+//! Splitting a zoo over machines, and joining the parts into exactly the run that one machine would have made.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::digest::Digest;
+use super::discover::ModelPath;
+use super::{Header, Run};
+use crate::ir::SizeError;
+
+/// How many missing shards an error lists.
+const LISTED_SHARDS: usize = 10;
+
+/// Part `index` of `count`, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+}
+
+/// What a shard's run says of itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Part {
+    #[serde(flatten)]
+    pub(crate) shard: Shard,
+    /// Of the names and sizes of all files in the zoo: shards that saw different zoos do not add up to either.
+    pub(crate) zoo: Digest,
+}
+
+impl Shard {
+    /// Keeps this shard's files. The split goes by name alone, so a model stays in its shard as the zoo grows.
+    pub(super) fn select(self, files: &mut Vec<ModelPath>) -> Part {
+        let zoo = files.iter().fold(Digest::START, |zoo, file| zoo.bytes(file.name.as_bytes()).number(file.bytes()));
+        files.retain(|file| Digest::of(file.name.as_bytes()).0 % u64::from(self.count) + 1 == u64::from(self.index));
+        Part { shard: self, zoo }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
+        });
+        let valid = shard.filter(|shard| (1..=shard.count).contains(&shard.index));
+        valid.ok_or_else(|| "expected K/N with K from 1 to N, such as 2/8".to_owned())
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+/// Why runs do not add up to one.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum MergeError {
+    #[error("there is nothing to merge")]
+    Nothing,
+    #[error("{0} is a whole run, not a shard; make the parts with `zooscan scan --shard K/N`")]
+    Whole(String),
+    #[error("shard {shard} is repeated: both {first} and {second} hold it")]
+    Repeated { shard: Shard, first: String, second: String },
+    #[error("{first} and {second} do not match: {difference}; scan every shard of one zoo with the same options")]
+    Mismatched { first: String, second: String, difference: String },
+    #[error("shards are missing: {0}; scan them, and give every shard's scan.json")]
+    Missing(String),
+    #[error(transparent)]
+    Size(#[from] SizeError),
+}
+
+/// Joins the shards of one scan, each given with the name of its file.
+pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, MergeError> {
+    check_complete(&shards)?;
+    let whole = shards.into_iter().map(|(_, run)| run).reduce(|mut whole, mut part| {
+        whole.models.append(&mut part.models);
+        whole.header.started = whole.header.started.min(part.header.started);
+        whole.header.seconds += part.header.seconds;
+        whole.header.label.take_if(|label| Some(&*label) != part.header.label.as_ref());
+        whole
+    });
+    let mut whole = whole.ok_or(MergeError::Nothing)?;
+    whole.header.shard = None;
+    whole.models.sort_by(|a, b| a.path.cmp(&b.path));
+    whole.check_sizes_used()?;
+    Ok(whole)
+}
+
+fn check_complete(shards: &[(String, Run)]) -> Result<(), MergeError> {
+    let (first, reference) = shards.first().ok_or(MergeError::Nothing)?;
+    let part_of = |name: &String, run: &Run| run.header.shard.ok_or_else(|| MergeError::Whole(name.clone()));
+    let count = part_of(first, reference)?.shard.count;
+    let mut seen = BTreeMap::new();
+    for (name, run) in shards {
+        let shard = part_of(name, run)?.shard;
+        if let Some(difference) = difference(&reference.header, &run.header) {
+            return Err(MergeError::Mismatched { first: first.clone(), second: name.clone(), difference });
+        }
+        if let Some(earlier) = seen.insert(shard.index, name) {
+            return Err(MergeError::Repeated { shard, first: earlier.clone(), second: name.clone() });
+        }
+    }
+    let absent = (1..=count).filter(|index| !seen.contains_key(index));
+    let missing: Vec<_> = absent.take(LISTED_SHARDS).map(|index| Shard { index, count }.to_string()).collect();
+    if missing.is_empty() { Ok(()) } else { Err(MergeError::Missing(missing.join(", "))) }
+}
+
+fn difference(a: &Header, b: &Header) -> Option<String> {
+    let (part_a, part_b) = a.shard.zip(b.shard)?;
+    if part_a.shard.count != part_b.shard.count {
+        Some(format!("they are shards {} and {}", part_a.shard, part_b.shard))
+    } else if a.zooscan != b.zooscan {
+        Some(format!("they come from zooscan {} and {}", a.zooscan, b.zooscan))
+    } else if a.settings != b.settings {
+        Some(format!("their options differ ({})", a.settings.differences(&b.settings).join("; ")))
+    } else {
+        (part_a.zoo != part_b.zoo).then(|| "they were cut from different sets of files".to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_count_from_one() {
+        let read = ["1/1", "2 / 8", "0/8", "9/8", "1/0", "3"].map(|text| text.parse::<Shard>().is_ok());
+        assert_eq!(read, [true, true, false, false, false, false]);
+    }
+
+    #[test]
+    fn every_file_falls_in_one_shard_and_the_shards_are_even() {
+        let file = |n| ModelPath { path: "".into(), name: format!("v{n}/model.onnx"), stamp: None, unlisted: None };
+        let mut names = Vec::new();
+        for index in 1..=8 {
+            let mut files: Vec<_> = (0..4000).map(file).collect();
+            Shard { index, count: 8 }.select(&mut files);
+            assert!((425..575).contains(&files.len()), "shard {index} has {} files", files.len());
+            names.extend(files.into_iter().map(|file| file.name));
+        }
+        assert_eq!(names.len(), 4000);
+        assert_eq!(names.iter().collect::<std::collections::BTreeSet<_>>().len(), 4000);
+    }
+}
