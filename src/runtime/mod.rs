@@ -95,6 +95,11 @@ impl Runtime {
         Ok(runtime)
     }
 
+    /// The library file that was found.
+    pub(crate) fn library(&self) -> &Path {
+        &self.options.library
+    }
+
     /// Optimises the ONNX file `model` at `level`. When models are saved, it goes to `name`, its path within the zoo.
     pub(crate) fn convert(
         &self,
@@ -118,7 +123,7 @@ impl Runtime {
 
     fn worker(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.arg("convert-worker").arg("--library").arg(&self.options.library);
+        command.arg("convert-worker").arg("--library").arg(self.library());
         // The library reads this as it loads, before its telemetry can be turned off by a call.
         command.env("ORT_DISABLE_TELEMETRY", "1");
         command
