@@ -1,10 +1,182 @@
-//! `zooscan usability`.
+//! `zooscan usability`: which providers suit one model, and what stands in the way.
 
-use super::Status;
+use std::path::PathBuf;
 
+use anyhow::Context;
+use bumpalo::Bump;
+use serde::Serialize;
+
+use super::provider_args::ProviderArgs;
+use super::sizes::SizeArgs;
+use super::{Status, console};
+use crate::infer::{self, Knowledge};
+use crate::load::{self, ModelFile};
+use crate::optimize;
+use crate::provider::{Division, Fitness, IfFixed, Judge, NamedType, Rules, Usability, Verdict};
+use crate::text::{counted, printable};
+
+/// The version of the JSON that `--json` prints.
+const FORMAT_VERSION: u32 = 1;
+/// How many causes, and partition sizes, a provider gets at the `info` level.
+const CAUSES_SHOWN: usize = 6;
+const SIZES_SHOWN: usize = 24;
+
+/// Say which execution providers suit a model, and what stands in the way
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:
+  zooscan usability model.onnx
+  zooscan usability model.onnx --provider coreml-mlprogram --ort-version 1.22 --dim batch=1")]
+pub(super) struct Args {
+    /// An .onnx or .ort file
+    model: PathBuf,
+    #[command(flatten)]
+    providers: ProviderArgs,
+    #[command(flatten)]
+    sizes: SizeArgs,
+    /// Judge the graph as written, not as the runtime optimises it
+    #[arg(long, visible_alias = "skip_optimize")]
+    skip_optimize: bool,
+    /// debug lists every cause, and the nodes of each partition
+    #[arg(long, visible_alias = "log_level", value_enum, ignore_case = true, default_value_t = Level::Info)]
+    log_level: Level,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub(super) fn run(_: Args) -> anyhow::Result<Status> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Level {
+    Debug,
+    Info,
+}
+
+#[derive(Serialize)]
+struct Report {
+    format_version: u32,
+    model: String,
+    rules: Rules,
+    optimized: bool,
+    warnings: Vec<String>,
+    #[serde(flatten)]
+    usability: Usability,
+}
+
+pub(super) fn run(args: Args) -> anyhow::Result<Status> {
+    let judge = Judge::new(&args.providers.selection())?;
+    let analysed = load::open(&args.model).map_err(anyhow::Error::from).and_then(|file| {
+        let report = analyse(&file, &judge, &args);
+        file.verify()?;
+        report
+    });
+    let report = analysed.with_context(|| args.model.display().to_string())?;
+    report.warnings.iter().for_each(console::warn);
+    if args.json {
+        console::print_json(&report)?;
+    } else {
+        let lines = lines(&report, args.log_level);
+        console::print(&lines.iter().map(|line| printable(line).into_owned() + "\n").collect::<String>())?;
+    }
+    Ok(Status::Clean)
+}
+
+fn analyse(file: &ModelFile, judge: &Judge, args: &Args) -> anyhow::Result<Report> {
+    let (arena, sizes) = (Bump::new(), args.sizes.sizes());
+    let mut model = load::decode(file, &arena)?;
+    sizes.check_used(&model.bind(&sizes)?)?;
+    let fixed;
+    let if_fixed = if args.skip_optimize {
+        infer::run(&mut model, Knowledge::Full);
+        IfFixed::IgnoreShapes
+    } else {
+        optimize::prepare(&mut model);
+        optimize::basic(&mut model);
+        fixed = optimize::with_fixed_inputs(&model);
+        IfFixed::Optimised(fixed.as_ref())
+    };
+    Ok(Report {
+        format_version: FORMAT_VERSION,
+        model: args.model.display().to_string(),
+        rules: args.providers.selection().rules,
+        optimized: !args.skip_optimize,
+        warnings: model.warnings().to_vec(),
+        usability: Usability::of(&model, if_fixed, judge, args.log_level == Level::Debug),
+    })
+}
+
+fn lines(report: &Report, level: Level) -> Vec<String> {
+    let usability = &report.usability;
+    let graph = if report.optimized { "after BASIC optimisation" } else { "as written" };
+    let mut lines = vec![format!("{}, {graph}, under the {} rules", report.model, report.rules.name())];
+    for (title, values) in
+        [("Dynamic inputs", &usability.dynamic_inputs), ("Dynamic outputs", &usability.dynamic_outputs)]
+    {
+        let typed = |value: &NamedType| format!("    {}: {}", value.name, value.ty);
+        lines.push(format!("  {title}:{}", if values.is_empty() { " none" } else { "" }));
+        lines.extend(values.iter().map(typed));
+    }
+    let (fixed, dynamic) = (usability.fixed_values, usability.dynamic_values);
+    lines.push(format!("  Values: {fixed} of fixed shape, {dynamic} of dynamic shape"));
+    for fitness in &usability.providers {
+        lines.push(String::new());
+        lines.extend(provider_lines(fitness, !usability.dynamic_inputs.is_empty(), level));
+    }
+    lines.extend([String::new(), usability.conclusion.clone()]);
+    lines
+}
+
+fn provider_lines(fitness: &Fitness, dynamic: bool, level: Level) -> Vec<String> {
+    let target = &fitness.target;
+    let title = format!("{} in ONNX Runtime {}: {}", target.name, target.ort_version, fitness.verdict);
+    let (Some(as_is), Some(if_fixed)) = (&fitness.as_is, &fitness.if_fixed) else {
+        return vec![format!("{title} (there are no facts for this release)")];
+    };
+    let mut lines = vec![if dynamic { format!("{title} as is, {} if fixed", fitness.fixed_verdict) } else { title }];
+    lines.extend(division_lines("As is", as_is, fitness.verdict, level));
+    if (if_fixed.nodes, &if_fixed.partition_sizes, &if_fixed.blockers)
+        != (as_is.nodes, &as_is.partition_sizes, &as_is.blockers)
+    {
+        lines.extend(division_lines("If fixed", if_fixed, fitness.fixed_verdict, level));
+    }
+    if !fitness.unchecked.is_empty() {
+        lines.push("  Left unchecked:".to_owned());
+        lines.extend(fitness.unchecked.iter().map(|unchecked| format!("    {}", unchecked.condition)));
+    }
+    lines.push(format!("  Next step: {}", fitness.next_step));
+    lines.push(format!("  Profile: {}", target.provenance()));
+    lines
+}
+
+fn division_lines(view: &str, division: &Division, verdict: Verdict, level: Level) -> Vec<String> {
+    let Division { nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, .. } = division;
+    if *nodes == 0 {
+        return vec![format!("  {view}: there is nothing to place, so {verdict}")];
+    }
+    let limit = |usual: usize| if level == Level::Debug { usize::MAX } else { usual };
+    let mut sizes: Vec<_> = partition_sizes.iter().take(limit(SIZES_SHOWN)).map(u32::to_string).collect();
+    sizes.extend((sizes.len() < partition_sizes.len()).then(|| "...".to_owned()));
+    let sizes = if sizes.is_empty() { String::new() } else { format!(" [{}]", sizes.join(", ")) };
+    let (share, partitions) = (u64::from(*supported_nodes) * 100 / u64::from(*nodes), partition_sizes.len());
+    let (all, partitions) = (counted(*nodes as usize, "node"), counted(partitions, "partition"));
+    let mut lines = vec![format!("  {view}: {supported_nodes} of {all} ({share}%) in {partitions}{sizes}")];
+    for (number, members) in (1..).zip(division.partition_nodes.iter().flatten()) {
+        lines.push(format!("    Partition {number}: {}", members.join(", ")));
+    }
+    if *subgraph_nodes > 0 {
+        lines.push(format!("    In subgraphs: {}", counted(*subgraph_nodes as usize, "node")));
+    }
+    let kinds = [(refused.operator, "operator"), (refused.dynamic_shape, "dynamic shape"), (refused.rank, "rank")];
+    let kinds = kinds.into_iter().chain([(refused.other, "other conditions")]).filter(|kind| kind.0 > 0);
+    let kinds: Vec<_> = kinds.map(|(count, kind)| format!("{count} for {kind}")).collect();
+    if !kinds.is_empty() {
+        lines.push(format!("    Refused: {}", kinds.join(", ")));
+    }
+    for blocker in blockers.iter().take(limit(CAUSES_SHOWN)) {
+        let effect = blocker.without.filter(|then| then.supported_nodes > *supported_nodes);
+        let effect = effect.map(|then| format!(" (without it: {})", then.summary())).unwrap_or_default();
+        lines.push(format!("    {:>5}  {}{effect}", blocker.nodes, blocker.cause));
+    }
+    if let Some(more @ 1..) = blockers.len().checked_sub(limit(CAUSES_SHOWN)) {
+        lines.push(format!("           and {} (--log-level debug lists all)", counted(more, "more cause")));
+    }
+    lines
 }

@@ -24,6 +24,7 @@ mod screen;
 #[cfg(test)]
 mod tests;
 mod units;
+mod usability;
 mod wording;
 
 pub use assessment::Verdict;
@@ -32,3 +33,4 @@ pub(crate) use blockers::{ZooBlocker, rank_blockers};
 pub(crate) use judge::{IfFixed, Judge, Rules, Selection, Target, parse_releases};
 pub(crate) use placed::Placed;
 pub(crate) use profile::ProviderError;
+pub(crate) use usability::{Division, Fitness, NamedType, Usability};
