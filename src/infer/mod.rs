@@ -1,6 +1,29 @@
 //! Types, shapes and small constants.
+//!
+//! Each node is inferred on its own. Element types follow from the catalog's constraints, and the operator's row in
+//! [`table`] names the rule that derives the shapes. What a rule cannot know stays unknown, so no size is ever a guess.
+//!
+//! A value's type starts as what the file declares, and inference adds to it: a derived fact wins, and an earlier one
+//! fills the gaps. So a rewrite that changes what a value holds must reset its type, or make a new value.
 
-use crate::ir::{Data, Model, NodeId};
+mod evaluate;
+mod merge;
+mod nested;
+mod ops;
+mod propagated;
+mod site;
+mod size;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use site::{Outputs, Site};
+pub(crate) use size::fixed_size;
+
+use crate::ir::{Data, Dim, ElemType, GraphId, Model, NodeId, Type, ValueId};
+
+/// A tensor of more axes is treated as one of unknown rank, which bounds the work for each node.
+const MAX_RANK: usize = 64;
 
 /// How much inference may work out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,12 +37,146 @@ pub(crate) enum Knowledge {
 }
 
 /// Infers every stale node, in order, nested graphs included. The graphs must be settled.
-pub(crate) fn run(_: &mut Model, _: Knowledge) {}
+pub(crate) fn run(model: &mut Model, knowledge: Knowledge) {
+    Pass::new(knowledge).graph(model, GraphId::MAIN);
+}
 
 /// Infers one node whose inputs are up to date, and clears its `stale` flag.
-pub(crate) fn node(_: &mut Model, _: NodeId, _: Knowledge) {}
+pub(crate) fn node(model: &mut Model, node: NodeId, knowledge: Knowledge) {
+    let in_main_graph = model[node].graph == GraphId::MAIN;
+    Pass::new(knowledge).warning_if(in_main_graph).node(model, node, &mut Outputs::new());
+}
 
-/// The elements of a node's only output, if it is small and enough is known of the inputs.
-pub(crate) fn evaluate<'a>(_: &Model<'a>, _: NodeId) -> Option<Data<'a>> {
-    None
+/// The elements of a node's only output, if it is small and enough is known of the inputs. Infer the node first.
+pub(crate) fn evaluate<'a>(model: &Model<'a>, node: NodeId) -> Option<Data<'a>> {
+    evaluate_output(model, node, 0)
+}
+
+/// As [`evaluate`], for any one of a node's outputs.
+pub(crate) fn evaluate_output<'a>(model: &Model<'a>, node: NodeId, index: usize) -> Option<Data<'a>> {
+    let is_complete = |data: &Data| !matches!(data, Data::Ints(list) if !list.iter().all(|dim| dim.is_static()));
+    evaluate::output(model, node, index).filter(is_complete)
+}
+
+#[derive(Clone, Copy)]
+struct Pass {
+    knowledge: Knowledge,
+    /// Off in a branch that may never run: exporters guard with If what would be an error for the shapes at hand.
+    warns: bool,
+}
+
+impl Pass {
+    fn new(knowledge: Knowledge) -> Self {
+        Self { knowledge, warns: knowledge != Knowledge::FixedInputs }
+    }
+
+    fn warning_if(self, wanted: bool) -> Self {
+        Self { warns: self.warns && wanted, ..self }
+    }
+
+    fn is_full(self) -> bool {
+        self.knowledge == Knowledge::Full
+    }
+
+    fn graph(self, model: &mut Model, graph: GraphId) {
+        let mut outputs = Outputs::new();
+        for position in 0..model[graph].nodes().len() {
+            let node = model[graph].nodes()[position];
+            if model[node].stale && model[node].alive {
+                self.node(model, node, &mut outputs);
+            }
+        }
+    }
+
+    /// `outputs` is scratch space.
+    fn node<'a>(self, model: &mut Model<'a>, node: NodeId, outputs: &mut Outputs<'a>) {
+        if !model[node].nests || !self.nested(model, node) {
+            self.apply_rule(model, node, outputs);
+        }
+        model[node].stale = false;
+    }
+
+    fn apply_rule<'a>(self, model: &mut Model<'a>, node: NodeId, outputs: &mut Outputs<'a>) {
+        if self.knowledge == Knowledge::FixedInputs {
+            name_derived_inputs(model, node);
+        }
+        let mut site = Site::new(model, node, self.knowledge, outputs);
+        table::apply(&mut site);
+        let (fault, is_static) = (site.fault.get(), site.has_static_outputs());
+        if let Some(fault) = fault {
+            self.report(model, node, fault);
+        }
+        for (index, (&output, &ty)) in model[node].outputs.iter().zip(outputs.iter()).enumerate() {
+            let Some(output) = output.filter(|&output| !model[output].constant) else { continue };
+            self.learn(model, node, output, ty);
+            if self.is_full() {
+                let data = evaluate::output(model, node, index);
+                set_data(model, output, data);
+            } else if is_static {
+                fix_sizes(model, output);
+            }
+        }
+        if !self.is_full() {
+            propagated::notify_readers(model, node);
+        }
+    }
+
+    /// Adds what `node` derived to what was known of a value.
+    #[inline]
+    fn learn<'a>(self, model: &mut Model<'a>, node: NodeId, value: ValueId, derived: Type<'a>) {
+        let earlier = model[value].ty;
+        if matches!(earlier, Type::Tensor(None, None)) {
+            return model.set_type(value, derived);
+        }
+        let mut merger = merge::Merger { arena: model.arena, keeps_earlier_names: !self.is_full(), conflict: false };
+        let merged = merger.types(derived, earlier);
+        if merger.conflict && self.warns {
+            let (name, derived, earlier) =
+                (model.value_name(value), model.type_text(derived), model.type_text(earlier));
+            self.report(model, node, &format!("\"{name}\" is {derived}, but the model declares {earlier}"));
+        }
+        model.set_type(value, merged);
+    }
+
+    #[cold]
+    fn report(self, model: &mut Model, node: NodeId, fault: &str) {
+        if self.warns {
+            model.warn(format!("{}: {fault}", model.describe(node)));
+        }
+    }
+}
+
+fn set_data<'a>(model: &mut Model<'a>, value: ValueId, data: Option<Data<'a>>) {
+    if data.is_some() || model[value].data.is_some() {
+        model[value].data = data;
+        model.mark_readers_stale(value);
+    }
+}
+
+/// A token for an element or a size of which nothing is known but that it never changes.
+fn fresh_size(value: ValueId, index: usize) -> Dim {
+    size::opaque("fresh", (value, index))
+}
+
+/// Records that a value's sizes are the same in every run, whatever they are.
+fn fix_sizes(model: &mut Model, value: ValueId) {
+    let ty = model[value].ty;
+    let Some(shape) = ty.shape().filter(|_| !ty.is_static()) else { return };
+    let fixed = |(axis, &size): (usize, &Dim)| if size.is_static() { size } else { fresh_size(value, axis) };
+    let shape = model.arena.alloc_slice_fill_iter(shape.iter().enumerate().map(fixed));
+    model.set_type(value, Type::Tensor(ty.elem(), Some(shape)));
+}
+
+/// Gives tokens to the elements of folded sizes that could not be evaluated, such as those that passed through
+/// floats. The known sizes that they are later joined with then survive.
+fn name_derived_inputs(model: &mut Model, node: NodeId) {
+    for index in 0..model.inputs(node).len() {
+        if let Some(input) = model.input(node, index)
+            && let value = &model[input]
+            && matches!((value.data, value.ty.elem()), (Some(Data::Derived), Some(ElemType::Int64 | ElemType::Int32)))
+            && let Some(count @ ..=MAX_RANK) = value.ty.element_count()
+        {
+            model[input].data = Some(Data::Ints(model.arena.alloc_slice_fill_with(count, |at| fresh_size(input, at))));
+        }
+    }
 }
