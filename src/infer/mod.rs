@@ -42,20 +42,14 @@ pub(crate) fn run(model: &mut Model, knowledge: Knowledge) {
 }
 
 /// Infers one node whose inputs are up to date, and clears its `stale` flag.
+///
+/// Constant folding calls it with [`Knowledge::Full`], and finds the results' elements in their `data`.
 pub(crate) fn node(model: &mut Model, node: NodeId, knowledge: Knowledge) {
+    if knowledge == Knowledge::Full {
+        name_derived_inputs(model, node);
+    }
     let in_main_graph = model[node].graph == GraphId::MAIN;
     Pass::new(knowledge).warning_if(in_main_graph).node(model, node, &mut Outputs::new());
-}
-
-/// The elements of a node's only output, if it is small and enough is known of the inputs. Infer the node first.
-pub(crate) fn evaluate<'a>(model: &Model<'a>, node: NodeId) -> Option<Data<'a>> {
-    evaluate_output(model, node, 0)
-}
-
-/// As [`evaluate`], for any one of a node's outputs.
-pub(crate) fn evaluate_output<'a>(model: &Model<'a>, node: NodeId, index: usize) -> Option<Data<'a>> {
-    let is_complete = |data: &Data| !matches!(data, Data::Ints(list) if !list.iter().all(|dim| dim.is_static()));
-    evaluate::output(model, node, index).filter(is_complete)
 }
 
 #[derive(Clone, Copy)]
@@ -171,12 +165,19 @@ fn fix_sizes(model: &mut Model, value: ValueId) {
 /// floats. The known sizes that they are later joined with then survive.
 fn name_derived_inputs(model: &mut Model, node: NodeId) {
     for index in 0..model.inputs(node).len() {
-        if let Some(input) = model.input(node, index)
-            && let value = &model[input]
-            && matches!((value.data, value.ty.elem()), (Some(Data::Derived), Some(ElemType::Int64 | ElemType::Int32)))
-            && let Some(count @ ..=MAX_RANK) = value.ty.element_count()
-        {
-            model[input].data = Some(Data::Ints(model.arena.alloc_slice_fill_with(count, |at| fresh_size(input, at))));
+        let Some(input) = model.input(node, index).filter(|&input| model[input].constant) else { continue };
+        let known = match (model[input].data, model.elem(input)) {
+            (Some(Data::Derived), Some(ElemType::Int64 | ElemType::Int32)) => &[],
+            (Some(Data::Ints(elements)), Some(ElemType::Int64 | ElemType::Int32))
+                if elements.len() <= MAX_RANK && elements.contains(&Dim::Unknown) =>
+            {
+                elements
+            }
+            _ => continue,
+        };
+        if let Some(count @ ..=MAX_RANK) = model[input].ty.element_count() {
+            let named = |at| size::better(known.get(at).copied().unwrap_or(Dim::Unknown), fresh_size(input, at));
+            model[input].data = Some(Data::Ints(model.arena.alloc_slice_fill_with(count, named)));
         }
     }
 }
