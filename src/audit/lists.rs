@@ -115,7 +115,8 @@ impl<'a> Finder<'a> {
         let [first, _, operator, versions, ref domain @ ..] = self.values(inside.items())[..] else { return };
         let is_index = !first.expr.top_level(0).any(|at| matches!(first.expr.text(at), "{" | ";" | EDGE));
         let looks_like_one = || operator.text().is_some() && versions.numbers().is_some();
-        if domain.len() <= 1 && is_index && (expected || looks_like_one()) {
+        let is_version_list = operator.number().is_some();
+        if domain.len() <= 1 && is_index && !is_version_list && (expected || looks_like_one()) {
             self.record(code.tokens[at].line, Form::Edge, read_list(operator, versions, domain.first()));
         }
     }

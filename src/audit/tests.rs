@@ -8,6 +8,7 @@ use super::*;
 fn report_with(header: &str, source: &str) -> String {
     let root = tempfile::tempdir().unwrap();
     let kernels = "#define MS(v, n) ONNX_OPERATOR_TYPED_KERNEL_CLASS_NAME(kCpu, kMSDomain, v, float, n)
+        #define IDLE(v, n) ONNX_OPERATOR_KERNEL_CLASS_NAME(kCpu, kMSDomain, v, n)
         class MS(1, Swirl); class MS(2, Swirl);
         class ONNX_OPERATOR_VERSIONED_KERNEL_CLASS_NAME(kCpu, kOnnxDomain, 1, 16, LayerNormalization);";
     for (file, text) in [
@@ -99,7 +100,7 @@ fn macros_are_expanded_where_they_are_used() {
 #[test]
 fn edges_are_read_with_or_without_their_type() {
     let stale = RELU.replace("call", "edge");
-    let current = r#"{0, 0, "Tanh", {13}, kOnnxDomain},"#.repeat(4);
+    let current = r#"{0, 0, "Slice", {1, 10, 11, 13}, kOnnxDomain},"#.repeat(4);
     check(&[
         (&format!(r#"V<EdgeEndToMatch> path{{{current} {{0, i, "Relu", {{6, 13}}, kOnnxDomain}}}};"#), &stale),
         (r#"FindPath(n, true, {EdgeEndToMatch{0, 0, "Relu", {6, 13}, kOnnxDomain}}, edges);"#, &stale),

@@ -89,7 +89,7 @@ impl Versions {
     fn add_registrations(&mut self, file: &str, text: &str) {
         let arena = Bump::new();
         let source = Source::read(text, Vec::new(), &arena);
-        let code = source.code;
+        let code = source.compiled;
         self.unresolved.extend(Unresolved::abandoned_macro(file, &source));
         for (at, token) in code.tokens.iter().enumerate() {
             let is_schema = token.text == "ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME";

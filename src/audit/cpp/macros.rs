@@ -23,6 +23,8 @@ pub(super) struct Macro<'a> {
 
 pub(super) struct Expanded<'a> {
     pub tokens: Vec<Token<'a>>,
+    /// How many of them come before the bodies of unused macros.
+    pub compiled: usize,
     pub macros: Macros<'a>,
     /// The line of the first macro that was too large to expand.
     pub abandoned_at: Option<u32>,
@@ -62,11 +64,12 @@ pub(super) fn expand<'a>(source: &'a str, macros: Macros<'a>, arena: &'a Bump) -
         }
     }
     expander.expand(&pending, &mut tokens);
+    let compiled = tokens.len();
     for unused in defined.iter().filter(|definition| !expander.used.contains(&Rc::as_ptr(definition))) {
         tokens.extend(&unused.body);
         tokens.push(Token { kind: Kind::Other, text: ";", line: 0 });
     }
-    Expanded { tokens, macros: expander.macros, abandoned_at: expander.abandoned_at }
+    Expanded { tokens, compiled, macros: expander.macros, abandoned_at: expander.abandoned_at }
 }
 
 /// How many conditionals are open inside an `#if 0`, itself included.

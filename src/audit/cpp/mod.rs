@@ -32,7 +32,9 @@ const DOMAINS: [(&str, &str); 9] = [
 
 /// One file, with its macros expanded.
 pub(super) struct Source<'a> {
+    /// What is compiled, and then the bodies of the macros that the file only defines.
     pub code: Expr<'a>,
+    pub compiled: Expr<'a>,
     /// The line of the first macro that was too large to expand.
     pub abandoned_at: Option<u32>,
     macros: macros::Macros<'a>,
@@ -54,7 +56,8 @@ impl<'a> Source<'a> {
         let expanded = macros::expand(text, inherited, arena);
         let code = Expr::of_file(&expanded.tokens, arena);
         let constants = Constants::of_file(code);
-        Self { code, abandoned_at: expanded.abandoned_at, macros: expanded.macros, constants, headers }
+        let compiled = code.slice(0, expanded.compiled);
+        Self { code, compiled, abandoned_at: expanded.abandoned_at, macros: expanded.macros, constants, headers }
     }
 
     pub fn value(&'a self, expr: Expr<'a>) -> Value<'a> {
