@@ -15,6 +15,9 @@ import onnx.helper
 
 TABLE = Path(__file__).resolve().parent.parent / "src/audit/onnx_versions.rs"
 DOMAINS = {"": "ONNX", "ai.onnx.ml": "ML"}
+# Versions that joined an opset after it was first released, with the release that brought them. The package does not
+# record this; it shows when `onnx/defs/operator_sets.h` of two releases are compared.
+LATE = [("Attention", 25, (1, 23))]
 
 
 def releases() -> list[str]:
@@ -49,6 +52,8 @@ def render() -> str:
     doc = "A release, with its newest opsets of `ai.onnx` and `ai.onnx.ml`. Oldest first."
     text += table(doc, "RELEASES", "((u32, u32), u32, u32)", releases())
     text += table("Versions that mark an operator as withdrawn.", "DEPRECATED", "(&str, u32)", deprecated())
+    late = [f'("{operator}", {version}, {release})' for operator, version, release in LATE]
+    text += table("Versions that came after their opset, and when.", "LATE", "(&str, u32, (u32, u32))", late)
     for domain, name in DOMAINS.items():
         doc = f"The operators of `{domain or 'ai.onnx'}`, with their versions."
         text += table(doc, name, "(&str, &[u32])", operators(domain))

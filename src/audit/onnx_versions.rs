@@ -40,6 +40,12 @@ pub(super) const DEPRECATED: &[(&str, u32)] = &[
     ("Upsample", 10),
 ];
 
+/// Versions that came after their opset, and when.
+#[rustfmt::skip]
+pub(super) const LATE: &[(&str, u32, (u32, u32))] = &[
+    ("Attention", 25, (1, 23)),
+];
+
 /// The operators of `ai.onnx`, with their versions.
 #[rustfmt::skip]
 pub(super) const ONNX: &[(&str, &[u32])] = &[

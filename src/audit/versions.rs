@@ -6,7 +6,7 @@ use std::path::Path;
 use bumpalo::Bump;
 
 use super::cpp::{Expr, Source};
-use super::onnx_versions::{DEPRECATED, ML, ONNX, RELEASES};
+use super::onnx_versions::{DEPRECATED, LATE, ML, ONNX, RELEASES};
 use super::{Error, Unresolved, read, spelt_out};
 
 const ML_DOMAIN: &str = "ai.onnx.ml";
@@ -75,7 +75,8 @@ impl Versions {
         let &(_, standard, ml) = row.ok_or_else(|| Error::UnknownRelease { release: name.to_owned() })?;
         for (domain, operators, newest) in [("", ONNX, standard), (ML_DOMAIN, ML, ml)] {
             for (operator, versions) in operators {
-                for &version in versions.iter().filter(|&&version| version <= newest) {
+                let is_later = |version| LATE.iter().any(|late| (late.0, late.1) == (*operator, version) && late.2 > release);
+                for &version in versions.iter().filter(|&&version| version <= newest && !is_later(version)) {
                     self.add(domain, operator, version);
                 }
             }

@@ -36,6 +36,13 @@ fn without_headers_the_named_release_decides() {
 }
 
 #[test]
+fn a_version_that_joined_its_opset_late_counts_from_its_own_release() {
+    let source = r#"IsSupportedOptypeVersionAndDomain(node, "Attention", {23, 24});"#;
+    checkout("v1.22.0").write(FUSION, source).run("audit -o ort").exits(0);
+    checkout("v1.23.0").write(FUSION, source).run("audit -o ort").exits(1).prints("misses [25]");
+}
+
+#[test]
 fn headers_come_before_the_catalog_and_the_flag_before_both() {
     let scratch = checkout("v1.16.1");
     write_headers(&scratch, "ort/cmake/external/onnx", 40);
