@@ -75,7 +75,8 @@ impl Versions {
         let &(_, standard, ml) = row.ok_or_else(|| Error::UnknownRelease { release: name.to_owned() })?;
         for (domain, operators, newest) in [("", ONNX, standard), (ML_DOMAIN, ML, ml)] {
             for (operator, versions) in operators {
-                let is_later = |version| LATE.iter().any(|late| (late.0, late.1) == (*operator, version) && late.2 > release);
+                let is_later =
+                    |version| LATE.iter().any(|late| (late.0, late.1) == (*operator, version) && late.2 > release);
                 for &version in versions.iter().filter(|&&version| version <= newest && !is_later(version)) {
                     self.add(domain, operator, version);
                 }

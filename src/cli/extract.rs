@@ -6,7 +6,9 @@ use anyhow::Context;
 
 use super::sizes::SizeArgs;
 use super::{Status, console};
+use crate::catalog::Release;
 use crate::extract::{self, Cut, Typing};
+use crate::provider::{Judge, Rules, Selection};
 use crate::text::{self, counted, printable};
 
 /// Cut a part out of a model and write it as a model of its own
@@ -29,6 +31,15 @@ pub(super) struct Args {
     /// Cut by a list, one name a line: the input tensor, the nodes, the output tensor (see inspect --node-names)
     #[arg(long, value_name = "FILE", conflicts_with_all = ["inputs", "outputs"])]
     nodes: Option<PathBuf>,
+    /// Write each partition that this provider would take, with an index: a provider's id, or the path of a profile
+    #[arg(long, value_name = "PROVIDER", conflicts_with_all = ["inputs", "outputs", "nodes"])]
+    partitions: Option<String>,
+    /// With --partitions, the ONNX Runtime release whose provider is meant [default: the newest]
+    #[arg(long = "ort-version", value_name = "VERSION", requires = "partitions")]
+    release: Option<Release>,
+    /// With --partitions, what the provider really accepts or the usability checker's rules [default: provider]
+    #[arg(long, value_name = "provider|checker", requires = "partitions")]
+    rules: Option<Rules>,
     /// Give a tensor a type that cannot be inferred, such as 'b=float[batch,4]' (may repeat)
     #[arg(long = "type", value_name = "NAME=TYPE", value_parser = typed_name)]
     types: Vec<(String, String)>,
@@ -44,13 +55,34 @@ fn typed_name(text: &str) -> Result<(String, String), &'static str> {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let typing = Typing { sizes: args.sizes.sizes(), types: args.types };
-    let mut cut = match &args.nodes {
-        Some(path) => Cut::node_list(text::read(path).with_context(|| format!("cannot read {}", path.display()))?),
-        None => Cut::between(args.inputs, args.outputs),
-    };
-    cut.typing = typing;
-    write_cut(&args.model, &args.out, &cut)?;
+    if let Some(provider) = args.partitions {
+        let (releases, rules) = (args.release.into_iter().collect(), args.rules.unwrap_or_default());
+        let judge = Judge::new(&Selection { providers: vec![provider], releases, rules })?;
+        anyhow::ensure!(judge.targets().len() == 1, "give --partitions one provider");
+        write_partitions(&args.model, &args.out, &typing, &judge)?;
+    } else {
+        let mut cut = match &args.nodes {
+            Some(path) => Cut::node_list(text::read(path).with_context(|| format!("cannot read {}", path.display()))?),
+            None => Cut::between(args.inputs, args.outputs),
+        };
+        cut.typing = typing;
+        write_cut(&args.model, &args.out, &cut)?;
+    }
     Ok(Status::Clean)
+}
+
+fn write_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge) -> anyhow::Result<()> {
+    let index = extract::extract_partitions(model, out, typing, judge)?;
+    warn_all(model, &index.warnings);
+    if index.partitions.is_empty() {
+        console::note("the provider takes no node; `zooscan usability --skip-optimize` says why");
+    }
+    let lines = index.partitions.iter().map(|entry| line(&out.join(&entry.file), &counted(entry.nodes.len(), "node")));
+    console::print(&lines.collect::<String>())
+}
+
+fn line(written: &Path, contents: &str) -> String {
+    format!("{}\n", printable(&format!("{}: {contents}", written.display())))
 }
 
 fn write_cut(model: &Path, out: &Path, cut: &Cut) -> anyhow::Result<()> {
@@ -59,7 +91,7 @@ fn write_cut(model: &Path, out: &Path, cut: &Cut) -> anyhow::Result<()> {
     let sizes = [(part.nodes(), "node"), (part.inputs().len(), "input"), (part.outputs().len(), "output")];
     let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");
     let weights = part.side_file().map(|path| format!("; weights in {}", path.display())).unwrap_or_default();
-    console::print(&format!("{}\n", printable(&format!("{}: {sizes}{weights}", out.display()))))
+    console::print(&line(out, &(sizes + &weights)))
 }
 
 fn warn_all(model: &Path, warnings: &[String]) {

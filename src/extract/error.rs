@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::ir::SizeError;
 use crate::load::LoadError;
+use crate::provider::ProviderError;
 use crate::wire::WireError;
 
 /// Why nothing was written. Its message names the model, the cause and what to do.
@@ -21,6 +22,8 @@ pub(super) enum Fault {
     Load(#[from] LoadError),
     #[error(transparent)]
     Size(#[from] SizeError),
+    #[error(transparent)]
+    Provider(#[from] ProviderError),
     #[error("the ORT format cannot be cut; extract from the .onnx file that it was made from")]
     OrtFormat,
     #[error("no {what} is named \"{name}\"; {hint}")]

@@ -35,7 +35,8 @@ use self::part::Part;
 pub(crate) use self::partitions::Index;
 use self::source::Source;
 pub(crate) use self::source::Typing;
-use crate::ir::{Model, NodeId, ValueId};
+use crate::ir::{Model, ValueId};
+use crate::provider::Judge;
 
 /// Where to cut a model.
 #[derive(Clone, Debug)]
@@ -148,17 +149,11 @@ pub fn extract(model: impl AsRef<Path>, out: impl AsRef<Path>, cut: &Cut) -> Res
     Source::with(model.as_ref(), &cut.typing, job).map_err(|fault| fault.of(model.as_ref()))
 }
 
-/// Writes each group of nodes that `partition` finds in the model as written into the folder `out`.
-pub(crate) fn extract_partitions(
-    model: &Path,
-    out: &Path,
-    typing: &Typing,
-    provider: &str,
-    partition: impl FnOnce(&Model) -> Vec<Vec<NodeId>>,
-) -> Result<Index, Error> {
+/// Writes each partition of the model as written, under the first target of `judge`, into the folder `out`.
+pub(crate) fn extract_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge) -> Result<Index, Error> {
     let job = |source: &mut Source| {
-        let partitions = partition(&source.model);
-        Index::new(model, provider).write(source, &partitions, out)
+        let placed = judge.place(&source.model, 0)?;
+        Index::new(model, &judge.targets()[0]).write(source, placed.partitions(), out)
     };
     Source::with(model, typing, job).map_err(|fault| fault.of(model))
 }

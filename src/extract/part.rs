@@ -56,14 +56,13 @@ impl Part {
             let mut holders = std::iter::successors(Some(node), |&node| model[model[node].graph].parent);
             holders.any(|holder| part.nodes.contains(&holder))
         };
-        // A node whose results nobody reads still has to run for the part to be timed.
-        let is_idle = |node: NodeId| model[node].results().all(|result| !model[result].is_used());
-        let leaves = |&value: &ValueId| {
-            model[value].is_graph_output()
-                || model.uses(value).any(|reader| !is_inside(reader.node))
-                || model[value].producer.is_some_and(is_idle)
+        let leaves = |value| model[value].is_graph_output() || model.uses(value).any(|reader| !is_inside(reader.node));
+        let outputs_of = |&node: &NodeId| {
+            // A node whose results nobody reads still has to run for the part to be timed.
+            let is_idle = model[node].results().all(|result| !model[result].is_used());
+            model[node].results().filter(move |&result| is_idle || leaves(result))
         };
-        part.outputs = nodes.iter().flat_map(|&node| model[node].results()).filter(leaves).collect();
+        part.outputs = nodes.iter().flat_map(outputs_of).collect();
         part.inputs = missing;
         part
     }

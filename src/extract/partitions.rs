@@ -11,6 +11,7 @@ use super::names::place_of;
 use super::part::Part;
 use super::source::Source;
 use crate::ir::{GraphId, Model, NodeId, ValueId};
+use crate::provider::Target;
 use crate::text;
 
 const INDEX: &str = "index.json";
@@ -23,6 +24,7 @@ pub(crate) struct Index {
     /// The source's file name, without the folders of the user's machine.
     model: String,
     provider: String,
+    ort_version: String,
     pub partitions: Vec<Entry>,
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -47,9 +49,15 @@ struct Boundary {
 }
 
 impl Index {
-    pub(super) fn new(model: &Path, provider: &str) -> Self {
-        let (model, provider) = (file_name(model), provider.to_owned());
-        Self { format_version: FORMAT_VERSION, model, provider, partitions: Vec::new(), warnings: Vec::new() }
+    pub(super) fn new(model: &Path, target: &Target) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            model: file_name(model),
+            provider: target.provider.to_string(),
+            ort_version: target.ort_version.to_string(),
+            partitions: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Writes everything into a scratch folder first, so that a fault in the last partition leaves nothing behind.
