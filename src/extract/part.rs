@@ -56,7 +56,8 @@ impl Part {
             let mut holders = std::iter::successors(Some(node), |&node| model[model[node].graph].parent);
             holders.any(|holder| part.nodes.contains(&holder))
         };
-        let leaves = |value| model[value].is_graph_output() || model.uses(value).any(|reader| !is_inside(reader.node));
+        let leaves =
+            |value: ValueId| model[value].is_graph_output() || model.uses(value).any(|reader| !is_inside(reader.node));
         let outputs_of = |&node: &NodeId| {
             // A node whose results nobody reads still has to run for the part to be timed.
             let is_idle = model[node].results().all(|result| !model[result].is_used());
