@@ -45,7 +45,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 /// A label wins over a path, since zoo folders are often named as their releases.
-fn find(name: &str, history: Option<&History>) -> anyhow::Result<Run> {
+pub(super) fn find(name: &str, history: Option<&History>) -> anyhow::Result<Run> {
     let exists = Path::new(name).exists();
     if let Some(history) = history
         && (!exists || history.summaries()?.iter().any(|summary| summary.label == name))

@@ -3,11 +3,15 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::files::Staged;
 
 /// Large enough that a report on a hundred models takes a handful of system calls.
 const BUFFER_BYTES: usize = 64 * 1024;
+
+/// No run takes this long between writing a file and putting it in its place.
+const LEFTOVER_AGE: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// What the writer of a file is given. It is a concrete type so that small writes are inlined.
 pub(crate) type Sink<'f> = BufWriter<&'f mut std::fs::File>;
@@ -33,6 +37,7 @@ pub(crate) struct Output {
 impl Folder {
     /// Makes the folder and tries it, so that a mistake shows before the slow work.
     pub(crate) fn create(path: &Path) -> Result<Self, WriteError> {
+        remove_leftovers(path);
         let tried = std::fs::create_dir_all(path).and_then(|()| Staged::new(&path.join("probe")));
         tried.map(|_| Self(path.to_owned())).map_err(|cause| WriteError { path: path.to_owned(), cause })
     }
@@ -61,8 +66,37 @@ impl Folder {
     }
 }
 
+/// Removes the unfinished files of runs that were killed. This is only tidying, so a failure is ignored.
+fn remove_leftovers(folder: &Path) {
+    let is_old =
+        |entry: &std::fs::DirEntry| Some(entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > LEFTOVER_AGE);
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(b".zooscan-") && is_old(&entry) == Some(true) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 impl Output {
     pub(crate) fn commit(self) -> Result<(), WriteError> {
         self.staged.commit().map_err(|cause| WriteError { path: self.path, cause })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn only_old_unfinished_files_are_tidied_away() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Folder::create(scratch.path()).unwrap();
+        let age = |out: &mut Sink| out.get_ref().set_modified(SystemTime::now() - 2 * LEFTOVER_AGE);
+        folder.stage("old.csv", age).unwrap().commit().unwrap();
+        let (killed, running) = (folder.stage("a", age).unwrap(), folder.stage("b", |_| Ok(())).unwrap());
+        Folder::create(scratch.path()).unwrap();
+        assert!(killed.commit().is_err() && running.commit().is_ok() && scratch.path().join("old.csv").exists());
     }
 }

@@ -8,7 +8,7 @@ use super::Report;
 use super::folder::Sink;
 use crate::config::Kernel;
 use crate::scan::overview::Overview;
-use crate::scan::{FORMAT_VERSION, ModelRecord};
+use crate::scan::{FORMAT_VERSION, ModelRecord, Summary};
 
 #[derive(Serialize)]
 struct Line<'r> {
@@ -22,7 +22,8 @@ pub(super) fn write(report: &Report, out: &mut Sink) -> io::Result<()> {
     write!(out, "{{\"format_version\":{FORMAT_VERSION},\n\"run\":")?;
     serde_json::to_writer(&mut *out, &run.header)?;
     out.write_all(b",\n\"summary\":")?;
-    serde_json::to_writer(&mut *out, summary)?;
+    // The name and the time stand once, above.
+    serde_json::to_writer(&mut *out, &Summary { label: String::new(), started: String::new(), ..summary.clone() })?;
     out.write_all(b",\n\"models\":[")?;
     for (index, (model, own_kernels)) in run.models.iter().zip(own_kernels).enumerate() {
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;

@@ -21,34 +21,34 @@ const BLOCKERS: &str = "provider,ort_version,view,cause,kind,models,nodes,freed_
     become_yes,become_maybe,effect";
 
 /// A CSV file being written. The writer refuses a row that is longer than the header; a shorter one is filled up.
-struct Table<'o, 'f> {
-    writer: csv::Writer<&'o mut Sink<'f>>,
+pub(super) struct Table<W: io::Write> {
+    writer: csv::Writer<W>,
     columns: usize,
     row: csv::ByteRecord,
     scratch: String,
 }
 
-impl<'o, 'f> Table<'o, 'f> {
-    fn new(out: &'o mut Sink<'f>, header: &str) -> io::Result<Self> {
+impl<W: io::Write> Table<W> {
+    pub(super) fn new(out: W, header: &str) -> io::Result<Self> {
         let mut writer = csv::Writer::from_writer(out);
         writer.write_record(header.split(','))?;
         Ok(Self { writer, columns: header.split(',').count(), row: csv::ByteRecord::new(), scratch: String::new() })
     }
 
-    fn text(&mut self, text: &str) -> &mut Self {
+    pub(super) fn text(&mut self, text: &str) -> &mut Self {
         self.row.push_field(escape::cell(text).as_bytes());
         self
     }
 
-    fn value(&mut self, value: impl Display) -> &mut Self {
+    pub(super) fn value(&mut self, value: impl Display) -> &mut Self {
         self.list([value], "")
     }
 
-    fn optional(&mut self, value: Option<impl Display>) -> &mut Self {
+    pub(super) fn optional(&mut self, value: Option<impl Display>) -> &mut Self {
         self.list(value, "")
     }
 
-    fn list(&mut self, items: impl IntoIterator<Item = impl Display>, separator: &str) -> &mut Self {
+    pub(super) fn list(&mut self, items: impl IntoIterator<Item = impl Display>, separator: &str) -> &mut Self {
         self.scratch.clear();
         for item in items {
             self.scratch.push_str(if self.scratch.is_empty() { "" } else { separator });
@@ -59,14 +59,14 @@ impl<'o, 'f> Table<'o, 'f> {
         self
     }
 
-    fn end_row(&mut self) -> io::Result<()> {
+    pub(super) fn end_row(&mut self) -> io::Result<()> {
         self.row.extend(std::iter::repeat_n("", self.columns.saturating_sub(self.row.len())));
         self.writer.write_byte_record(&self.row)?;
         self.row.clear();
         Ok(())
     }
 
-    fn finish(mut self) -> io::Result<()> {
+    pub(super) fn finish(mut self) -> io::Result<()> {
         self.writer.flush()
     }
 }
@@ -86,14 +86,14 @@ pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
     table.finish()
 }
 
-fn format_name(format: Format) -> &'static str {
+pub(super) fn format_name(format: Format) -> &'static str {
     match format {
         Format::Onnx => "onnx",
         Format::Ort => "ort",
     }
 }
 
-fn describe(table: &mut Table, analysis: &Analysis, settings: &Settings) {
+fn describe(table: &mut Table<impl io::Write>, analysis: &Analysis, settings: &Settings) {
     table.value(analysis.nodes).optional(analysis.opsets.get("ai.onnx")).text(&analysis.producer);
     table.list(&analysis.inputs, "; ").list(&analysis.outputs, "; ");
     table.value(analysis.needs.kernels(settings.release()).len());
@@ -115,7 +115,7 @@ pub(super) fn providers(report: &Report, out: &mut Sink) -> io::Result<()> {
     table.finish()
 }
 
-fn figures(table: &mut Table, assessment: &Assessment, view: View) {
+pub(super) fn figures(table: &mut Table<impl io::Write>, assessment: &Assessment, view: View) {
     match assessment.placement(view) {
         Some(placement) => table.value(placement.nodes).value(placement.supported_nodes).value(placement.partitions()),
         None => table.text("").text("").text(""),
@@ -123,7 +123,7 @@ fn figures(table: &mut Table, assessment: &Assessment, view: View) {
     table.text(assessment.verdict(view).name());
 }
 
-fn reasons(table: &mut Table, placement: &Placement, target: &Target) {
+fn reasons(table: &mut Table<impl io::Write>, placement: &Placement, target: &Target) {
     let (refused, top) = (placement.refused, placement.blockers.first());
     let without = top.and_then(|blocker| blocker.without);
     table.list(&placement.partition_sizes, " ").value(placement.subgraph_nodes);

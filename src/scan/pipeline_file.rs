@@ -26,13 +26,16 @@ use crate::ir::Sizes;
 use crate::provider::{self, Rules, View};
 use crate::{runtime, text};
 
+/// How much of a faulty line an error quotes.
+const QUOTED_CHARS: usize = 100;
+
 /// A pipeline file that cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PipelineError {
     #[error("cannot read {}: {cause}", path.display())]
     Io { path: PathBuf, cause: std::io::Error },
-    #[error("{}:{line}: {message}", path.display())]
-    Invalid { path: PathBuf, line: usize, message: String },
+    #[error("{}:{line}: {message}\n{typed}", path.display())]
+    Invalid { path: PathBuf, line: usize, message: String, typed: String },
 }
 
 /// A checked pipeline. Its paths no longer depend on where the file was.
@@ -159,7 +162,12 @@ impl Pipeline {
         let file = toml::from_str::<File>(text).map_err(|error| Fault(error.span().unwrap_or(0..0), advise(&error)));
         file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")))).map_err(|Fault(span, message)| {
             let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-            PipelineError::Invalid { path: path.to_owned(), line, message }
+            // A no-break space, pasted from a web page, looks like any other.
+            let visible =
+                |c: char| if c.is_whitespace() && c != ' ' { c.escape_default().to_string() } else { c.into() };
+            let typed =
+                text.lines().nth(line - 1).unwrap_or_default().chars().take(QUOTED_CHARS).map(visible).collect();
+            PipelineError::Invalid { path: path.to_owned(), line, message, typed }
         })
     }
 }

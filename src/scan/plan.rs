@@ -76,8 +76,7 @@ impl Plan {
     pub(crate) fn options_digest(&self) -> Digest {
         let length = |path: &Path| Stamp::of(path).map_or(0, |stamp| stamp.bytes);
         let program = std::env::current_exe().map_or(0, |program| length(&program));
-        let runtime =
-            self.analyser.runtime.as_ref().map_or(0, |runtime| Digest::of(format!("{runtime:?}").as_bytes()).0);
+        let runtime = self.analyser.runtime.as_ref().map_or(0, |runtime| length(runtime.library()));
         Digest::of(format!("{VERSION} {:?}", self.settings()).as_bytes()).numbers([program, runtime])
     }
 

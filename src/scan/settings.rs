@@ -64,7 +64,8 @@ impl Settings {
         listed.chain(self.profiles_differ(new).then(|| "a provider's profile changed".to_owned())).collect()
     }
 
-    fn described(&self) -> [(&'static str, String); 10] {
+    /// Each option by its name, with its value in words.
+    pub(crate) fn described(&self) -> [(&'static str, String); 10] {
         let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
         let Sizes { dims, input_shapes } = &self.sizes;
         [

@@ -13,7 +13,9 @@ use crate::provider::{Assessment, Target, Verdict, View};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Summary {
     /// The run's label, or else its time.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) label: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) started: String,
     /// Readable or not.
     pub(crate) files: usize,

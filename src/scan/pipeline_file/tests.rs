@@ -22,6 +22,7 @@ fn paths_are_relative_to_the_file() {
 fn each_mistake_is_reported_with_its_line() {
     for (rest, expected) in [
         ("[gates]\nno_unredable = true", "5: unknown key `no_unredable`"),
+        ("[scan]\nlevel\u{a0}= 'all'", "\nlevel\\u{a0}= 'all'"),
         ("[gate]", "4: unknown key `gate`"),
         ("[scan]\nlevel = 'max'", "5: `max` is not one of"),
         ("[scan]\nort_versions = 1.20", "5: invalid type: floating point `1.2`, expected a string in quotes"),
@@ -38,4 +39,13 @@ fn each_mistake_is_reported_with_its_line() {
         let error = parse(&format!("{LEAST}{rest}")).unwrap_err();
         assert!(error.starts_with("ci/night.toml:") && error.contains(expected), "{rest}: {error}");
     }
+}
+
+#[test]
+fn the_file_in_the_manual_is_valid() {
+    let manual = include_str!("../../../docs/nightly.md");
+    let example = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let pipeline = parse(example).unwrap();
+    assert_eq!((pipeline.gates.len(), pipeline.groups.len()), (4, 1));
+    assert_eq!(pipeline.options.runtime.unwrap().save_to.unwrap(), Path::new("ci/out/ort"));
 }
