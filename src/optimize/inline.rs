@@ -1,35 +1,58 @@
 //! What the runtime does to a model at every level: Constant nodes become initializers, and functions are inlined.
 
+use super::bodies;
 use crate::catalog::{Op, Release, kernels};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, GraphId, Model, NodeId};
 use crate::load::{MAX_DEPTH, MAX_INLINED_NODES};
 
-/// Gives the graph that the runtime holds with optimisation turned off, with the shapes that it knows.
+/// Gives the graph that the runtime's rewrites start from, with the shapes that it knows.
+///
+/// Only in a model with functions of its own does the runtime [`expand`] operators this early.
 pub(crate) fn prepare(model: &mut Model) {
+    let calls_functions = flatten(model, GraphId::MAIN);
+    model.settle_all();
+    infer::run(model, Knowledge::Runtime);
+    if calls_functions {
+        expand(model, Knowledge::Runtime, Release::NEWEST);
+    }
+}
+
+/// Replaces each node that has no CPU kernel by its operator's function body, if there is one.
+///
+/// The runtime does this after the BASIC rewrites, and before it tries casting a `float16` node to `float`. The model
+/// must be settled and inferred, and is left so. A node that was replaced is dead, and keeps its `body`.
+pub(crate) fn expand(model: &mut Model, knowledge: Knowledge, release: Release) {
     let size_limit = model.node_limit() + MAX_INLINED_NODES;
     let mut checked = 0;
-    // A standard operator's body may hold others that have no kernel either.
+    // A body may hold operators that have no kernel either.
     for _ in 0..MAX_DEPTH {
-        flatten(model, GraphId::MAIN);
-        model.settle_all();
-        infer::run(model, Knowledge::Runtime);
-        let lacks_kernel = |&node: &NodeId| node.index() >= checked && !kernels::fits(model, node, Release::NEWEST);
-        let candidates: Vec<NodeId> = model.all_nodes().filter(lacks_kernel).collect();
+        let candidates: Vec<NodeId> = expandable(model, release).filter(|node| node.index() >= checked).collect();
         checked = model.node_limit();
         for node in candidates {
-            if model.format == Format::Onnx && model.node_limit() < size_limit {
-                let _ = node;
+            if model.node_limit() < size_limit {
+                bodies::attach(model, node);
             }
         }
         if model.node_limit() == checked {
             break;
         }
+        flatten(model, GraphId::MAIN);
+        model.settle_all();
+        infer::run(model, knowledge);
     }
 }
 
+/// The nodes that [`expand`] tries to replace. An ORT-format model has none.
+pub(crate) fn expandable(model: &Model, release: Release) -> impl Iterator<Item = NodeId> {
+    let needs_body = move |&node: &NodeId| bodies::exists(model, node) && !kernels::fits(model, node, release);
+    model.all_nodes().take_while(|_| model.format == Format::Onnx).filter(needs_body)
+}
+
 /// Removes the Constant nodes of a graph and of all that it nests, and splices in each function body.
-fn flatten(model: &mut Model, graph: GraphId) {
+/// Returns whether there was any body.
+fn flatten(model: &mut Model, graph: GraphId) -> bool {
+    let mut spliced = false;
     // Splicing appends to the graph's nodes, so a body's own calls and constants get their turn.
     let mut next = 0;
     while let Some(&id) = model[graph].nodes().get(next) {
@@ -39,8 +62,9 @@ fn flatten(model: &mut Model, graph: GraphId) {
             continue;
         } else if let Some(body) = node.body {
             model.splice(id, body);
+            spliced = true;
         } else if node.nests {
-            node.subgraphs().for_each(|subgraph| flatten(model, subgraph));
+            node.subgraphs().for_each(|subgraph| spliced |= flatten(model, subgraph));
         } else if let (Op::Constant, Some(output)) = (node.op, node.output(0))
             && let Some(data) = model[output].data
         {
@@ -48,4 +72,5 @@ fn flatten(model: &mut Model, graph: GraphId) {
             model.make_constant(output, data);
         }
     }
+    spliced
 }

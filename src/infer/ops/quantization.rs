@@ -51,9 +51,8 @@ pub(crate) fn concat(site: &mut Site) -> Done {
 
 /// Without a zero point for it, the output is not quantised.
 pub(crate) fn gemm(site: &mut Site) -> Done {
-    if !site.has(8) {
-        site.set_elem(0, Some(ElemType::Float));
-    }
+    const OUTPUT_ZERO_POINT: usize = 8;
+    site.set_elem(0, if site.has(OUTPUT_ZERO_POINT) { site.elem(OUTPUT_ZERO_POINT) } else { Some(ElemType::Float) });
     matrix::gemm::<INPUTS_PER_TENSOR>(site)
 }
 

@@ -1,0 +1,303 @@
+#!/usr/bin/env python3
+"""Write src/optimize/bodies/generated.rs: the nodes that stand in for an operator when no kernel fits it.
+
+Many bodies are built by code in `onnx`, to suit a node's types and attributes. Each such operator is probed with
+every combination of the facts in PROBES, and each node that turns up is written once, with the facts under which it
+does. src/optimize/bodies/recipe.rs describes the text. With --check this only says whether the file is current.
+"""
+
+import itertools
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnx.parser
+from onnx import AttributeProto, FunctionProto, NodeProto, TensorProto, helper, numpy_helper
+
+TARGET = Path(__file__).resolve().parent.parent / "src/optimize/bodies/generated.rs"
+# The newest opset that ONNX Runtime loads.
+NEWEST_OPSET = 28
+# Stand for any other value of an attribute, and for any negative one.
+ANY, NEGATIVE = "*", "-"
+ELEMS = {name.lower(): number for name, number in TensorProto.DataType.items() if number}
+FLOATS = ["float", "double", "float16", "bfloat16"]
+GIVEN = ["no", "yes"]
+STASH = {"stash_type": [1, 10, 11, 16]}
+LOSS = {"elem0": FLOATS, "input2": GIVEN, "ignore_index": [None, ANY], "reduction": ["mean", "sum", "none"]}
+BLOCKS = {"blocksize": [ANY], "mode": ["DCR", "CRD"]}
+
+Facts = dict[str, Any]
+# For each operator whose body is built by code, what that code looks at. See `Facts` in recipe.rs for the names.
+PROBES: dict[str, dict[str, Sequence[Any]]] = {
+    "Attention": {
+        "elem0": ["double"], "rank0": [3, 4], "elem3": [None, "bool", "double"], "input4": GIVEN, "input6": GIVEN,
+        "output3": GIVEN, "is_causal": [0, 1], "softcap": [0.0, ANY], "q_num_heads": [ANY], "kv_num_heads": [ANY],
+        "scale": [ANY], "left_window_size": [-1, ANY], "right_window_size": [-1, ANY],
+    },
+    "Bernoulli": {"elem0": FLOATS, "dtype": [None, ANY]},
+    "CastLike": {"elem1": list(ELEMS)},
+    "CausalConvWithState": {"elem0": FLOATS, "input2": GIVEN, "input3": GIVEN, "activation": ["none", "silu", "swish"]},
+    "Celu": {"alpha": [ANY]},
+    "CenterCropPad": {"axes": [None, ANY]},
+    "Clip": {"input1": GIVEN, "input2": GIVEN},
+    "DepthToSpace": BLOCKS,
+    "FlexAttention": {"elem0": FLOATS, "scale": [None, ANY], "score_mod": [None, ANY], "prob_mod": [None, ANY]},
+    "Gelu": {"approximate": ["none", "tanh"]},
+    "GroupNormalization": {"elem0": FLOATS, "num_groups": [ANY], "epsilon": [ANY], **STASH},
+    "LayerNormalization": {
+        "elem0": FLOATS, "input2": GIVEN, "output1": GIVEN, "output2": GIVEN, "axis": [NEGATIVE, ANY], "epsilon": [ANY],
+    },
+    "LinearAttention": {
+        "elem0": FLOATS, "input3": GIVEN, "input4": GIVEN, "input5": GIVEN, "scale": [0.0, ANY],
+        "update_rule": ["linear", "gated", "delta", "gated_delta"], "q_num_heads": [ANY], "kv_num_heads": [ANY],
+    },
+    "LogSoftmax": {"axis": [ANY]},
+    "NegativeLogLikelihoodLoss": LOSS,
+    "RMSNormalization": {"elem0": FLOATS, "axis": [NEGATIVE, ANY], "epsilon": [ANY], **STASH},
+    "Range": {"elem0": [*FLOATS, "int16", "int32", "int64"]},
+    "RotaryEmbedding": {
+        "rank0": [3, 4], "input3": GIVEN, "interleaved": [0, 1], "rotary_embedding_dim": [0, ANY], "num_heads": [ANY],
+    },
+    "Softmax": {"axis": [ANY]},
+    "SoftmaxCrossEntropyLoss": {**LOSS, "output1": GIVEN},
+    "SpaceToDepth": BLOCKS,
+}  # fmt: skip
+# Its body has nodes for each of any number of inputs, so src/optimize/bodies/mod.rs builds it.
+BUILT_IN_RUST = {"SequenceMap"}
+# The runtime's own operators, whose bodies no package exposes. `Constant name value` has the input's type.
+CONTRIB = {
+    "MsFastGelu": """
+        inputs x bias
+        outputs y
+        fact input1 no yes
+        input1=no | Identity z x
+        input1=yes | Add z x,bias
+        | Constant half - t:elem0::0.5
+        | Constant linear - t:elem0::0.797885
+        | Constant cubic - t:elem0::0.035677
+        | Constant one - t:elem0::1
+        | Mul square z,z
+        | Mul scaled cubic,square
+        | Add factor linear,scaled
+        | Mul argument z,factor
+        | Tanh tanh argument
+        | Add gate one,tanh
+        | Mul twice z,gate
+        | Mul y half,twice""",
+    "MsGelu": """
+        inputs x
+        outputs y
+        | Constant half - t:elem0::0.5
+        | Constant one - t:elem0::1
+        | Constant root - t:elem0::0.7071067811865476
+        | Mul argument root,x
+        | Erf erf argument
+        | Add twice erf,one
+        | Mul gate twice,half
+        | Mul y x,gate""",
+    "MsQuickGelu": """
+        inputs x
+        outputs y
+        default alpha f:1.702
+        | Constant alpha - t:elem0::@alpha
+        | Mul argument alpha,x
+        | Sigmoid gate argument
+        | Mul y x,gate""",
+}
+
+
+def stand_in(schema: Any, name: str, sign: int, trial: int) -> Any:
+    """A value for an attribute that is recognised wherever the body copies it. Each trial has other values."""
+    number = sign * (1009 + 20 * sorted(schema.attributes).index(name) + 2 * trial)
+    if name == "q_num_heads":  # must be a multiple
+        return stand_in(schema, "kv_num_heads", sign, trial) * (3 + trial)
+    if name == "dtype":
+        return TensorProto.UINT16 + trial
+    call = onnx.parser.parse_graph(f'mod (float a) => (float b) {{ b = Call <graph = "{name}"> (a) }}')
+    kinds = {"INT": number, "FLOAT": number / 1024, "INTS": [number], "GRAPH": call}
+    return kinds[schema.attributes[name].type.name]
+
+
+def probe(schema: Any, opset: int, facts: Facts, trial: int) -> tuple[FunctionProto, Facts] | None:
+    """The body for a node with these facts, and the stand-ins among its attributes."""
+    attrs = {name: value for name, value in facts.items() if name in schema.attributes and value is not None}
+    signs = {name: -1 if value == NEGATIVE else 1 for name, value in attrs.items() if value in (ANY, NEGATIVE)}
+    stand_ins = {name: stand_in(schema, name, sign, trial) for name, sign in signs.items()}
+
+    def listed(formals: Sequence[Any], kind: str) -> list[str]:
+        # A cache of keys comes with one of values, and gives both back.
+        alias = {"input5": "input4", "output1": "input4", "output2": "input4"} if schema.name == "Attention" else {}
+        keys = (alias.get(f"{kind}{index}", f"{kind}{index}") for index in range(len(formals)))
+        names = [
+            formal.name if formal.option.name != "Optional" or facts.get(key) == "yes" or facts.get(key.replace("input", "elem")) else ""
+            for formal, key in zip(formals, keys)
+        ]
+        while names and not names[-1]:
+            names.pop()
+        return names
+
+    node = helper.make_node(schema.name, listed(schema.inputs, "input"), listed(schema.outputs, "output"))
+    node.attribute.extend(helper.make_attribute(name, value) for name, value in (attrs | stand_ins).items())
+    node.attribute.extend(a.default_value for n, a in schema.attributes.items() if n not in attrs and a.default_value.type)
+    shape = [None] * facts.get("rank0", 4)
+    elems = (facts.get(f"elem{index}") or facts.get("elem0", "float") for index in range(len(node.input)))
+    types = [helper.make_tensor_type_proto(ELEMS[e], shape).SerializeToString() if n else b"" for n, e in zip(node.input, elems)]
+    try:
+        encoded = schema.get_context_dependent_function_with_opset_version(opset, node.SerializeToString(), types)
+    except (ValueError, RuntimeError, onnx.shape_inference.InferenceError):
+        return None  # no valid node has these facts
+    body = FunctionProto.FromString(encoded)
+    return (body, stand_ins) if body.node else None
+
+
+def numbers(values: Sequence[Any]) -> str:
+    return ",".join(f"{value:.9g}" if isinstance(value, float) else str(int(value)) for value in values)
+
+
+def literal(attr: AttributeProto, stand_ins: Facts, as_tensor: bool) -> str:
+    """The text of an attribute's value. A Constant node's is always a tensor."""
+    kind = AttributeProto.AttributeType.Name(attr.type)
+    value = None if attr.ref_attr_name else helper.get_attribute_value(attr)
+    if isinstance(value, bytes):
+        return f"s:{value.decode()}"
+    if isinstance(value, TensorProto):
+        prefix = f"t:{TensorProto.DataType.Name(value.data_type).lower()}:{numbers(value.dims)}:"
+        array = numpy_helper.to_array(value).ravel()
+        value = (array if array.dtype.kind in "iub" else array.astype(float)).tolist()
+    elif as_tensor:
+        prefix = f"t:{'int64' if kind.startswith('INT') else 'float'}:{'n' if kind.endswith('S') else ''}:"
+    else:
+        prefix = {"INT": "i:", "FLOAT": "f:", "INTS": "is:", "FLOATS": "fs:"}.get(kind, "")
+    values = value if isinstance(value, list) else [value]
+    copied = (name for name, given in stand_ins.items() if values == (given if isinstance(given, list) else [given]))
+    if source := attr.ref_attr_name or next(copied, None):
+        return f"{prefix if prefix.startswith('t:') else ''}@{source}"
+    return prefix + numbers(values)
+
+
+def steps(nodes: Sequence[NodeProto], stand_ins: Facts, graph: str, names: dict[str, str]) -> Iterator[str]:
+    """One line for each node. Values in a subgraph get its name as a prefix, since siblings may reuse names."""
+    prefix = f"{graph}/" if graph else ""
+    names = names | {name: prefix + name for node in nodes for name in node.output if name}
+
+    def listed(values: Sequence[str], known: dict[str, str]) -> str:
+        return ",".join(known.get(value, value) for value in values) or "-"
+
+    for node in nodes:
+        words = [prefix + node.op_type, listed(node.output, names), listed(node.input, names)]
+        nested = []
+        for attr in node.attribute:
+            if attr.type != AttributeProto.GRAPH:
+                text = literal(attr, stand_ins, node.op_type == "Constant")
+                words.append(text if node.op_type == "Constant" else f"{attr.name}={text}")
+                continue
+            name = f"{names[node.output[0]].replace('/', '.')}.{attr.name}"
+            local = [value.name for value in attr.g.input] + [value for inner in attr.g.node for value in inner.output]
+            inner = names | {value: f"{name}/{value}" for value in local if value}
+            ends = (listed([value.name for value in values], inner) for values in (attr.g.input, attr.g.output))
+            words.append(f"{attr.name}=g:{name}:{':'.join(ends)}")
+            nested += steps(attr.g.node, stand_ins, name, inner)
+        yield " ".join(words)
+        yield from nested
+
+
+def generalised(first: str, second: str) -> str:
+    """A constant that differs between the trials is computed from an attribute, so its elements are left out."""
+    if first != second and "Constant " not in first:
+        raise SystemExit(f"an attribute is computed from another: {first}")
+    return first if first == second else first.rsplit(":", 1)[0] + ":?"
+
+
+def is_usable(body: FunctionProto, written_for: int, opset: int) -> bool:
+    """The runtime passes over a fixed body once any operator in it has a newer version."""
+    versions = ((onnx.defs.get_schema(node.op_type, v).since_version for v in (written_for, opset)) for node in body.node)
+    return all(old == new for old, new in versions)
+
+
+def lines_for(schema: Any, opset: int, facts: Facts) -> list[str]:
+    built = schema.has_context_dependent_function
+    versions = schema.context_dependent_function_opset_versions if built else schema.function_opset_versions
+    version = max((version for version in versions if version <= opset), default=None)
+    if version is None:
+        return []
+    if not built:
+        body = FunctionProto.FromString(schema.get_function_with_opset_version(version))
+        return list(steps(body.node, {}, "", {})) if is_usable(body, version, opset) else []
+    trials = [probe(schema, version, facts, trial) for trial in range(2)]
+    texts = [list(steps(trial[0].node, trial[1], "", {})) for trial in trials if trial]
+    return list(map(generalised, *texts)) if texts else []
+
+
+def guards(cases: set[tuple[str, ...]], axes: list[tuple[str, list[str]]]) -> list[list[str]]:
+    """Alternatives, each a list of conditions, that together hold in exactly these cases."""
+    if not axes:
+        return [[]]
+    (name, values), groups = axes[0], defaultdict(list)
+    for value in values:
+        if rest := frozenset(case[1:] for case in cases if case[0] == value):
+            groups[rest].append(value)
+    return [
+        ([] if chosen == values else [f"{name}={','.join(chosen)}"]) + others
+        for rest, chosen in groups.items()
+        for others in guards(set(rest), axes[1:])
+    ]
+
+
+def shown(value: Any) -> str:
+    return "absent" if value is None else numbers([value]) if isinstance(value, float) else str(value)
+
+
+def recipe(schema: Any, opsets: range) -> str:
+    grid = PROBES[schema.name] if schema.has_context_dependent_function else {}
+    grid = {k: v for k, v in grid.items() if k in schema.attributes or k[:-1] in ("elem", "rank", "input", "output")}
+    grid = {"opset": opsets, **grid}
+    cases: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for values in itertools.product(*grid.values()):
+        for line in lines_for(schema, values[0], dict(zip(grid, values))):
+            cases[line].add(tuple(map(shown, values)))
+    if not cases:
+        return ""
+    axes = [(name, list(map(shown, values))) for name, values in grid.items()]
+    body = [f"{' '.join('&'.join(guard) for guard in guards(when, axes))} | {line}".strip() for line, when in cases.items()]
+    text = "\n".join(body)
+    defaults = {n: a.default_value for n, a in sorted(schema.attributes.items()) if a.default_value.type}
+    return "\n".join([
+        f"inputs {' '.join(formal.name for formal in schema.inputs)}",
+        f"outputs {' '.join(formal.name for formal in schema.outputs)}",
+        *(f"default {n} {literal(a, {}, False)}" for n, a in defaults.items() if f"@{n}" in text or n in grid),
+        *(f"fact {name} {' '.join(values)}" for name, values in axes if f"{name}=" in text or name == "elem0"),
+        text,
+    ])  # fmt: skip
+
+
+def render() -> str:
+    history = defaultdict(list)
+    for schema in onnx.defs.get_all_schemas_with_history():
+        if schema.since_version <= NEWEST_OPSET and schema.name not in BUILT_IN_RUST:
+            history[schema.domain, schema.name].append(schema)
+    versions = defaultdict(list)
+    for (domain, name), schemas in sorted(history.items()):
+        schemas.sort(key=lambda schema: schema.since_version)
+        ends = [schema.since_version for schema in schemas[1:]] + [2 if domain else NEWEST_OPSET + 1]
+        for schema, end in zip(schemas, ends):
+            has_body = schema.has_function or schema.has_context_dependent_function
+            if has_body and (text := recipe(schema, range(schema.since_version, end))):
+                versions[f"{'Preview' if domain else ''}{name}", text].append(str(schema.since_version))
+    for name, text in CONTRIB.items():
+        versions[name, "\n".join(line.strip() for line in text.strip().splitlines())] = ["1"]
+    arms = [f'(Op::{name}, {" | ".join(since)}) => "\\\n{text}",' for (name, text), since in versions.items()]
+    return "\n".join([
+        f"// Generated by tools/generate_bodies.py from onnx {onnx.__version__}.",
+        "fn recipe_text(op: Op, since: u32) -> Option<&'static str> { Some(match (op, since) {",
+        *arms,
+        "_ => return None, }) }\n",
+    ])  # fmt: skip
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--check"]:
+        sys.exit(0 if TARGET.read_text() == render() else f"{TARGET} is out of date")
+    TARGET.write_text(render())
