@@ -4,7 +4,7 @@ use super::elementwise::{broadcast_inputs, same};
 use super::{indexing, layout, matrix};
 use crate::infer::site::{Done, Site, with_size};
 use crate::infer::size::ceil_quotient;
-use crate::ir::Dim::{Known, Unknown};
+use crate::ir::Dim::Known;
 use crate::ir::ElemType;
 
 /// A quantised input comes with its scale and its zero point.
@@ -72,14 +72,21 @@ pub(crate) fn gather_blocks(site: &mut Site) -> Done {
     site.give(&with_size(shape, last, shape[last] * per_byte))
 }
 
-/// Packs elements of a few bits each into words. Groups of elements in another radix are not worked out.
+/// Packs elements of a few bits each into words; or groups of elements, as the digits of a number in some radix.
 pub(crate) fn pack(site: &mut Site) -> Done {
     let word = site.elem_attr("output_type").unwrap_or(ElemType::Uint8);
     site.set_elem(0, Some(word));
     let input = site.shape(0)?;
     let axis = site.axis_attr(-1, input.len())?;
-    let bits = if site.node.int("radix").unwrap_or(0) == 0 { site.size_attr("bits") } else { Unknown };
-    let words = ceil_quotient(input[axis] * bits, Known(word.bits()? as i64));
+    let (group, bits) = match site.node.int("bits") {
+        Some(bits) => (1, bits),
+        None => {
+            let group = site.node.int("group_size")?;
+            let numbers = site.node.int("radix")?.checked_pow(group.try_into().ok()?)?;
+            (group, i64::from(numbers.checked_sub(1)?.checked_ilog2()?) + 1)
+        }
+    };
+    let words = ceil_quotient(ceil_quotient(input[axis], Known(group)) * bits, Known(word.bits()? as i64));
     site.give(&with_size(input, axis, words))
 }
 

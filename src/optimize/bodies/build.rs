@@ -53,7 +53,8 @@ impl<'a> Builder<'_, 'a> {
         let graph = self.graphs.iter().find(|graph| graph.0 == step.graph)?.1;
         let outputs = self.define(graph, step.outputs);
         if step.op_type == Op::Constant.name() {
-            let (AttrValue::Tensor(tensor), output) = (self.recipe.value(self.model, self.node, step.attrs)?, outputs[0]?)
+            let (AttrValue::Tensor(tensor), output) =
+                (self.recipe.value(self.model, self.node, step.attrs)?, outputs[0]?)
             else {
                 return None;
             };

@@ -36,7 +36,9 @@ pub(super) fn attach(model: &mut Model, node: NodeId) -> bool {
 fn sequence_map<'a>(model: &Model<'a>, node: NodeId) -> Option<&'a str> {
     let results = model[model[node].subgraph("body")?].outputs();
     let inputs = model.inputs(node);
-    let names = |prefix: &str, count, separator| (0..count).map(|at| format!("{prefix}{at}")).collect::<Vec<_>>().join(separator);
+    let names = |prefix: &str, count, separator| {
+        (0..count).map(|at| format!("{prefix}{at}")).collect::<Vec<_>>().join(separator)
+    };
     let carried = |prefix| names(prefix, results.len(), ",");
     let mut text = format!(
         "inputs {}\noutputs {}\n| SequenceLength count in0\n| Constant true - t:bool::1\n\
