@@ -55,7 +55,9 @@ def type_conditions(kernels: list[Any], schemas: list[Any]) -> Iterator[str]:
 
 
 def rule(operators: list[str], condition: str) -> str:
-    names = textwrap.fill(", ".join(f'"{name}"' for name in operators), 120, initial_indent="  ", subsequent_indent="  ")
+    names = textwrap.fill(
+        ", ".join(f'"{name}"' for name in operators), 120, initial_indent="  ", subsequent_indent="  "
+    )
     return f"\n[[rule]]\noperators = [\n{names}\n]\n" + (f'require = ["{condition}"]\n' if condition else "")
 
 

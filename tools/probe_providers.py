@@ -131,7 +131,8 @@ def ask(provider: str, probe: str) -> str:
         print(f"{provider}: {probe}: {error}", file=sys.stderr)
         return "-"
     groups = session.get_provider_graph_assignment_info()
-    places = {group.ep_name for group in groups for node in group.get_nodes() if node.op_type == op}
+    names = {op, op.removeprefix("Fused")}  # a change of layout turns FusedConv into Conv
+    places = {group.ep_name for group in groups for node in group.get_nodes() if node.op_type in names}
     return "yes" if places and "CPUExecutionProvider" not in places else "no"
 
 
