@@ -23,6 +23,9 @@ const DEFAULTS: [(Op, &str, AttrValue); 12] = [
     (Op::Upsample, "mode", AttrValue::String(b"nearest")),
 ];
 
+/// The version from which Resize has a `roi` input and its choice of coordinates.
+pub(super) const RESIZE_REDESIGN: u32 = 11;
+
 /// A node as a provider sees it.
 pub(super) struct Site<'s, 'a> {
     pub model: &'s Model<'a>,
@@ -229,8 +232,10 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     fn attribute(&self, name: &str) -> Option<AttrValue<'a>> {
+        // The first Resize has fewer attributes, and does not behave as their defaults say.
+        let first_resize = || self.node.op == Op::Resize && self.node.since() < RESIZE_REDESIGN && name != "mode";
         let default = || DEFAULTS.iter().find(|row| row.0 == self.node.op && row.1 == name).map(|row| row.2);
-        self.node.attr(name).or_else(default)
+        self.node.attr(name).or_else(|| default().filter(|_| !first_resize()))
     }
 }
 

@@ -31,7 +31,9 @@ pub(super) fn demand(condition: &Condition) -> String {
 }
 
 fn circumstances(condition: &Condition) -> String {
-    let guards: Vec<_> = condition.guards.iter().map(|guard| statement(guard, "is")).collect();
+    // Being unquantised is the usual case, and not worth a mention.
+    let notable = condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false)));
+    let guards: Vec<_> = notable.map(|guard| statement(guard, "is")).collect();
     if guards.is_empty() { String::new() } else { format!(" when {}", guards.join(" and ")) }
 }
 

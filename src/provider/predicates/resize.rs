@@ -4,15 +4,14 @@ use smallvec::{SmallVec, smallvec};
 
 use super::all;
 use crate::ir::Ints;
-use crate::provider::evaluate::{Site, axis_index};
+use crate::provider::evaluate::{RESIZE_REDESIGN, Site, axis_index};
 
 /// The factor for each axis of the input, where it is known.
 fn factors(site: &Site) -> Option<SmallVec<[Option<f64>; 5]>> {
     const SIZES: usize = 3;
-    const FIRST_OPSET_WITH_ROI: u32 = 11;
     let shape = site.shape(0)?;
     let by_sizes = site.input(SIZES).is_some();
-    let scales = if site.node.since() < FIRST_OPSET_WITH_ROI { 1 } else { 2 };
+    let scales = if site.node.since() < RESIZE_REDESIGN { 1 } else { 2 };
     let given = site.values(if by_sizes { SIZES } else { scales })?;
     let axes = site.node.ints("axes").map_or_else(|| (0..shape.len() as i64).collect(), Ints::from);
     let mut factors: SmallVec<_> = smallvec![Some(1.0); shape.len()];
