@@ -33,8 +33,8 @@ fn fixed_size(model: &Model, input: ValueId, shape: &[Dim], axis: usize) -> Dim 
     match shape[axis] {
         dim if dim.is_static() => dim,
         Dim::Named(symbol) if model.symbol(symbol).0.iter().any(u8::is_ascii_alphabetic) => {
-            Dim::Fixed(FxBuildHasher.hash_one(symbol))
+            infer::fixed_size(FxBuildHasher.hash_one(symbol))
         }
-        _ => Dim::Fixed(FxBuildHasher.hash_one((input, axis))),
+        _ => infer::fixed_size(FxBuildHasher.hash_one((input, axis))),
     }
 }

@@ -52,6 +52,15 @@ fn is_foldable(model: &Model, node: NodeId) -> bool {
     model.operands(node).all(|input| model[input].constant)
         && is_deterministic(model[node].op)
         && (model[node].op != Op::DequantizeLinear || opens_foldable_unit(model, node))
+        && is_size_foreseeable(model, node)
+}
+
+/// The runtime folds only where it can tell the result's size beforehand.
+///
+/// A size that is unknown here may only hang on elements that were not evaluated, so the operator decides.
+fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
+    let depends_on_data = matches!(model[node].op, Op::NonZero | Op::Compress | Op::NonMaxSuppression | Op::StringSplit);
+    !depends_on_data || model[node].results().all(|value| model[value].ty.is_static())
 }
 
 /// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.
@@ -88,7 +97,7 @@ fn make_static(model: &mut Model, value: ValueId) {
     if let Some(shape) = model.shape(value).filter(|_| !model[value].ty.is_static()) {
         let fix = |axis: usize| match shape[axis] {
             dim if dim.is_static() => dim,
-            _ => Dim::Fixed(FxBuildHasher.hash_one((value, axis))),
+            _ => infer::fixed_size(FxBuildHasher.hash_one((value, axis))),
         };
         let sizes = model.arena.alloc_slice_fill_with(shape.len(), fix);
         model.set_type(value, Type::Tensor(model.elem(value), Some(sizes)));

@@ -5,11 +5,13 @@ use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tensor, Type, ValueId};
 use crate::optimize::edit::{NewNode, Operand};
 
-/// A Conv whose weights and bias are floating-point constants.
+/// A Conv or ConvTranspose whose weights and bias are floating-point constants.
 struct ConstantConv<'a> {
     weights: ValueId,
     elem: ElemType,
-    shape: &'a [Dim],
+    rank: usize,
+    /// The shape of its bias: the number of output channels.
+    channels: &'a [Dim],
 }
 
 impl<'a> ConstantConv<'a> {
@@ -17,21 +19,25 @@ impl<'a> ConstantConv<'a> {
         let weights = constant_input(model, conv, 1)?;
         let Type::Tensor(Some(elem), Some(shape @ [_, _, _, ..])) = model[weights].ty else { return None };
         require(elem.is_float() && (model.inputs(conv).len() < 3 || constant_input(model, conv, 2).is_some()))?;
-        Some(Self { weights, elem, shape })
+        let channels = match model[conv].op {
+            Op::ConvTranspose => model.arena.alloc([shape[1] * model[conv].int("group").unwrap_or(1)]),
+            _ => &shape[..1],
+        };
+        Some(Self { weights, elem, rank: shape.len(), channels })
     }
 
     /// Whether `value` has one element for each output channel, placed to broadcast over the others.
     fn is_per_channel(&self, model: &Model, value: ValueId) -> bool {
         let sizes = model.shape(value).unwrap_or_default();
-        let Some(channel_axis @ 0..=1) = (sizes.len() + 1).checked_sub(self.shape.len()) else { return false };
+        let Some(channel_axis @ 0..=1) = (sizes.len() + 1).checked_sub(self.rank) else { return false };
         sizes
             .iter()
             .enumerate()
-            .all(|(axis, &size)| size == if axis == channel_axis { self.shape[0] } else { Dim::Known(1) })
+            .all(|(axis, &size)| size == if axis == channel_axis { self.channels[0] } else { Dim::Known(1) })
     }
 
     fn bias_type(&self) -> Type<'a> {
-        Type::tensor(self.elem, &self.shape[..1])
+        Type::tensor(self.elem, self.channels)
     }
 
     fn new_bias(&self) -> Operand<'a> {
@@ -70,21 +76,23 @@ pub(super) fn is_frozen_batch_norm(model: &Model, norm: NodeId, statistics: Type
     (1..=4).all(is_frozen) && model[norm].results().count() == 1
 }
 
-/// Zeros around the spatial axes become the `pads` of the Conv or pool that follows, perhaps after a Cast.
+/// Zeros around the spatial axes become the `pads` of the Conv or AveragePool that follows, perhaps after a Cast.
 pub(super) fn pad<'a>(model: &Model<'a>, pad: NodeId) -> Option<Edit<'a>> {
     let spatial = spatial_zero_padding(model, pad)?;
     let cast = followed_by(model, pad, Op::Cast);
     let padded = sole_reader(model, cast.unwrap_or(pad))?;
     let target = &model[padded];
     let own = target.ints("pads").unwrap_or_default();
-    require(matches!(target.op, Op::Conv | Op::AveragePool | Op::MaxPool) && target.outputs.len() == 1)?;
+    require(matches!(target.op, Op::Conv | Op::AveragePool) && target.outputs.len() == 1)?;
     require(model.source(padded, 0) == cast.or(Some(pad)) && (own.is_empty() || own.len() == spatial.len()))?;
     require(target.string("auto_pad").is_none_or(|mode| mode == b"NOTSET"))?;
 
     let sum = spatial.iter().enumerate().map(|(at, size)| size.saturating_add(own.get(at).copied().unwrap_or(0)));
-    let pads = Attr::new("pads", AttrValue::Ints(model.arena.alloc_slice_fill_iter(sum)));
-    let mut fused = NewNode::like(model, padded).with_attr(pads);
+    let pads = &*model.arena.alloc_slice_fill_iter(sum);
+    let mut fused = NewNode::like(model, padded).with_attr(Attr::new("pads", AttrValue::Ints(pads)));
     if target.op == Op::AveragePool {
+        let windows = target.ints("kernel_shape")?.iter().cycle();
+        require(!target.flag("ceil_mode") && pads.iter().zip(windows).all(|(pad, window)| pad < window))?;
         // The zeros counted towards the average, so its own padding must count too.
         require(target.flag("count_include_pad") || own.iter().all(|&size| size == 0))?;
         fused = fused.with_attr(Attr::new("count_include_pad", AttrValue::Int(1)));

@@ -47,7 +47,7 @@ pub(super) const LOCAL: &[Rule] = &[
     rule("NotWhereFusion", &[Op::Where], pairs::not_where),
     rule("ConvAddFusion", &[Op::Conv], conv::conv_add),
     rule("ConvMulFusion", &[Op::Conv], conv::conv_mul),
-    rule("ConvBNFusion", &[Op::Conv], conv::conv_batch_norm),
+    rule("ConvBNFusion", &[Op::Conv, Op::ConvTranspose], conv::conv_batch_norm),
     rule("PadFusion", &[Op::Pad], conv::pad),
     rule("MatmulBNFusion", &[Op::MatMul], gemm::matmul_batch_norm),
     rule("LabelEncoderFusion", &[Op::MlLabelEncoder], pairs::label_encoders),

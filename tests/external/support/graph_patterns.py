@@ -129,7 +129,9 @@ def pad(b: Builder, x: Value) -> Value | None:
 def pool(b: Builder, x: Value) -> Value | None:
     if x.rank != 4:
         return None
-    return b.like(b.choice(["MaxPool", "AveragePool"]), x, kernel_shape=[1, 1], auto_pad=b.choice([None, None, "VALID"]))
+    op, size = b.choice(["MaxPool", "AveragePool"]), b.choice([1, 3, 5])
+    counts = b.choice([None, 1]) if op == "AveragePool" else None
+    return b.like(op, x, kernel_shape=[size, size], pads=[size // 2] * 4, count_include_pad=counts)
 
 
 def batch_norm(b: Builder, x: Value) -> Value | None:
@@ -140,8 +142,9 @@ def conv(b: Builder, x: Value) -> Value | None:
     if x.rank not in (3, 4):
         return None
     ones = (1,) * (x.rank - 2)
-    parameters = [b.weight((4, x.shape[1], *ones)), *([b.weight([4])] if b.chance(0.5) else [])]
-    y = b.value((x.shape[0], 4, *x.shape[2:]), "Conv", x, *parameters)
+    kind, channels = ("Conv", (4, x.shape[1])) if b.chance(0.8) else ("ConvTranspose", (x.shape[1], 4))
+    parameters = [b.weight(channels + ones), *([b.weight([4])] if b.chance(0.5) else [])]
+    y = b.value((x.shape[0], 4, *x.shape[2:]), kind, x, *parameters)
     for op in b.choices(["Add", "Mul", "BatchNormalization"], k=b.randrange(4)):
         shape = b.choice([(4, *ones), (1, 4, *ones), (), (1,)])
         y = batch_norm(b, y) if op == "BatchNormalization" else b.either_way(op, y, b.weight(shape))
