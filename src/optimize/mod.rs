@@ -20,9 +20,9 @@ mod tests;
 mod transpose;
 
 pub(crate) use fixed::with_fixed_inputs;
-pub(crate) use inline::prepare;
+pub(crate) use inline::{expand, expandable, prepare};
 
-use crate::catalog::Op;
+use crate::catalog::{Op, Release};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, GraphId, Model, NodeId};
 
@@ -118,6 +118,8 @@ fn run_steps(model: &mut Model, knowledge: Knowledge) -> Trace {
             break;
         }
     }
+    expand(driver.model, knowledge, Release::NEWEST);
+    (driver.graphs, driver.trace.credited) = (driver.model.graphs(), driver.model.node_limit());
     driver.run(&Pass::EachGraph(casts::shorten_runs), 0);
     driver.trace
 }

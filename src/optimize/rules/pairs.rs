@@ -33,9 +33,9 @@ pub(super) fn relu_clip<'a>(model: &Model<'a>, relu: NodeId) -> Option<Edit<'a>>
     Some(Edit::fuse(&[relu, clip], [fused]))
 }
 
-/// `Where(Not(c), a, b)` is `Where(c, b, a)`, if that rids the graph of the Not. The runtime stops at Where-9.
+/// `Where(Not(c), a, b)` is `Where(c, b, a)`, if that rids the graph of the Not.
 pub(super) fn not_where<'a>(model: &Model<'a>, node: NodeId) -> Option<Edit<'a>> {
-    let not = fed_by(model, node, 0, Op::Not).filter(|&not| model[node].since() == 9 && can_bypass(model, not))?;
+    let not = fed_by(model, node, 0, Op::Not).filter(|&not| can_bypass(model, not))?;
     require(model.uses(model[not].output(0)?).all(|reader| model[reader.node].op == Op::Where))?;
     let inputs = [model.input(not, 0)?, model.input(node, 2)?, model.input(node, 1)?];
     Some(Edit::fuse(&[node], [NewNode::new(Op::Where, inputs.map(Operand::Value))]))

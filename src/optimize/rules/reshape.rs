@@ -94,7 +94,7 @@ fn merged_run<'a>(model: &Model<'a>, first: NodeId) -> Option<Edit<'a>> {
         |node: NodeId| model[node].output(0).filter(|&y| model[y].ty.is_static()).and_then(|y| model.shape(y));
     let next = |&node: &NodeId| {
         let reshapes = |&next: &NodeId| matches!(model[next].op, Op::Reshape | Op::Squeeze | Op::Unsqueeze);
-        let on_data = |&next: &NodeId| model.source(next, 0) == Some(node) && static_shape(next).is_some();
+        let on_data = |&next: &NodeId| model.source(next, 0) == Some(node) && static_shape(next).is_some() && !model[next].flag("allowzero");
         sole_reader(model, node).filter(reshapes).filter(on_data)
     };
     let run: SmallVec<[NodeId; 4]> = std::iter::successors(Some(first), next).collect();
