@@ -280,6 +280,22 @@ PLAIN_LAYERS = [
     lambda n, x: n.Add(x, n.weight(16)),
     lambda n, x: n.MatMul(x, n.weight(16, 16)),
     lambda n, x: n.Add(x, n.along("ReduceMean", x, 1)),
+    lambda n, x: n.PRelu(x, n.weight(16, 1, 1)),
+    lambda n, x: n.Sum(x, n.Neg(x)),
+    lambda n, x: n.Mul(x, n.HardSigmoid(x)),
+    lambda n, x: n.Div(n.const(1), x),
+    lambda n, x: n.Where(n.Not(n.Less(x, n.const(0))), x, n.weight(16)),
+    lambda n, x: n.Reshape(x, n.Shape(x)),
+    lambda n, x: n.Expand(x, n.ints(*SHAPE)),
+    lambda n, x: n.along("Squeeze", n.Abs(n.along("Unsqueeze", x, 2)), 2),
+    lambda n, x: n.Gather(x, n.ints(*range(15, -1, -1)), axis=1),
+    lambda n, x: n.DepthToSpace(n.SpaceToDepth(x, blocksize=2), blocksize=2),
+    lambda n, x: n.MaxPool(n.Pad(x, n.ints(0, 0, 1, 1, 0, 0, 1, 1)), kernel_shape=[3, 3]),
+    lambda n, x: n.ConvTranspose(x, n.weight(16, 16, 1, 1), n.weight(16)),
+    lambda n, x: n.InstanceNormalization(x, n.weight(16), n.weight(16)),
+    lambda n, x: n.CastLike(n.Cast(x, to=onnx.TensorProto.DOUBLE), x),
+    as_matrix(lambda n, x: n.Gemm(x, n.weight(16, 16))),
+    upsample,
 ]
 
 
@@ -291,7 +307,7 @@ def single(layer, opset):
 def random_stack(seed):
     """Layers in a random order, with skip connections. Not every stack is a valid model."""
     rng = random.Random(seed)
-    net = Net(rng.choice([11, 12, 13, 15, 17, 18, 20, 21, 23]), np.float16 if rng.random() < 0.15 else np.float32)
+    net = Net(rng.choice([11, 12, 13, 15, 17, 18, 20, 21, 23, 25]), np.float16 if rng.random() < 0.15 else np.float32)
     values = ["x"]
     for _ in range(rng.randint(2, 6)):
         layer = rng.choice(PROVOKING_LAYERS)[1] if rng.random() < 0.3 else rng.choice(PLAIN_LAYERS)

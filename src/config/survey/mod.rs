@@ -8,6 +8,8 @@ mod support;
 mod tests;
 mod type_record;
 
+use rustc_hash::FxHashSet;
+
 use self::type_record::TypeRecord;
 use super::kernel::qualified;
 use super::needs::{Collector, Text};
@@ -42,8 +44,6 @@ pub(crate) struct Survey {
     needs: Collector,
     /// Operators that are needed whatever the optimizers do.
     certain: OpSet,
-    /// By [`Operator::index`].
-    listed: Vec<bool>,
     evidence: Evidence,
     /// The opset at which a new node of each domain would be made.
     opsets: Vec<(Domain, u32)>,
@@ -56,7 +56,6 @@ impl Survey {
             target: *target,
             needs: Collector::default(),
             certain: OpSet::default(),
-            listed: Vec::new(),
             evidence: Evidence::default(),
             opsets: Vec::new(),
             types: TypeRecord::default(),
@@ -68,7 +67,12 @@ impl Survey {
         if self.follows(model, Level::None) {
             // A call needs no kernel, only its body does.
             let calls_excepted = model.all_nodes().filter(|&node| model[node].body.is_none());
-            self.add_unlisted(model, calls_excepted, &Origin::Written);
+            let mut listed = vec![false; model.operators().len()];
+            for operator in calls_excepted.map(|node| model[node].operator) {
+                if !std::mem::replace(&mut listed[operator.index], true) {
+                    self.add(operator, Origin::Written);
+                }
+            }
             let imports = model.opsets.iter().filter_map(|(name, opset)| Some((Domain::find(name.0)?, opset)));
             self.opsets = imports.collect();
             return;
@@ -86,13 +90,26 @@ impl Survey {
         if !self.follows(model, Level::None) {
             return;
         }
+        let release = self.target.release;
+        let without_kernel = support::without_kernel(model, release);
+        if without_kernel.is_empty() || optimize::expandable(model, release).next().is_none() {
+            return self.unoptimized(model, &without_kernel);
+        }
+        // The runtime replaces such a node by its operator's body. Only after the basic rewrites, hence the copy.
+        let mut expanded = model.clone();
+        optimize::expand(&mut expanded, Knowledge::Runtime, release);
+        self.unoptimized(&expanded, &support::without_kernel(&expanded, release));
+    }
+
+    /// Takes the graph that the runtime executes at level none.
+    fn unoptimized(&mut self, model: &Model, without_kernel: &[NodeId]) {
         self.add_function_bodies(model);
         if (0..model.value_limit()).any(|value| model.elem(ValueId::at(value)) == Some(ElemType::Float16)) {
             self.evidence.saw_float16();
             self.certain.insert(Op::Cast);
             self.add_created(Op::Cast, Origin::InsertedCast);
         }
-        for warning in support::warnings(model, self.target.release) {
+        for warning in support::warnings(model, without_kernel, self.target.release) {
             self.needs.warn(warning);
         }
         self.record_types(model);
@@ -106,6 +123,7 @@ impl Survey {
         if !self.follows(model, Level::Basic) {
             return;
         }
+        self.add_function_bodies(model);
         // Folding runs a node on its kernel, so one that was created and folded away counts too.
         for &(op, optimizer) in &trace.created {
             self.add_optimized(op, optimizer);
@@ -134,7 +152,7 @@ impl Survey {
 
     /// An inlined call stays in the arena, dead, and still points to the nodes that replaced it.
     fn add_function_bodies(&mut self, model: &Model) {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         for call in (0..model.node_limit()).map(|index| &model[NodeId::at(index)]) {
             let mut graphs = Vec::from_iter(call.body);
             while let Some(graph) = graphs.pop() {
@@ -145,15 +163,6 @@ impl Survey {
                         self.add(node.operator, Origin::Function(name.into()));
                     }
                 }
-            }
-        }
-    }
-
-    fn add_unlisted(&mut self, model: &Model, nodes: impl Iterator<Item = NodeId>, origin: &Origin) {
-        self.listed.resize(model.operators().len(), false);
-        for operator in nodes.map(|node| model[node].operator) {
-            if !std::mem::replace(&mut self.listed[operator.index], true) {
-                self.add(operator, origin.clone());
             }
         }
     }

@@ -2,30 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::catalog::{Domain, Op, Release, kernels};
 use crate::ir::{ElemType, Model, NodeId, ValueId};
 
-/// One warning for each operator and set of types without a kernel, and one for each custom domain.
-pub(super) fn warnings(model: &Model, release: Release) -> Vec<String> {
+/// The first node for each operator and set of types that has no kernel as it stands.
+pub(super) fn without_kernel(model: &Model, release: Release) -> Vec<NodeId> {
+    let mut judged = FxHashSet::default();
+    let is_first = |&node: &NodeId| judged.insert((model[node].operator.index, type_signature(model, node)));
+    let lacks_kernel = |&node: &NodeId| model[node].op != Op::Constant && !kernels::fits(model, node, release);
+    model.all_nodes().filter(is_first).filter(lacks_kernel).collect()
+}
+
+/// One warning for each of these nodes that casts cannot help, and one for each custom domain.
+pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], release: Release) -> Vec<String> {
     let mut warnings = Vec::new();
     let mut custom = BTreeMap::<_, BTreeSet<_>>::new();
-    let mut judged = rustc_hash::FxHashSet::default();
-    for node in model.all_nodes() {
+    for &node in without_kernel {
         let operator = model[node].operator;
-        if !judged.insert((operator.index, type_signature(model, node))) {
-            continue;
-        }
         if Domain::find(operator.domain.0).is_none() {
             custom.entry(operator.domain).or_default().insert(operator.op_type.text());
         } else if operator.op == Op::Custom {
             let (domain, opset) = (operator.domain, operator.opset);
             warnings.push(format!("{}: {domain} has no such operator at opset {opset}", model.describe(node)));
-        } else if operator.op != Op::Constant
-            && !kernels::fits(model, node, release)
-            && !runs_in_float(model, node, release)
-        {
+        } else if !runs_in_float(model, node, release) {
             warnings.push(no_kernel(model, node, release));
         }
     }
