@@ -3,7 +3,7 @@
 mod kernels;
 mod verdicts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -99,13 +99,12 @@ impl Comparison {
 
 /// How a graph differs, if it does.
 fn describe(old: &Analysis, new: &Analysis) -> Option<String> {
-    let only_in = |one: &Analysis, other: &Analysis| {
-        let mut names: Vec<_> = one.operators.iter().map(|entry| (&entry.domain, &entry.operator)).collect();
-        names.retain(|&name| !other.operators.iter().any(|entry| (&entry.domain, &entry.operator) == name));
-        names.dedup();
-        names.iter().map(|(domain, operator)| qualified(domain, operator)).collect::<Vec<_>>().join(", ")
+    let names = |analysis: &Analysis| -> BTreeSet<_> {
+        analysis.operators.iter().map(|entry| qualified(&entry.domain, &entry.operator)).collect()
     };
-    let (gained, lost) = (only_in(new, old), only_in(old, new));
+    let (before, after) = (names(old), names(new));
+    let only_in = |one: &BTreeSet<String>, other| one.difference(other).cloned().collect::<Vec<_>>().join(", ");
+    let (gained, lost) = (only_in(&after, &before), only_in(&before, &after));
     let opset = |analysis: &Analysis| analysis.opsets.get("ai.onnx").copied().unwrap_or(0);
     let findings = [
         (old.nodes != new.nodes).then(|| format!("{} -> {} nodes", old.nodes, new.nodes)),

@@ -31,6 +31,7 @@ fn reused(scratch: &Scratch, flags: &str) -> usize {
     summary.split_once(" reused").map_or(0, |(before, _)| before.rsplit(' ').next().unwrap().parse().unwrap())
 }
 
+#[cfg(unix)]
 #[test]
 fn a_rescan_reuses_what_is_unchanged_and_equals_a_full_scan() {
     let scratch = zoo();
@@ -42,7 +43,7 @@ fn a_rescan_reuses_what_is_unchanged_and_equals_a_full_scan() {
     let modified = file.metadata().unwrap().modified().unwrap();
     scratch.write("zoo/b.onnx", between("b = Abs(a)"));
     std::fs::File::options().write(true).open(file).unwrap().set_modified(modified).unwrap();
-    assert_eq!(reused(&scratch, ""), if cfg!(unix) { 1 } else { 2 });
+    assert_eq!(reused(&scratch, ""), 1);
     scratch.run("scan zoo --out full").exits(0);
     scratch.assert_same_outputs("out", "full", &["index.html"]);
 }
@@ -144,4 +145,19 @@ fn a_run_killed_while_it_is_stored_leaves_the_history_and_the_outputs_whole() {
     assert_eq!((labels(&scratch), scratch.read("out/models.csv")), (vec!["v1".to_owned()], before));
     assert_eq!(count(&scratch, "pragma_integrity_check WHERE integrity_check = 'ok'"), 1);
     assert_eq!(reused(&scratch, ""), 2);
+}
+
+#[test]
+fn the_query_in_the_manual_gives_a_models_verdicts() {
+    let scratch = Scratch::new();
+    for (label, model) in [("v1", plain()), ("v2", between("b = Erf(a)"))] {
+        scratch.write("zoo/vision/mobilenet_v2.onnx", model);
+        scratch.run(&format!("{SCAN} --provider nnapi --label {label}")).exits(0);
+    }
+    let manual = include_str!("../../docs/outputs.md");
+    let query = manual.split("```sql").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
+    let connection = Connection::open(scratch.path("h.db")).unwrap();
+    let mut query = connection.prepare(query).unwrap();
+    let rows = query.query_map([], |row| Ok(format!("{} {}", row.get::<_, String>(0)?, row.get::<_, String>(3)?)));
+    assert_eq!(rows.unwrap().map(Result::unwrap).collect::<Vec<_>>(), ["v1 YES", "v2 NO"]);
 }

@@ -122,14 +122,14 @@ fn given_sizes_do_not_shrink_the_config() {
 #[test]
 fn type_reduction_takes_ort_models_or_the_runtime() {
     let scratch = Scratch::new();
-    scratch.write("zoo/fused.ort", include_bytes!("../fixtures/ort/fused.ort"));
+    scratch.write("zoo/branches.ort", include_bytes!("../fixtures/ort/branches.ort"));
     scratch.run("scan zoo --out out -t").exits(0);
     assert!(scratch.read("out/required_operators.config").contains("{\"inputs\""));
 
     scratch.write("zoo/plain.onnx", plain());
     scratch.run("scan zoo --out out -t").exits(2).complains("--runtime");
     scratch.run("scan zoo --out out").exits(0);
-    assert_eq!(scratch.columns("out/models.csv", "path format"), ["fused.ort|ort", "plain.onnx|onnx"]);
+    assert_eq!(scratch.columns("out/models.csv", "path format"), ["branches.ort|ort", "plain.onnx|onnx"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::catalog::Release;
@@ -164,8 +165,8 @@ fn detail(old: &Placement, new: &Placement) -> String {
     let mut text =
         format!("partitions {} -> {}, nodes {} -> {}", old.partitions(), new.partitions(), share(old), share(new));
     for (heading, one, other) in [("new blocker", new, old), ("no longer blocked by", old, new)] {
-        let only =
-            one.blockers.iter().filter(|blocker| other.blockers.iter().all(|known| known.cause != blocker.cause));
+        let known: FxHashSet<_> = other.blockers.iter().map(|blocker| &blocker.cause).collect();
+        let only = one.blockers.iter().filter(|blocker| !known.contains(&blocker.cause));
         text.extend(only.take(NAMED_BLOCKERS).map(|blocker| format!("; {heading} \"{}\"", blocker.cause)));
     }
     text
