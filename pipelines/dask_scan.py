@@ -8,6 +8,9 @@ What follows `--` goes to `zooscan scan`. The zoo, the output folder, the curren
 the same paths on every worker. The exit status is that of zooscan: 0 clean, 1 unreadable models, 2 could not run.
 """
 
+# `distributed` is only partly annotated.
+# mypy: allow-untyped-calls
+
 import argparse
 import subprocess
 import sys
