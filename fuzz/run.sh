@@ -1,0 +1,35 @@
+#!/bin/sh
+# Fuzz each reader through the analysis that follows it. Needs `cargo install cargo-fuzz`; stable Rust is enough.
+#
+# Usage: fuzz/run.sh [SECONDS [TARGET...]]     (default: 600 seconds each for onnx ort config profile cpp)
+#
+# A finding is saved in fuzz/artifacts/TARGET; replay it with `cargo fuzz run --sanitizer none TARGET FILE`, and keep
+# it as a test beside the fix. The corpus in fuzz/corpus grows from run to run.
+set -eu
+cd "$(dirname "$0")/.."
+seconds=${1:-600}
+[ $# -gt 1 ] && shift || set -- onnx ort config profile cpp
+
+# The same versions of the dependencies as the product has.
+cp Cargo.lock fuzz/Cargo.lock
+
+seed() {
+    case $1 in
+        # Every model that the unit tests build.
+        onnx) ZOOSCAN_SEEDS="$PWD/$2" cargo test --quiet --lib ;;
+        ort) cp tests/fixtures/ort/*.ort "$2" ;;
+        profile) cp profiles/*.toml fuzz/seeds/profile/* "$2" ;;
+        *) cp "fuzz/seeds/$1"/* "$2" ;;
+    esac
+}
+
+failed=0
+for target; do
+    corpus=fuzz/corpus/$target
+    mkdir -p "$corpus"
+    seed "$target" "$corpus"
+    cargo fuzz run --sanitizer none "$target" "$corpus" -- \
+        -max_total_time="$seconds" -max_len=32768 -timeout=10 -rss_limit_mb=2048 || failed=$((failed + 1))
+done
+echo "$(($# - failed)) passed, $failed failed"
+[ "$failed" -eq 0 ]
