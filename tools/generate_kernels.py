@@ -86,7 +86,7 @@ def kernels_of(minor: int) -> Iterator[Kernel]:
     schemas = defaultdict(list)
     for domain, name, *schema in answer["schemas"]:
         schemas[domain, name].append(schema)
-    by_range = defaultdict(set)
+    by_range: dict[tuple[str, int, int], set[Signature]] = defaultdict(set)
     for domain, name, first, last, constraints in answer["kernels"]:
         served = range(first, first + 1 if last == OPEN_ENDED else last + 1)
         signatures = {signature_of(constraints, *rest) for since, *rest in schemas[domain, name] if since in served}
