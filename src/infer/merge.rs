@@ -82,7 +82,8 @@ pub(super) fn union<'a>(arena: &'a Bump, first: Type<'a>, second: Type<'a>) -> T
     }
 }
 
-/// A fixed size is taken to equal the static size that it meets: most likely they are one size, derived in two ways.
+/// A fixed size is taken to equal the static size that it meets, so the result is fixed: they are most likely one
+/// size, derived in two ways.
 fn either(one: Dim, other: Dim) -> Dim {
     match (one, other) {
         _ if one == other => one,

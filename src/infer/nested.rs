@@ -9,6 +9,8 @@ use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, Type, ValueId};
 
 /// A Loop's inputs, and its body's, start with a count and a condition.
 const LOOP_CONTROLS: usize = 2;
+/// How often a Loop's body is inferred in search of the sizes that last.
+const MAX_LOOP_TRIALS: usize = 3;
 
 impl Pass {
     /// Infers the graphs in a node. Returns whether that settles its outputs too; if not, they need a rule.
@@ -74,13 +76,42 @@ impl Pass {
         Some(())
     }
 
-    /// A carried value may change its shape in each round, so the body is told only its element type.
+    /// The types that a Loop's carried values have in every round: their first ones, less whatever a round changes.
+    ///
+    /// Only an innermost body is tried, or the work would grow exponentially with the nesting.
+    fn lasting_types<'a>(self, model: &mut Model<'a>, node: NodeId, body: GraphId) -> Option<Vec<Type<'a>>> {
+        let members = model[body].nodes().to_vec();
+        (self.is_full() && members.iter().all(|&member| !model[member].nests)).then_some(())?;
+        let values =
+            model[body].inputs.iter().copied().chain(members.iter().flat_map(|&member| model[member].results()));
+        let before: Vec<_> = values.map(|value| (value, model[value].ty)).collect();
+        let mut assumed: Vec<_> =
+            (LOOP_CONTROLS..model.inputs(node).len()).map(|at| argument(model, node, at)).collect();
+        for _ in 0..MAX_LOOP_TRIALS {
+            (LOOP_CONTROLS..).zip(&assumed).for_each(|(index, &ty)| self.feed(model, node, body, index, ty));
+            self.warning_if(false).graph(model, body);
+            let widen = |(index, &ty)| union(model.arena, ty, result(model, body, index));
+            let widened: Vec<_> = (1..).zip(&assumed).map(widen).collect();
+            before.iter().for_each(|&(value, ty)| model[value].ty = ty);
+            members.iter().for_each(|&member| model.mark_stale(member));
+            if widened == assumed {
+                return Some(assumed);
+            }
+            assumed = widened;
+        }
+        None
+    }
+
+    /// A carried value may change its shape in each round, so the runtime tells the body only its element type.
     fn repeat(self, model: &mut Model, node: NodeId, body: GraphId) -> Option<()> {
         let carried = model.inputs(node).len().checked_sub(LOOP_CONTROLS)?;
         self.feed(model, node, body, 0, Type::Tensor(Some(ElemType::Int64), None));
         self.feed(model, node, body, 1, Type::Tensor(Some(ElemType::Bool), argument(model, node, 1).shape()));
-        for index in LOOP_CONTROLS..LOOP_CONTROLS + carried {
-            self.feed(model, node, body, index, without_shape(model.arena, argument(model, node, index)));
+        let lasting = self.lasting_types(model, node, body);
+        for index in 0..carried {
+            let shapeless = || without_shape(model.arena, argument(model, node, LOOP_CONTROLS + index));
+            let ty = lasting.as_ref().map_or_else(shapeless, |types| types[index]);
+            self.feed(model, node, body, LOOP_CONTROLS + index, ty);
         }
         self.graph(model, body);
         let rounds = if self.is_full() { rounds(model, node, body).unwrap_or(Dim::Unknown) } else { Dim::Unknown };

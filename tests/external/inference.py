@@ -126,15 +126,19 @@ def cases():
             if not (loaded := load(model, ort.GraphOptimizationLevel.ORT_DISABLE_ALL)):
                 continue
             session, ops, shapes = loaded
-            # The nodes of a function body may derive more than the operator's schema does.
-            if file.name == "shapes.txt" and model.graph.node[0].op_type in ops:
-                inferred = [shapes[output.name] for output in model.graph.output]
-                yield line, inferred != list(map(sizes_in, runtime)) and f"the runtime infers {inferred}"
             try:
                 outputs = session.run(None, feeds)
             except Exception:  # inputs of all ones do not suit every operator
-                continue
-            yield line, any(map(contradicts, full, outputs)) and f"the runtime gives {[o.shape for o in outputs]}"
+                outputs = []
+            if outputs:
+                yield line, any(map(contradicts, full, outputs)) and f"the runtime gives {[o.shape for o in outputs]}"
+            inferred = [shapes[output.name] for output in model.graph.output]
+            # Where a schema and its kernel disagree, zooscan follows the kernel.
+            sizes = (pair for shape, output in zip(inferred, outputs) if shape for pair in zip(shape, output.shape))
+            is_right = all(size in (None, real) for size, real in sizes)
+            # The nodes of a function body may derive more than the operator's schema does.
+            if file.name == "shapes.txt" and is_right and model.graph.node[0].op_type in ops:
+                yield line, inferred != list(map(sizes_in, runtime)) and f"the runtime infers {inferred}"
 
 
 def variants_of(model):

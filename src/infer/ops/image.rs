@@ -188,7 +188,9 @@ pub(crate) fn decode(site: &mut Site) -> Done {
 /// The channels are padded to a block size that depends on the processor.
 pub(crate) fn to_blocked(site: &mut Site) -> Done {
     let image = Image::of(site, site.shape(0)?)?;
-    Image { channels: function_of("block", &[image.channels]), channels_last: false, ..image }.give(site)
+    const LARGEST_BLOCK: i64 = 16;
+    let channels = image.channels.known().filter(|channels| channels % LARGEST_BLOCK == 0).map_or(Unknown, Known);
+    Image { channels, channels_last: false, ..image }.give(site)
 }
 
 pub(crate) fn from_blocked(site: &mut Site) -> Done {

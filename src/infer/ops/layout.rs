@@ -31,7 +31,7 @@ pub(crate) fn scalar(site: &mut Site) -> Done {
 pub(crate) fn reshape(site: &mut Site) -> Done {
     let mut shape: Dims = match site.has(1) {
         true => Dims::from_slice(site.list(1)?),
-        false => site.node.ints("shape")?.iter().copied().map(Known).collect(),
+        false => site.beyond_runtime().and(site.node.ints("shape"))?.iter().copied().map(Known).collect(),
     };
     let input = (shape.len() <= MAX_RANK).then(|| site.shape(0))?;
     let (mut copied, mut rest) = (0_u64, None);

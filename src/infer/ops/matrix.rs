@@ -45,9 +45,13 @@ pub(crate) fn fused_matmul(site: &mut Site) -> Done {
 
 pub(crate) fn gemm<const RIGHT: usize>(site: &mut Site) -> Done {
     // From version 29 on, the first matrix may have any rank.
-    let is_matrix = |input| site.is_full() && (input != 0 || site.node.since() < 29);
+    let is_matrix = |input| input != 0 || site.node.since() < 29;
+    let derives_rank = site.is_full() || site.node.op == Op::Gemm && site.node.since() >= 13;
     let operand = |input, transposed| {
-        let mut shape = site.shape(input).map(Dims::from_slice).or_else(|| is_matrix(input).then(|| unknowns(2)))?;
+        let mut shape = site
+            .shape(input)
+            .map(Dims::from_slice)
+            .or_else(|| (derives_rank && is_matrix(input)).then(|| unknowns(2)))?;
         if let (true, [.., rows, columns]) = (site.node.flag(transposed), &mut shape[..]) {
             std::mem::swap(rows, columns);
         }

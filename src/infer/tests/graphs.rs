@@ -41,8 +41,12 @@ fn sizes_flow_through_shape_arithmetic_in_full_inference_only() {
 
 #[test]
 fn sizes_of_a_placeholder_name_are_not_taken_to_be_equal() {
-    let text = |name| format!(r#"input x: float[{name},4]; input z: float[{name}]; const rest: int64[1] = {{-1}}
-        lead = Shape(z); target = Concat<axis=0>(lead, rest); y = Reshape(x, target)"#);
+    let text = |name| {
+        format!(
+            r#"input x: float[{name},4]; input z: float[{name}]; const rest: int64[1] = {{-1}}
+        lead = Shape(z); target = Concat<axis=0>(lead, rest); y = Reshape(x, target)"#
+        )
+    };
     assert_eq!(y(&text("N"), Full), "float[N,4]");
     assert_eq!(y(&text(r#""?""#), Full), "float[?,?]");
 }
@@ -87,8 +91,12 @@ fn an_edit_reaches_every_node_that_depends_on_it() {
 
 #[test]
 fn an_if_gives_what_both_branches_give_unless_its_condition_is_known() {
-    let text = |condition| format!("input x: float[2,3]; {condition}
-        y = If<then_branch={{ t = Relu(x); output t }}, else_branch={{ e = Concat<axis=1>(x, x); output e }}>(c)");
+    let text = |condition| {
+        format!(
+            "input x: float[2,3]; {condition}
+        y = If<then_branch={{ t = Relu(x); output t }}, else_branch={{ e = Concat<axis=1>(x, x); output e }}>(c)"
+        )
+    };
     assert_eq!(y(&text("input c: bool[]"), Full), "float[2,?]");
     assert_eq!(y(&text("const c: bool[] = {0}"), Full), "float[2,6]");
     assert_eq!(y(&text("const c: bool[] = {0}"), Runtime), "float[2,?]");
@@ -96,8 +104,12 @@ fn an_if_gives_what_both_branches_give_unless_its_condition_is_known() {
 
 #[test]
 fn a_branch_that_may_not_run_gives_no_warning() {
-    let text = |condition| format!("opset 11; input x: float[2,3]; {condition}
-        y = If<then_branch={{ t = Squeeze<axes=[0]>(x); output t }}, else_branch={{ e = Relu(x); output e }}>(c)");
+    let text = |condition| {
+        format!(
+            "opset 11; input x: float[2,3]; {condition}
+        y = If<then_branch={{ t = Squeeze<axes=[0]>(x); output t }}, else_branch={{ e = Relu(x); output e }}>(c)"
+        )
+    };
     assert_eq!(y(&text("input c: bool[]"), Full), "float");
     assert_eq!(inferred(&text("const c: bool[] = {1}"), Full).warnings().len(), 1);
 }
@@ -123,9 +135,15 @@ fn a_loop_keeps_only_the_sizes_that_no_round_changes() {
 #[test]
 fn a_scan_slices_its_inputs_and_stacks_its_outputs() {
     let body = "body={ input s; input e; t = Add(s, e); u = Neg(t); output t; output u }, num_scan_inputs=1";
-    let model = inferred(&format!("input a: float[3]; input x: float[3,T]; z, y = Scan<{body}, scan_input_axes=[1]>(a, x)"), Runtime);
+    let model = inferred(
+        &format!("input a: float[3]; input x: float[3,T]; z, y = Scan<{body}, scan_input_axes=[1]>(a, x)"),
+        Runtime,
+    );
     assert_eq!([type_of(&model, "z"), type_of(&model, "y")], ["float[3]", "float[T,3]"]);
-    assert_eq!(y(&format!("opset 8; input a: float[N,3]; input x: float[N,5,3]; z, y = Scan<{body}>(_, a, x)"), Full), "float[N,5,3]");
+    assert_eq!(
+        y(&format!("opset 8; input a: float[N,3]; input x: float[N,5,3]; z, y = Scan<{body}>(_, a, x)"), Full),
+        "float[N,5,3]"
+    );
 }
 
 #[test]
@@ -143,7 +161,8 @@ fn types_and_values_pass_through_function_calls() {
 
 #[test]
 fn fixed_inputs_give_fixed_sizes_unless_data_decides() {
-    let fixed = |nodes| y(&format!("input x: float[N,3,H]; input k: int64[1]; const w: float[8,3,3]; {nodes}"), FixedInputs);
+    let fixed =
+        |nodes| y(&format!("input x: float[N,3,H]; input k: int64[1]; const w: float[8,3,3]; {nodes}"), FixedInputs);
     assert_eq!(fixed("y = Conv<strides=[2]>(x, w)"), "float[fixed,8,fixed]");
     assert_eq!(fixed("sizes = Shape(x); a = Flatten(x); y = Reshape(a, sizes)"), "float[fixed,3,fixed]");
     assert_eq!(fixed(r#"const s: float[3] = external "s"; y = Resize(x, _, s)"#), "float[fixed,fixed,fixed]");

@@ -35,7 +35,8 @@ impl Case {
     fn all(file: &'static str) -> impl Iterator<Item = Self> {
         file.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
             let (call, results) = line.split_once(") -> ").unwrap();
-            let (opset, call) = call.split_once(' ').filter(|(first, _)| first.parse::<u32>().is_ok()).unwrap_or(("21", call));
+            let (opset, call) =
+                call.split_once(' ').filter(|(first, _)| first.parse::<u32>().is_ok()).unwrap_or(("21", call));
             let (operator, inputs) = call.split_once('(').unwrap();
             let (full, runtime) = results.split_once(" ~ ").unwrap_or((results, results));
             Self { line, opset, operator, inputs: inputs.split_terminator(", ").collect(), full, runtime }
@@ -113,7 +114,8 @@ fn every_row_has_a_case() {
 /// A rule serves all versions of its operators, so the catalog must not gain an opset unnoticed.
 #[test]
 fn every_operator_version_has_a_rule_or_is_a_known_gap() {
-    const REVIEWED: [(Domain, u32); 4] = [(Domain::Onnx, 29), (Domain::Ml, 5), (Domain::Preview, 1), (Domain::Training, 1)];
+    const REVIEWED: [(Domain, u32); 4] =
+        [(Domain::Onnx, 29), (Domain::Ml, 5), (Domain::Preview, 1), (Domain::Training, 1)];
     let mut faults = Vec::new();
     for op in Op::all().filter(|op| op.domain() != Some(Domain::Microsoft)) {
         let has_rule = CONTROL_FLOW.contains(&op) || ROWS.iter().any(|row| row.ops.contains(&op));
@@ -121,7 +123,8 @@ fn every_operator_version_has_a_rule_or_is_a_known_gap() {
             faults.push(format!("{op:?} needs either a row in table.rs or an entry in KNOWN_GAPS"));
         }
         let reviewed = REVIEWED.iter().find(|entry| op.domain() == Some(entry.0)).map_or(u32::MAX, |entry| entry.1);
-        for schema in op.schemas().iter().filter(|schema| schema.status == Status::Standard && schema.since > reviewed) {
+        for schema in op.schemas().iter().filter(|schema| schema.status == Status::Standard && schema.since > reviewed)
+        {
             faults.push(format!("check the rule of {op:?} against version {}, then raise REVIEWED", schema.since));
         }
     }
@@ -151,7 +154,8 @@ fn no_rule_panics_on_malformed_inputs() {
     ];
     let mut warned = 0;
     for case in shape_cases().chain(element_cases()) {
-        for (index, malformed) in (0..case.inputs.len().min(5)).flat_map(|index| MALFORMED.map(|input| (index, input))) {
+        for (index, malformed) in (0..case.inputs.len().min(5)).flat_map(|index| MALFORMED.map(|input| (index, input)))
+        {
             let mut inputs = case.inputs.clone();
             inputs[index] = malformed;
             let mut model = case.model(&inputs);
