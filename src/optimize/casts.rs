@@ -22,7 +22,9 @@ fn shorten(model: &mut Model, cast: NodeId) -> Option<bool> {
     let is_cast_here = |&node: &NodeId| model[node].op == Op::Cast && model[node].graph == model[cast].graph;
     let casts = model.uses(output).map(|reader| reader.node).filter(is_cast_here);
     let followers: SmallVec<[_; 2]> = casts.map(|node| Some((node, model[node].output(0)?))).collect::<Option<_>>()?;
-    let keeps_loss = |last: Option<ElemType>| may_lose(from, to) && last.is_none_or(|last| last == ElemType::Bool || may_lose(last, to));
+    let keeps_loss = |last: Option<ElemType>| {
+        may_lose(from, to) && last.is_none_or(|last| last == ElemType::Bool || may_lose(last, to))
+    };
     if followers.is_empty() || followers.iter().any(|&(_, result)| keeps_loss(model.elem(result))) {
         return None;
     }

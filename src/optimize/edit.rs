@@ -85,7 +85,9 @@ impl<'a> Edit<'a> {
         if !self.is_safe(model, result) {
             return None;
         }
-        let sources: SmallVec<[ValueId; 8]> = self.removed.iter().flat_map(|&node| model.operands(node)).collect();
+        // The runtime overlooks a source that was read twice, and leaves it in the graph unused.
+        let operands = self.removed.iter().flat_map(|&node| model.operands(node));
+        let sources: SmallVec<[ValueId; 8]> = operands.filter(|&value| model[value].use_count() == 1).collect();
         let (name, was_used) = (model[self.removed[0]].name, model[result].is_used());
         self.removed.iter().for_each(|&node| model.remove_node(node));
         match self.with {

@@ -59,8 +59,12 @@ fn is_foldable(model: &Model, node: NodeId) -> bool {
 ///
 /// A size that is unknown here may only hang on elements that were not evaluated, so the operator decides.
 fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
-    let depends_on_data = matches!(model[node].op, Op::NonZero | Op::Compress | Op::NonMaxSuppression | Op::StringSplit);
-    !depends_on_data || model[node].results().all(|value| model[value].ty.is_static())
+    let is_unsure = match model[node].op {
+        // ONNX gave these no shape inference at first.
+        Op::GreaterOrEqual | Op::LessOrEqual => model[node].since() < 16,
+        op => matches!(op, Op::NonZero | Op::Compress | Op::NonMaxSuppression | Op::StringSplit),
+    };
+    !is_unsure || model[node].results().all(|value| model[value].ty.is_static())
 }
 
 /// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.

@@ -1,12 +1,14 @@
 //! Equal small constants become one, and then equal computations do.
 
-use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::Trace;
 use super::fold::is_deterministic;
+use super::order::runtime_order;
+use super::qdq::is_dequantize;
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, Type, ValueId};
 
@@ -50,31 +52,68 @@ fn sharing_key<'a>(model: &mut Model<'a>, value: ValueId) -> Option<(Type<'a>, &
 
 /// Readers are rewired as soon as a twin is found, so in one pass equal inputs are the same values.
 pub(super) fn share_subexpressions(model: &mut Model, graph: GraphId, trace: &mut Trace) {
-    let mut first_of: FxHashMap<u64, NodeId> = FxHashMap::default();
-    for index in 0..model[graph].nodes().len() {
-        let node = model[graph].nodes()[index];
-        if !may_have_twin(model, node) {
-            continue;
-        }
-        match first_of.entry(fingerprint(model, node)) {
-            Entry::Vacant(vacancy) => _ = vacancy.insert(node),
-            Entry::Occupied(first) if are_twins(model, *first.get(), node) => {
-                if merge(model, *first.get(), node) {
-                    trace.fire("CommonSubexpressionElimination");
-                }
-            }
-            Entry::Occupied(_) => {}
+    // Which twin survives depends on the runtime's order, which is worth working out only if there are any.
+    let mut seen = Computations::default();
+    if !model[graph].nodes().iter().any(|&node| seen.earlier_twin(model, node).is_some()) {
+        return;
+    }
+    let mut seen = Computations::default();
+    for node in runtime_order(model, graph) {
+        if seen.earlier_twin(model, node).is_some_and(|first| seen.merge(model, first, node)) {
+            trace.fire("CommonSubexpressionElimination");
         }
     }
 }
 
-fn may_have_twin(model: &Model, node: NodeId) -> bool {
-    let op = model[node].op;
-    model.operands(node).all(|input| model[input].use_count() > 1)
-        && !model[node].nests
-        && is_deterministic(op)
-        // Each quantised operator needs a DequantizeLinear of its own.
-        && !matches!(op, Op::DequantizeLinear | Op::MsDequantizeLinear)
+#[derive(Default)]
+struct Computations {
+    by_fingerprint: FxHashMap<u64, NodeId>,
+    /// A twin that computes a graph output stays, with its readers. This has the value that it is equal to.
+    equals: FxHashMap<ValueId, ValueId>,
+}
+
+impl Computations {
+    /// Records the node if it is the first of its kind.
+    fn earlier_twin(&mut self, model: &Model, node: NodeId) -> Option<NodeId> {
+        let shares_inputs = !self.equals.is_empty() || model.operands(node).all(|input| model[input].use_count() > 1);
+        if !shares_inputs || !is_shareable(&model[node]) {
+            return None;
+        }
+        let inputs = self.inputs(model, node);
+        let first = *self.by_fingerprint.entry(fingerprint(model, node, &inputs)).or_insert(node);
+        (first != node && do_the_same(&model[first], &model[node]) && self.inputs(model, first) == inputs)
+            .then_some(first)
+    }
+
+    fn inputs(&self, model: &Model, node: NodeId) -> SmallVec<[Option<ValueId>; 6]> {
+        let given = model.inputs(node).iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+        let first_equal = |value| self.equals.get(&value).copied().unwrap_or(value);
+        model.inputs(node)[..given].iter().map(|input| input.map(first_equal)).collect()
+    }
+
+    /// Returns whether anything changed.
+    fn merge(&mut self, model: &mut Model, first: NodeId, twin: NodeId) -> bool {
+        let mut changed = false;
+        for (&kept, &copy) in model[first].outputs.iter().zip(model[twin].outputs) {
+            let Some((kept, copy)) = kept.zip(copy) else { continue };
+            if model[copy].is_graph_output() {
+                self.equals.insert(copy, kept);
+            } else {
+                changed |= model[copy].is_used();
+                model.replace_uses(copy, kept);
+            }
+        }
+        if !model[twin].results().any(|value| model[value].is_used()) {
+            model.remove_node(twin);
+            return true;
+        }
+        changed
+    }
+}
+
+/// Each quantised operator needs a DequantizeLinear of its own.
+fn is_shareable(node: &Node) -> bool {
+    !node.nests && is_deterministic(node.op) && !is_dequantize(node.op)
 }
 
 /// The runtime fills in defaults before it compares nodes. These are the ones that exporters may or may not spell out.
@@ -97,7 +136,7 @@ fn telling_attrs<'a>(node: &Node<'a>) -> impl Iterator<Item = &'a Attr<'a>> + us
     })
 }
 
-fn fingerprint(model: &Model, node: NodeId) -> u64 {
+fn fingerprint(model: &Model, node: NodeId, inputs: &[Option<ValueId>]) -> u64 {
     let hash_attr = |attr: &Attr| {
         let mut hasher = FxBuildHasher.build_hasher();
         match attr.value {
@@ -114,10 +153,10 @@ fn fingerprint(model: &Model, node: NodeId) -> u64 {
         hasher.finish()
     };
     let attrs = telling_attrs(&model[node]).map(hash_attr).fold(0, u64::wrapping_add);
-    FxBuildHasher.hash_one((model[node].op, model.inputs(node), attrs))
+    FxBuildHasher.hash_one((model[node].op, inputs, attrs))
 }
 
-fn are_twins(model: &Model, a: NodeId, b: NodeId) -> bool {
+fn do_the_same(first: &Node, second: &Node) -> bool {
     // Of tensor attributes, the runtime compares only raw ones of shape [1] and of these types.
     let is_comparable = |attr: &Attr| match attr.value {
         AttrValue::Tensor(tensor) => {
@@ -128,27 +167,8 @@ fn are_twins(model: &Model, a: NodeId, b: NodeId) -> bool {
         AttrValue::Type(_) | AttrValue::Other => false,
         _ => true,
     };
-    let (first, second) = (&model[a], &model[b]);
     first.op == second.op
-        && model.inputs(a) == model.inputs(b)
+        && first.outputs.len() == second.outputs.len()
         && telling_attrs(first).count() == telling_attrs(second).count()
         && telling_attrs(first).all(|attr| is_comparable(attr) && second.attrs.contains(attr))
-}
-
-/// Returns whether anything changed: a twin that computes a graph output stays.
-fn merge(model: &mut Model, first: NodeId, twin: NodeId) -> bool {
-    let mut changed = false;
-    for (&kept, &copy) in model[first].outputs.iter().zip(model[twin].outputs) {
-        if let (Some(kept), Some(copy)) = (kept, copy)
-            && !model[copy].is_graph_output()
-        {
-            changed |= model[copy].is_used();
-            model.replace_uses(copy, kept);
-        }
-    }
-    if !model[twin].results().any(|value| model[value].is_used()) {
-        model.remove_node(twin);
-        return true;
-    }
-    changed
 }

@@ -76,23 +76,28 @@ pub(super) fn is_frozen_batch_norm(model: &Model, norm: NodeId, statistics: Type
     (1..=4).all(is_frozen) && model[norm].results().count() == 1
 }
 
-/// Zeros around the spatial axes become the `pads` of the Conv or AveragePool that follows, perhaps after a Cast.
+/// Zeros around the spatial axes become the `pads` of the Conv or pool that follows, perhaps after a Cast.
 pub(super) fn pad<'a>(model: &Model<'a>, pad: NodeId) -> Option<Edit<'a>> {
     let spatial = spatial_zero_padding(model, pad)?;
     let cast = followed_by(model, pad, Op::Cast);
     let padded = sole_reader(model, cast.unwrap_or(pad))?;
     let target = &model[padded];
     let own = target.ints("pads").unwrap_or_default();
-    require(matches!(target.op, Op::Conv | Op::AveragePool) && target.outputs.len() == 1)?;
+    // MaxPool ignores its own padding, which comes to the same only if no number is below zero.
+    let is_unsigned = model.elem(target.output(0)?) == Some(ElemType::Uint8);
+    require(matches!(target.op, Op::Conv | Op::AveragePool) || (target.op == Op::MaxPool && is_unsigned))?;
+    require(target.outputs.len() == 1)?;
     require(model.source(padded, 0) == cast.or(Some(pad)) && (own.is_empty() || own.len() == spatial.len()))?;
     require(target.string("auto_pad").is_none_or(|mode| mode == b"NOTSET"))?;
 
     let sum = spatial.iter().enumerate().map(|(at, size)| size.saturating_add(own.get(at).copied().unwrap_or(0)));
     let pads = &*model.arena.alloc_slice_fill_iter(sum);
     let mut fused = NewNode::like(model, padded).with_attr(Attr::new("pads", AttrValue::Ints(pads)));
-    if target.op == Op::AveragePool {
+    if target.op != Op::Conv {
         let windows = target.ints("kernel_shape")?.iter().cycle();
         require(!target.flag("ceil_mode") && pads.iter().zip(windows).all(|(pad, window)| pad < window))?;
+    }
+    if target.op == Op::AveragePool {
         // The zeros counted towards the average, so its own padding must count too.
         require(target.flag("count_include_pad") || own.iter().all(|&size| size == 0))?;
         fused = fused.with_attr(Attr::new("count_include_pad", AttrValue::Int(1)));

@@ -77,7 +77,7 @@ pub(super) fn layer_norm<'a>(model: &Model<'a>, mean: NodeId) -> Option<Edit<'a>
     removed.sort_unstable();
     removed.dedup();
     removed.push(add);
-    let epsilon = constant_input(model, shift, 1).and_then(|epsilon| model.scalar(epsilon)).unwrap_or(1e-5);
+    let epsilon = constant_scalar(model, other_input(model, shift, variance)?)?;
     let fused = NewNode::new(Op::LayerNormalization, [x, scale, bias].map(Operand::Value))
         .with_attr(Attr::new("axis", AttrValue::Int(-1)))
         .with_attr(Attr::new("epsilon", AttrValue::Float(epsilon as f32)));

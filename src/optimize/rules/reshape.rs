@@ -63,7 +63,7 @@ fn copies_size(model: &Model, concat: NodeId, index: usize, data: ValueId, axis:
     require(model.int_elements(picked)? == [Dim::Known(axis as i64)])?;
     require(match (model.shape(measured), model.shape(data)) {
         _ if measured == data => true,
-        (Some(a), Some(b)) => a == b && model[data].ty.is_static(),
+        (Some(a), Some(b)) => a.get(axis)?.same_as(*b.get(axis)?),
         _ => is_square_projection(model, data, measured).is_some(),
     })
 }
@@ -94,7 +94,9 @@ fn merged_run<'a>(model: &Model<'a>, first: NodeId) -> Option<Edit<'a>> {
         |node: NodeId| model[node].output(0).filter(|&y| model[y].ty.is_static()).and_then(|y| model.shape(y));
     let next = |&node: &NodeId| {
         let reshapes = |&next: &NodeId| matches!(model[next].op, Op::Reshape | Op::Squeeze | Op::Unsqueeze);
-        let on_data = |&next: &NodeId| model.source(next, 0) == Some(node) && static_shape(next).is_some() && !model[next].flag("allowzero");
+        let on_data = |&next: &NodeId| {
+            model.source(next, 0) == Some(node) && static_shape(next).is_some() && !model[next].flag("allowzero")
+        };
         sole_reader(model, node).filter(reshapes).filter(on_data)
     };
     let run: SmallVec<[NodeId; 4]> = std::iter::successors(Some(first), next).collect();

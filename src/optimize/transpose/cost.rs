@@ -18,7 +18,7 @@ impl Prospects {
         let mut prospects = Self(FxHashSet::default());
         for &node in order.iter().rev() {
             let is_transpose = model[node].op == Op::Transpose;
-            if !is_transpose && !prospects.follow(model, node) {
+            if !is_transpose && !model[node].results().any(|output| prospects.0.contains(&output)) {
                 continue;
             }
             let Some(handler) = Handler::of(model[node].op).filter(|handler| is_transpose || handler.passes()) else {
@@ -27,10 +27,6 @@ impl Prospects {
             prospects.0.extend(handler.inputs.of(model, node).into_iter().filter_map(|index| model.input(node, index)));
         }
         prospects
-    }
-
-    fn follow(&self, model: &Model, node: NodeId) -> bool {
-        model[node].results().any(|output| self.0.contains(&output))
     }
 }
 
@@ -42,7 +38,8 @@ impl Pass<'_, '_> {
             return true;
         }
         let before: i64 = inputs.iter().filter_map(|&input| self.input_cost(Use { node, input }, &meeting.perm)).sum();
-        let is_free_after = !handler.passes() || prospects.follow(self.model, node);
+        let may_cancel = |output| prospects.0.contains(&output) && !self.model[output].is_graph_output();
+        let is_free_after = !handler.passes() || self.model[node].results().any(may_cancel);
         let after = self.model[node].results().filter(|_| !is_free_after).map(|output| self.weight(output)).max();
         before + after.unwrap_or(0) < 0
     }

@@ -46,6 +46,7 @@ const OTHERS: &[(&str, &str, &str)] = &[
         "float[2,1,3,4]",
     ),
     // No gain, no Transpose ahead, or an operator that bars the way.
+    ("u = Relu(t); y = Transpose<perm=[0,2,3,1]>(u); output u", "Transpose Relu Transpose", "float[2,3,4,6]"),
     ("y = Relu(t)", "Transpose Relu", "float[2,6,3,4]"),
     ("u = Relu(t); y = Transpose<perm=[0,2,3,1]>(u); output t", "Transpose Relu Transpose", "float[2,3,4,6]"),
     (
