@@ -247,7 +247,6 @@ impl<'l, 'a> Trial<'l, 'a> {
             Cause::Condition(check, operator, seen) => self.about(operator, &wording::failure(check.condition, seen)),
             Cause::Subgraph => "the node is in a subgraph".to_owned(),
             Cause::Stopped => format!("the provider takes nothing from {} on", either(&profile.stops_at)),
-            Cause::ShapeArithmetic => "the runtime keeps arithmetic on shapes on the CPU".to_owned(),
             Cause::Alone => format!("a lone {} is not worth a partition", either(&profile.never_alone)),
         }
     }

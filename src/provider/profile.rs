@@ -72,8 +72,6 @@ pub(super) struct Profile {
     pub quantised_units: bool,
     pub never_alone: Vec<OperatorName>,
     pub stops_at: Vec<OperatorName>,
-    /// If given, the provider leaves shape arithmetic to the CPU; these inputs are read on the CPU anyway.
-    pub host_inputs: Option<rustc_hash::FxHashMap<OperatorName, Vec<u8>>>,
     #[serde(rename = "rule")]
     pub rules: Vec<Rule>,
     /// Changes whenever the text that it was read from does.

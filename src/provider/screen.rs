@@ -10,13 +10,9 @@ use rustc_hash::FxHashMap;
 use super::CauseKind;
 use super::condition::{Clause, State};
 use super::evaluate::{Finding, Seen, Site};
-use super::layout::{Layout, Operand};
+use super::layout::Layout;
 use super::ruleset::{Check, RuleSet, key};
-use crate::catalog::Op;
-use crate::ir::{ElemType, Operator, Role};
-
-/// The runtime lets a node with an initializer up to this size count as shape arithmetic.
-const MAX_SMALL_INITIALIZER: usize = 100;
+use crate::ir::Operator;
 
 /// A reason for fallback that many nodes may share. An operator is given by its [`Operator::index`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,7 +23,6 @@ pub(super) enum Cause<'r, 'a> {
     Subgraph,
     /// It is, or depends on, an operator at which the provider stops.
     Stopped,
-    ShapeArithmetic,
     /// It is a partition by itself, and not worth one. Partitioning finds this cause.
     Alone,
 }
@@ -102,11 +97,10 @@ impl<'r, 'a> Screening<'r, 'a> {
 
 /// What a rule set says of one of a model's operators.
 #[derive(Clone)]
-struct Plan<'r> {
+struct Plan {
     listed: bool,
     never_alone: bool,
     stops: bool,
-    host_inputs: &'r [u8],
     /// Its part of [`Screener::checks`].
     checks: Range<usize>,
 }
@@ -115,12 +109,10 @@ struct Screener<'l, 'r, 'a> {
     layout: &'l Layout<'l, 'a>,
     rules: &'r RuleSet,
     ignore_shapes: bool,
-    plans: Vec<Option<Plan<'r>>>,
+    plans: Vec<Option<Plan>>,
     checks: Vec<Check<'r>>,
     /// By position; empty if the provider stops at nothing in this model.
     stopped: Vec<bool>,
-    /// By value, those that shape arithmetic holds on the CPU; empty if the provider does not care.
-    on_host: Vec<bool>,
     result: Screening<'r, 'a>,
 }
 
@@ -128,7 +120,6 @@ struct Screener<'l, 'r, 'a> {
 pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
     let (model, traits, count) = (layout.model, rules.traits(), layout.nodes.len());
     let stops = traits.is_some_and(|profile| model.operators().iter().any(|&op| profile.stops_at.contains(&key(op))));
-    let follows_shapes = traits.is_some_and(|profile| profile.host_inputs.is_some());
     let mut screener = Screener {
         layout,
         rules,
@@ -136,7 +127,6 @@ pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore
         plans: vec![None; model.operators().len()],
         checks: Vec::new(),
         stopped: vec![false; if stops { count } else { 0 }],
-        on_host: vec![false; if follows_shapes { model.value_limit() } else { 0 }],
         result: Screening { spans: vec![0..0; count], ..Screening::default() },
     };
     let units = traits.filter(|profile| profile.quantised_units).and_then(|_| layout.units());
@@ -154,7 +144,7 @@ pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore
 
 impl<'r, 'a> Screener<'_, 'r, 'a> {
     #[inline]
-    fn plan(&mut self, operator: &Operator) -> Plan<'r> {
+    fn plan(&mut self, operator: &Operator) -> Plan {
         let plan = self.plans[operator.index].get_or_insert_with(|| {
             let (traits, name, start) = (self.rules.traits(), key(operator), self.checks.len());
             let wanted = |check: &Check| !(self.ignore_shapes && check.condition.kind() == CauseKind::DynamicShape);
@@ -163,9 +153,6 @@ impl<'r, 'a> Screener<'_, 'r, 'a> {
                 listed: self.rules.has(operator),
                 never_alone: traits.is_some_and(|profile| profile.never_alone.contains(&name)),
                 stops: traits.is_some_and(|profile| profile.stops_at.contains(&name)),
-                host_inputs: traits
-                    .and_then(|profile| profile.host_inputs.as_ref()?.get(&name))
-                    .map_or(&[], |list| list),
                 checks: start..self.checks.len(),
             }
         });
@@ -180,7 +167,7 @@ impl<'r, 'a> Screener<'_, 'r, 'a> {
         }
     }
 
-    fn node(&mut self, position: usize, site: &Site<'_, 'a>, plan: &Plan<'r>) {
+    fn node(&mut self, position: usize, site: &Site<'_, 'a>, plan: &Plan) {
         let start = self.result.found.len() as u32;
         if !plan.listed {
             self.result.push(Cause::Operator(site.node.operator.index));
@@ -191,9 +178,6 @@ impl<'r, 'a> Screener<'_, 'r, 'a> {
         }
         if self.stopped.get(position) == Some(&true) {
             self.result.push(Cause::Stopped);
-        }
-        if !self.on_host.is_empty() {
-            self.follow_shapes(site, plan, self.result.found.len() as u32 > start);
         }
         let own = start..self.result.found.len() as u32;
         let span = leader.filter(|_| own.is_empty()).map_or(own, |leader| self.result.spans[leader].clone());
@@ -208,7 +192,7 @@ impl<'r, 'a> Screener<'_, 'r, 'a> {
     }
 
     /// Tests a node's conditions. Returns the position of the producer whose fate it shares, if it has one.
-    fn conditions(&mut self, position: usize, site: &Site<'_, 'a>, plan: &Plan<'r>) -> Option<usize> {
+    fn conditions(&mut self, position: usize, site: &Site<'_, 'a>, plan: &Plan) -> Option<usize> {
         let mut leader = None;
         for &check in &self.checks[plan.checks.clone()] {
             match site.check(check.condition) {
@@ -227,28 +211,5 @@ impl<'r, 'a> Screener<'_, 'r, 'a> {
             }
         }
         leader
-    }
-
-    /// The output of Shape stays on the CPU, and the runtime keeps there whatever is computed from it alone.
-    fn follow_shapes(&mut self, site: &Site, plan: &Plan, refused: bool) {
-        let on_host = |operand: &Operand| self.on_host[operand.value.index()];
-        let candidate = site.inputs().iter().flatten().any(on_host);
-        let at_hand = |(index, operand): (usize, &Option<Operand>)| {
-            operand.is_some_and(|operand| {
-                let value = &site.model[operand.value];
-                let stored = value.role != Role::Input && value.role != Role::Computed;
-                let small = stored && value.ty.element_count().is_some_and(|count| count <= MAX_SMALL_INITIALIZER);
-                let read_on_device = !plan.host_inputs.iter().any(|&input| usize::from(input) == index);
-                !matches!(operand.elem, Some(ElemType::Float16 | ElemType::Bfloat16))
-                    && (small || value.role == Role::Input || (on_host(&operand) && read_on_device))
-            })
-        };
-        let arithmetic = candidate && !refused && site.inputs().iter().enumerate().all(at_hand);
-        if arithmetic {
-            self.result.push(Cause::ShapeArithmetic);
-        }
-        if arithmetic || if refused { candidate } else { site.node.op == Op::Shape } {
-            site.node.results().for_each(|output| self.on_host[output.index()] = true);
-        }
     }
 }

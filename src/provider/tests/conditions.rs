@@ -84,11 +84,10 @@ fn a_refused_unit_takes_its_quantisers_with_it() {
 }
 
 #[test]
-fn webgpu_leaves_arithmetic_on_shapes_to_the_cpu() {
-    let start = "input x: float[N,4]; const k: float[] = {2}; s = Shape(x); f = Cast<to=1>(s)";
-    let refused = reason("webgpu", &format!("{start}; y = Mul(f, k) as probe; output y")).unwrap();
-    assert_eq!(refused, "the runtime keeps arithmetic on shapes on the CPU");
-    assert_eq!(reason("webgpu", &format!("{start}; r = Relu(x); y = Mul(f, r) as probe; output y")), None);
+fn qnn_dequantises_nothing_that_it_refused_as_plain_integers() {
+    let text = "input i: int64[2]; const table: uint8[8,4]; const s: float[]; rows = Gather(table, i)
+                f = DequantizeLinear(rows, s) as probe; y = Relu(f); output y";
+    assert!(reason("qnn", text).unwrap().starts_with("Gather: input 0 is uint8"));
 }
 
 #[test]
