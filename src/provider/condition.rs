@@ -134,6 +134,19 @@ pub(super) struct Item {
     pub number: Option<f64>,
 }
 
+impl Clause {
+    /// Whether it comes out the same for all nodes of a class; see [`super::layout::OperandTable::class`].
+    pub(super) fn goes_by_class(&self) -> bool {
+        match self {
+            Self::State(_, state) => *state != State::Taken,
+            Self::Operand(_, property, _) => *property == Property::Rank,
+            Self::Node(measure, _) => *measure != Measure::Rank,
+            Self::Type(..) | Self::Quantised(_) => true,
+            Self::Producer(..) | Self::Attribute(..) | Self::NoAttribute(_) | Self::Passes(_) => false,
+        }
+    }
+}
+
 impl Condition {
     pub(super) fn kind(&self) -> CauseKind {
         match self.clause {

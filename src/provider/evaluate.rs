@@ -123,7 +123,21 @@ impl<'s, 'a> Site<'s, 'a> {
         self.model.floats(self.input(input)?.value)
     }
 
-    #[inline]
+    /// What a condition comes to for every node of this one's class, if that is the same for all.
+    pub(super) fn check_class(&self, condition: &Condition) -> Option<Finding<'a>> {
+        let rules_out = |guard: &Clause| matches!(self.clause(guard), Finding::Moot | Finding::Fails(_));
+        let operands = match &condition.clause {
+            Clause::Operand(operands, ..) => Some(operands),
+            _ => None,
+        };
+        if condition.guards.iter().filter(|guard| guard.goes_by_class()).any(rules_out)
+            || operands.is_some_and(|operands| self.each(operands, |_| Finding::Holds) == Finding::Moot)
+        {
+            return Some(Finding::Moot);
+        }
+        condition.guards.iter().chain([&condition.clause]).all(Clause::goes_by_class).then(|| self.check(condition))
+    }
+
     pub(super) fn check(&self, condition: &Condition) -> Finding<'a> {
         let mut certain = true;
         for guard in &condition.guards {

@@ -5,6 +5,8 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::condition::State;
 use super::units::Units;
 use crate::ir::{Dim, ElemType, Model, NodeId, Role, ValueId};
@@ -34,6 +36,7 @@ pub(super) struct OperandTable {
     operands: Vec<Option<Operand>>,
     /// For each node, where its inputs start, where its outputs start, and where they end.
     bounds: Vec<[u32; 3]>,
+    classes: Vec<u32>,
 }
 
 /// A value, with the answers to the commonest questions about it.
@@ -90,6 +93,7 @@ impl Links {
     }
 
     /// The positions of the nodes in the same graph that a node, or its subgraphs, read from.
+    #[inline]
     pub(super) fn producers(&self, position: usize) -> &[u32] {
         &self.producers[self.starts[position] as usize..self.starts[position + 1] as usize]
     }
@@ -97,20 +101,46 @@ impl Links {
 
 impl OperandTable {
     fn new(model: &Model, nodes: &[NodeId]) -> Self {
-        let mut table = Self { operands: Vec::with_capacity(4 * nodes.len()), bounds: Vec::with_capacity(nodes.len()) };
+        let (mut operands, mut bounds) = (Vec::with_capacity(4 * nodes.len()), Vec::with_capacity(nodes.len()));
         let mut append = |values: &[Option<ValueId>]| {
-            let start = table.operands.len() as u32;
-            table.operands.extend(values.iter().map(|value| value.map(|value| Operand::new(model, value, None))));
-            (start, table.operands.len() as u32)
+            let start = operands.len() as u32;
+            operands.extend(values.iter().map(|value| value.map(|value| Operand::new(model, value, None))));
+            (start, operands.len() as u32)
         };
         for &node in nodes {
             let ((inputs, _), (outputs, end)) = (append(model.inputs(node)), append(model[node].outputs));
-            table.bounds.push([inputs, outputs, end]);
+            bounds.push([inputs, outputs, end]);
         }
-        table
+        Self { operands, bounds, classes: Vec::new() }.classified(model, nodes)
+    }
+
+    /// Numbers the classes. It must follow any change of operands.
+    pub(super) fn classified(mut self, model: &Model, nodes: &[NodeId]) -> Self {
+        let (mut numbers, mut key) = (FxHashMap::<Vec<u32>, u32>::default(), Vec::new());
+        let class = |(position, &node): (usize, &NodeId)| {
+            let (operands, inputs) = self.of(position);
+            key.clear();
+            key.extend([model[node].operator.index as u32, inputs as u32]);
+            key.extend(operands.iter().map(|operand| operand.map_or(0, Operand::traits)));
+            numbers.get(&key).copied().unwrap_or_else(|| {
+                let number = numbers.len() as u32;
+                numbers.insert(key.clone(), number);
+                number
+            })
+        };
+        self.classes = nodes.iter().enumerate().map(class).collect();
+        self
+    }
+
+    /// Nodes of one class have the same operator, and operands of the same types, ranks and states. A model has few
+    /// classes, and most conditions need to be decided only once for each. They are numbered in order of appearance.
+    #[inline]
+    pub(super) fn class(&self, position: usize) -> usize {
+        self.classes[position] as usize
     }
 
     /// A node's inputs followed by its outputs, and how many of them are inputs.
+    #[inline]
     pub(super) fn of(&self, position: usize) -> (&[Option<Operand>], usize) {
         let [inputs, outputs, end] = self.bounds[position].map(|bound| bound as usize);
         (&self.operands[inputs..end], outputs - inputs)
@@ -128,27 +158,35 @@ impl Operand {
         let shape = value.ty.shape();
         let fixed = value.ty.is_static();
         let nonempty = !shape.is_some_and(|shape| shape.contains(&Dim::Known(0)));
-        let states = [
-            (State::Present, true),
-            (State::Constant, value.constant),
-            (State::Variable, !value.constant),
-            (State::Computed, value.producer.is_some()),
-            (State::Internal, !value.is_graph_output()),
-            (State::Ranked, shape.is_some()),
-            (State::Fixed, fixed),
-            (State::Sized, value.role == Role::Initializer || (fixed && nonempty)),
-            (State::Nonempty, nonempty),
-            (State::PerTensor, quantiser.is_none_or(|node| has_one_constant_scale(model, node))),
-        ];
+        let bit = |state: State, holds: bool| u16::from(holds) << state as u16;
+        let states = bit(State::Present, true)
+            | bit(State::Constant, value.constant)
+            | bit(State::Variable, !value.constant)
+            | bit(State::Computed, value.producer.is_some())
+            | bit(State::Internal, !value.is_graph_output())
+            | bit(State::Ranked, shape.is_some())
+            | bit(State::Fixed, fixed)
+            | bit(State::Sized, value.role == Role::Initializer || (fixed && nonempty))
+            | bit(State::Nonempty, nonempty)
+            | bit(State::PerTensor, quantiser.is_none_or(|node| has_one_constant_scale(model, node)));
         Self {
             value: id,
             quantiser,
             elem: value.ty.elem(),
             rank: shape.map_or(0, |shape| shape.len().try_into().unwrap_or(u8::MAX)),
-            states: states.iter().fold(0, |bits, &(state, holds)| bits | u16::from(holds) << state as u16),
+            states,
         }
     }
 
+    /// All that a class knows of it, which is never 0.
+    #[inline]
+    fn traits(self) -> u32 {
+        let [low, high] = self.states.to_le_bytes();
+        let elem = self.elem.map_or(0, |elem| elem as u8) << 1 | u8::from(self.quantiser.is_some());
+        u32::from_le_bytes([low, high, elem, self.rank])
+    }
+
+    #[inline]
     pub(super) fn is(self, state: State) -> bool {
         self.states >> state as u16 & 1 == 1
     }

@@ -9,9 +9,31 @@ use super::layout::Links;
 /// How many choices share a pass. Bit N of a node's mask says whether choice N supports it.
 pub(super) const LANES: usize = u8::BITS as usize;
 
+type Lanes = [i32; LANES];
+
+/// Each mask with its bits spread over the lanes.
+static SPREAD: [Lanes; 1 << LANES] = {
+    let mut table = [[0; LANES]; 1 << LANES];
+    let mut cell = 0;
+    while cell < LANES << LANES {
+        table[cell / LANES][cell % LANES] = ((cell / LANES) >> (cell % LANES) & 1) as i32;
+        cell += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn raise(stage: &mut Lanes, other: &Lanes) {
+    for lane in 0..LANES {
+        stage[lane] = if other[lane] > stage[lane] { other[lane] } else { stage[lane] };
+    }
+}
+
 pub(super) struct Stages<'l> {
     links: &'l Links,
-    stages: Vec<[i32; LANES]>,
+    stages: Vec<Lanes>,
+    /// The number of partitions, lone nodes included.
+    counts: Lanes,
 }
 
 /// The partitions of one choice.
@@ -25,17 +47,36 @@ pub(super) struct Partitions {
 }
 
 impl<'l> Stages<'l> {
-    pub(super) fn new(links: &'l Links, masks: impl ExactSizeIterator<Item = u8>) -> Self {
-        let mut stages: Vec<[i32; LANES]> = Vec::with_capacity(masks.len());
-        for (position, mask) in masks.enumerate() {
-            let mut stage = [0; LANES];
-            for before in links.producers(position).iter().filter_map(|&producer| stages.get(producer as usize)) {
-                stage = std::array::from_fn(|lane| stage[lane].max(before[lane]));
+    pub(super) fn new(links: &'l Links, masks: &[u8]) -> Self {
+        let (mut stages, mut counts) = (vec![[0; LANES]; masks.len()], [0; LANES]);
+        for graph in &links.graphs {
+            let mut highest = [0; LANES];
+            for position in graph.clone() {
+                let (mut stage, supported) = ([0; LANES], &SPREAD[usize::from(masks[position])]);
+                for &producer in links.producers(position) {
+                    raise(&mut stage, &stages[producer as usize]);
+                }
+                for lane in 0..LANES {
+                    stage[lane] += (stage[lane] ^ supported[lane]) & 1;
+                }
+                raise(&mut highest, &stage);
+                stages[position] = stage;
             }
-            let supported: [i32; LANES] = std::array::from_fn(|lane| i32::from(mask & 1 << lane != 0));
-            stages.push(std::array::from_fn(|lane| stage[lane] + ((stage[lane] ^ supported[lane]) & 1)));
+            counts = std::array::from_fn(|lane| counts[lane] + (highest[lane] + 1) / 2);
         }
-        Self { links, stages }
+        Self { links, stages, counts }
+    }
+
+    /// How many partitions a lane keeps, and how many nodes it drops; see [`Self::partitions`].
+    pub(super) fn count(&self, lane: usize, never_alone: &[u32]) -> (u32, u32) {
+        let stage = |position: &u32| self.stages[*position as usize][lane];
+        let opens_partition = |position: &u32| {
+            stage(position) % 2 == 1
+                && self.links.producers(*position as usize).iter().all(|p| stage(p) < stage(position))
+        };
+        let at_risk = never_alone.iter().any(opens_partition);
+        let dropped = if at_risk { self.partitions(lane, never_alone).dropped.len() as u32 } else { 0 };
+        (self.counts[lane].cast_unsigned() - dropped, dropped)
     }
 
     /// The partitions in one lane, less those whose only node is at one of the positions `never_alone`.
@@ -44,11 +85,13 @@ impl<'l> Stages<'l> {
         for graph in &self.links.graphs {
             let first = partitions.sizes.len();
             partitions.firsts.push(first);
-            for stage in self.stages[graph.clone()].iter().map(|stage| stage[lane]).filter(|stage| stage % 2 == 1) {
+            for stages in &self.stages[graph.clone()] {
+                let stage = stages[lane] as usize;
                 // A stage exceeds its producers' by at most one, so slots appear in order.
-                match partitions.sizes.get_mut(first + stage as usize / 2) {
-                    Some(size) => *size += 1,
-                    None => partitions.sizes.push(1),
+                match partitions.sizes.get_mut(first + stage / 2) {
+                    Some(size) => *size += stage as u32 % 2,
+                    None if stage % 2 == 1 => partitions.sizes.push(1),
+                    None => {}
                 }
             }
         }

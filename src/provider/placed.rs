@@ -79,9 +79,9 @@ impl<'l, 'a> Trial<'l, 'a> {
         for (lane, cause) in removed.iter().enumerate() {
             cause.inspect(|&cause| frees[cause as usize] |= 1 << lane);
         }
-        let mask =
-            |position| self.screening.of(position).iter().fold(u8::MAX, |mask, &cause| mask & frees[cause as usize]);
-        Stages::new(&self.layout.links, self.positions().map(mask))
+        let mask = |causes: &[u32]| causes.iter().fold(u8::MAX, |mask, &cause| mask & frees[cause as usize]);
+        let masks: Vec<_> = self.positions().map(|position| mask(self.screening.of(position))).collect();
+        Stages::new(&self.layout.links, &masks)
     }
 
     pub(super) fn placed(mut self) -> Placed {
@@ -108,9 +108,9 @@ impl<'l, 'a> Trial<'l, 'a> {
 
     pub(super) fn placement(mut self, phrases: &Phrasebook) -> Placement {
         let (partitions, mut effects) = self.what_ifs();
-        let now = self.outcome(&partitions);
-        if !partitions.dropped.is_empty() {
-            effects.push(Some(self.outcome(&self.stages(&[None]).partitions(0, &[]))));
+        let now = self.outcome(partitions.kept().sum(), partitions.kept().count() as u32);
+        if let lone @ 1.. = partitions.dropped.len() as u32 {
+            effects.push(Some(self.outcome(now.supported_nodes + lone, now.partitions + lone)));
             self.refuse_lone_nodes(&partitions);
         }
         let (refused, counts) = self.count_refusals();
@@ -120,7 +120,15 @@ impl<'l, 'a> Trial<'l, 'a> {
             nodes,
             without,
         };
-        let mut blockers: Vec<_> = self.screening.causes.iter().zip(counts).zip(effects).map(blocker).collect();
+        let mut blockers: Vec<_> = self
+            .screening
+            .causes
+            .iter()
+            .zip(counts)
+            .zip(effects)
+            .filter(|((_, nodes), _)| *nodes > 0)
+            .map(blocker)
+            .collect();
         let gain = |blocker: &Blocker| {
             let then = blocker.without.unwrap_or(now);
             (then.verdict, now.partitions.saturating_sub(then.partitions), then.supported_nodes, blocker.nodes)
@@ -153,21 +161,25 @@ impl<'l, 'a> Trial<'l, 'a> {
         let never_alone = &self.screening.never_alone;
         let mut stages = self.stages(&trials[..trials.len().min(LANES)]);
         let partitions = stages.partitions(0, never_alone);
-        let now = self.outcome(&partitions);
+        let accepted = partitions.kept().sum::<u32>() + partitions.dropped.len() as u32;
+        let outcome = |stages: &Stages, lane, freed| {
+            let (partitions, dropped) = stages.count(lane, never_alone);
+            self.outcome(accepted + freed - dropped, partitions)
+        };
+        let now = outcome(&stages, 0, 0);
         let mut effects: Vec<_> = sole_cause_of.iter().map(|&nodes| (nodes == 0).then_some(now)).collect();
         for (pass, removed) in trials.chunks(LANES).enumerate() {
             if pass > 0 {
                 stages = self.stages(removed);
             }
             for (lane, cause) in removed.iter().enumerate().filter_map(|(lane, cause)| Some((lane, (*cause)?))) {
-                effects[cause as usize] = Some(self.outcome(&stages.partitions(lane, never_alone)));
+                effects[cause as usize] = Some(outcome(&stages, lane, sole_cause_of[cause as usize]));
             }
         }
         (partitions, effects)
     }
 
-    fn outcome(&self, partitions: &Partitions) -> Outcome {
-        let (supported_nodes, partitions) = (partitions.kept().sum(), partitions.kept().count() as u32);
+    fn outcome(&self, supported_nodes: u32, partitions: u32) -> Outcome {
         let nodes = self.layout.nodes.len() as u32;
         let verdict = Verdict::of(nodes, supported_nodes, partitions, self.rules.profile.runs_on_cpu);
         Outcome { supported_nodes, partitions, verdict }

@@ -10,9 +10,8 @@ use rustc_hash::FxHashMap;
 use super::CauseKind;
 use super::condition::{Clause, State};
 use super::evaluate::{Finding, Seen, Site};
-use super::layout::Layout;
+use super::layout::{Layout, OperandTable};
 use super::ruleset::{Check, RuleSet, key};
-use crate::ir::Operator;
 
 /// A reason for fallback that many nodes may share. An operator is given by its [`Operator::index`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,7 +53,7 @@ impl Hash for Check<'_> {
 /// The causes of all nodes of one model under one provider.
 #[derive(Default)]
 pub(super) struct Screening<'r, 'a> {
-    /// Each once, in order of appearance.
+    /// Each once. One may be left that no node has, if it was found for members of quantised units only.
     pub causes: Vec<Cause<'r, 'a>>,
     /// The position and the condition, wherever one could not be decided.
     pub undecided: Vec<(u32, Check<'r>)>,
@@ -77,118 +76,146 @@ impl<'r, 'a> Screening<'r, 'a> {
 
     /// Gives a cause to a node that had none.
     pub(super) fn refuse(&mut self, position: usize, cause: Cause<'r, 'a>) {
-        let start = self.found.len() as u32;
+        let start = self.end();
         self.push(cause);
         self.spans[position] = start..start + 1;
     }
 
     fn push(&mut self, cause: Cause<'r, 'a>) {
-        // A graph that is refused throughout is refused for the same cause again and again.
-        let index = match self.found.last() {
-            Some(&last) if self.causes[last as usize] == cause => last,
-            _ => *self.indexes.entry(cause).or_insert_with(|| {
-                self.causes.push(cause);
-                self.causes.len() as u32 - 1
-            }),
-        };
+        let index = *self.indexes.entry(cause).or_insert_with(|| {
+            self.causes.push(cause);
+            self.causes.len() as u32 - 1
+        });
         self.found.push(index);
+    }
+
+    fn end(&self) -> u32 {
+        self.found.len() as u32
     }
 }
 
-/// What a rule set says of one of a model's operators.
+/// What a rule set says of all the nodes of one class.
 #[derive(Clone)]
 struct Plan {
-    listed: bool,
+    /// The causes that they all have, as a part of [`Screening::found`].
+    causes: Range<u32>,
+    /// The conditions left to test node by node, as a part of [`Screener::checks`].
+    checks: Range<usize>,
     never_alone: bool,
     stops: bool,
-    /// Its part of [`Screener::checks`].
-    checks: Range<usize>,
 }
 
 struct Screener<'l, 'r, 'a> {
     layout: &'l Layout<'l, 'a>,
+    operands: &'l OperandTable,
     rules: &'r RuleSet,
     ignore_shapes: bool,
-    plans: Vec<Option<Plan>>,
+    /// By class.
+    plans: Vec<Plan>,
     checks: Vec<Check<'r>>,
-    /// By position; empty if the provider stops at nothing in this model.
-    stopped: Vec<bool>,
     result: Screening<'r, 'a>,
 }
 
 /// With `ignore_shapes`, no node is refused for a dynamic shape.
 pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
-    let (model, traits, count) = (layout.model, rules.traits(), layout.nodes.len());
-    let stops = traits.is_some_and(|profile| model.operators().iter().any(|&op| profile.stops_at.contains(&key(op))));
-    let mut screener = Screener {
-        layout,
-        rules,
-        ignore_shapes,
-        plans: vec![None; model.operators().len()],
-        checks: Vec::new(),
-        stopped: vec![false; if stops { count } else { 0 }],
-        result: Screening { spans: vec![0..0; count], ..Screening::default() },
-    };
+    let (traits, count) = (rules.traits(), layout.nodes.len());
     let units = traits.filter(|profile| profile.quantised_units).and_then(|_| layout.units());
     let operands = units.map_or(&layout.operands, |units| &units.operands);
-    for (position, &node) in layout.nodes.iter().enumerate() {
-        let plan = screener.plan(model[node].operator);
-        screener.spread_stop(position, plan.stops);
-        let middle = units.and_then(|units| units.middles[position]);
-        if middle.is_none_or(|middle| middle as usize == position) {
-            screener.node(position, &Site::new(model, node, operands, position, middle.is_some()), &plan);
+    let reach = if traits.is_some_and(|profile| !profile.subgraphs) { layout.main_nodes() } else { count };
+    let result = Screening { spans: vec![0..0; count], ..Screening::default() };
+    let mut screener = Screener { layout, operands, rules, ignore_shapes, plans: vec![], checks: vec![], result };
+    // By position; empty until the provider meets an operator at which it stops.
+    let mut stopped = Vec::new();
+    for position in 0..count {
+        let middle = units.and_then(|units| units.middles[position]).map(|middle| middle as usize);
+        let quantised = middle == Some(position);
+        let plan = screener.plan(position, quantised);
+        let follows_stop = || layout.links.producers(position).iter().any(|&producer| stopped[producer as usize]);
+        let stops = plan.stops || (!stopped.is_empty() && follows_stop());
+        if stops {
+            stopped.resize(count, false);
+            stopped[position] = true;
+        }
+        if middle.is_none() || quantised {
+            let circumstances = [(position >= reach).then_some(Cause::Subgraph), stops.then_some(Cause::Stopped)];
+            screener.node(position, quantised, &plan, circumstances);
         }
     }
     screener.result
 }
 
-impl<'r, 'a> Screener<'_, 'r, 'a> {
+impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
+    fn site(&self, position: usize, quantised: bool) -> Site<'l, 'a> {
+        Site::new(self.layout.model, self.layout.nodes[position], self.operands, position, quantised)
+    }
+
     #[inline]
-    fn plan(&mut self, operator: &Operator) -> Plan {
-        let plan = self.plans[operator.index].get_or_insert_with(|| {
-            let (traits, name, start) = (self.rules.traits(), key(operator), self.checks.len());
-            let wanted = |check: &Check| !(self.ignore_shapes && check.condition.kind() == CauseKind::DynamicShape);
-            self.checks.extend(self.rules.checks(operator).filter(wanted));
-            Plan {
-                listed: self.rules.has(operator),
-                never_alone: traits.is_some_and(|profile| profile.never_alone.contains(&name)),
-                stops: traits.is_some_and(|profile| profile.stops_at.contains(&name)),
-                checks: start..self.checks.len(),
+    fn plan(&mut self, position: usize, quantised: bool) -> Plan {
+        let class = self.operands.class(position);
+        if class == self.plans.len() {
+            self.add_plan(&self.site(position, quantised));
+        }
+        self.plans[class].clone()
+    }
+
+    fn add_plan(&mut self, site: &Site<'_, 'a>) {
+        let (rules, operator, ignore_shapes) = (self.rules, site.node.operator, self.ignore_shapes);
+        let (first_cause, first_check) = (self.result.end(), self.checks.len());
+        if !rules.has(operator) {
+            self.result.push(Cause::Operator(operator.index));
+        }
+        let wanted = |check: &Check| !(ignore_shapes && check.condition.kind() == CauseKind::DynamicShape);
+        for check in rules.checks(operator).filter(wanted) {
+            match site.check_class(check.condition) {
+                Some(Finding::Holds | Finding::Moot) => {}
+                Some(Finding::Fails(seen)) => self.result.push(failure(check, site, seen)),
+                Some(Finding::Undecided) | None => self.checks.push(check),
             }
+        }
+        let name = key(operator);
+        self.plans.push(Plan {
+            causes: first_cause..self.result.end(),
+            checks: first_check..self.checks.len(),
+            never_alone: !site.quantised && rules.traits().is_some_and(|profile| profile.never_alone.contains(&name)),
+            stops: rules.traits().is_some_and(|profile| profile.stops_at.contains(&name)),
         });
-        plan.clone()
     }
 
-    fn spread_stop(&mut self, position: usize, stops: bool) {
-        if !self.stopped.is_empty() {
-            let inherited =
-                self.layout.links.producers(position).iter().any(|&producer| self.stopped[producer as usize]);
-            self.stopped[position] = stops || inherited;
+    #[inline]
+    fn node(&mut self, position: usize, quantised: bool, plan: &Plan, circumstances: [Option<Cause<'r, 'a>>; 2]) {
+        let mut span = plan.causes.clone();
+        if quantised || !plan.checks.is_empty() || circumstances.iter().any(Option::is_some) {
+            span = self.examine(position, &self.site(position, quantised), plan, circumstances);
         }
-    }
-
-    fn node(&mut self, position: usize, site: &Site<'_, 'a>, plan: &Plan) {
-        let start = self.result.found.len() as u32;
-        if !plan.listed {
-            self.result.push(Cause::Operator(site.node.operator.index));
-        }
-        let leader = self.conditions(position, site, plan);
-        if position >= self.layout.main_nodes() && self.rules.traits().is_some_and(|profile| !profile.subgraphs) {
-            self.result.push(Cause::Subgraph);
-        }
-        if self.stopped.get(position) == Some(&true) {
-            self.result.push(Cause::Stopped);
-        }
-        let own = start..self.result.found.len() as u32;
-        let span = leader.filter(|_| own.is_empty()).map_or(own, |leader| self.result.spans[leader].clone());
-        if site.quantised {
-            for member in site.inputs().iter().chain(site.outputs()).flatten().filter_map(|operand| operand.quantiser) {
-                self.result.spans[self.layout.position(member)] = span.clone();
-            }
-        } else if plan.never_alone {
+        if plan.never_alone {
             self.result.never_alone.push(position as u32);
         }
         self.result.spans[position] = span;
+    }
+
+    /// Adds a node's own causes to those of its class, and gives them to the rest of its unit.
+    fn examine(
+        &mut self,
+        position: usize,
+        site: &Site<'_, 'a>,
+        plan: &Plan,
+        circumstances: [Option<Cause<'r, 'a>>; 2],
+    ) -> Range<u32> {
+        let start = self.result.end();
+        let leader = self.conditions(position, site, plan);
+        circumstances.into_iter().flatten().for_each(|cause| self.result.push(cause));
+        let span = match leader {
+            _ if self.result.end() > start => {
+                self.result.found.extend_from_within(plan.causes.start as usize..plan.causes.end as usize);
+                start..self.result.end()
+            }
+            Some(leader) if plan.causes.is_empty() => self.result.spans[leader].clone(),
+            _ => plan.causes.clone(),
+        };
+        for member in site.inputs().iter().chain(site.outputs()).flatten().filter_map(|operand| operand.quantiser) {
+            self.result.spans[self.layout.position(member)] = span.clone();
+        }
+        span
     }
 
     /// Tests a node's conditions. Returns the position of the producer whose fate it shares, if it has one.
@@ -202,14 +229,15 @@ impl<'r, 'a> Screener<'_, 'r, 'a> {
                     let follows = matches!(check.condition.clause, Clause::State(_, State::Taken));
                     match site.model.source(site.id, 0).filter(|_| follows) {
                         Some(producer) => leader = Some(self.layout.position(producer)),
-                        None => {
-                            let operator = (!check.general).then_some(site.node.operator.index);
-                            self.result.push(Cause::Condition(check, operator, seen));
-                        }
+                        None => self.result.push(failure(check, site, seen)),
                     }
                 }
             }
         }
         leader
     }
+}
+
+fn failure<'r, 'a>(check: Check<'r>, site: &Site, seen: Seen<'a>) -> Cause<'r, 'a> {
+    Cause::Condition(check, (!check.general).then_some(site.node.operator.index), seen)
 }

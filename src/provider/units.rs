@@ -51,7 +51,7 @@ impl Units {
                 units.middles[layout.position(member)] = Some(position as u32);
             }
         }
-        Some(units)
+        Some(Self { operands: units.operands.classified(model, &layout.nodes), ..units })
     }
 }
 

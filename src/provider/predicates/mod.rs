@@ -103,10 +103,14 @@ fn equal(a: Dim, b: Dim) -> Option<bool> {
 
 /// False if any is, even where others are unknown.
 fn all(findings: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    findings.fold(Some(true), |so_far, finding| match (so_far, finding) {
-        (Some(false), _) | (_, Some(false)) => Some(false),
-        _ => so_far.and(finding),
-    })
+    let mut certain = true;
+    for finding in findings {
+        if finding == Some(false) {
+            return finding;
+        }
+        certain &= finding.is_some();
+    }
+    certain.then_some(true)
 }
 
 fn axis_is_last(site: &Site) -> Option<bool> {
