@@ -1,10 +1,17 @@
-//! The HTML report.
+//! The HTML pages: `index.html` and `trend.html`. Each is one file that asks for nothing else.
+//!
+//! Templates, style sheet and script are in `reports/`. Only the opening answer is markup. All else is data, packed by
+//! [`table`], from which the script draws the rows and views that the reader asks for. So a page is quick to write and
+//! to open however big the zoo is.
+//!
+//! Names from models are untrusted. The templates escape them, the data cannot close its element, the script makes only
+//! text nodes of them, and the page's policy forbids every other script and every request.
 
-use std::io::{self, Write};
+mod frame;
+mod index;
+mod records;
+mod table;
+mod timeline;
 
-use super::Report;
-use super::folder::Sink;
-
-pub(super) fn write(report: &Report, out: &mut Sink) -> io::Result<()> {
-    writeln!(out, "<!doctype html><title>zooscan</title><p>{} files", report.overview.summary.files)
-}
+pub(super) use index::write;
+pub(super) use timeline::write as write_trend;

@@ -1,8 +1,209 @@
-//! Trends over runs and runtime releases.
+//! Many runs side by side: each run's summary, and each model's own history.
+//!
+//! A model's history has a step only where something about it changed, so a year of quiet nights adds nothing to it.
+
+mod spell;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
 
 use super::folder::{Folder, Output, WriteError};
-use crate::scan::Summary;
+use super::{Report, html};
+use crate::catalog::Release;
+use crate::provider::{Assessment, Target, Verdict, View};
+use crate::scan::{Analysis, ModelRecord, Run, Summary};
+use crate::text::counted;
 
-pub(crate) fn stage(_runs: &[Summary], _folder: &Folder) -> Result<Vec<Output>, WriteError> {
-    Ok(Vec::new())
+/// The name of the HTML page.
+pub(crate) const PAGE: &str = "trend.html";
+
+#[derive(Default)]
+pub(crate) struct Trend {
+    /// Oldest first.
+    pub(super) runs: Vec<Summary>,
+    /// One for each provider, from the latest run that judged it.
+    pub(super) targets: Vec<Target>,
+    /// By path.
+    pub(super) models: BTreeMap<String, Vec<Step>>,
+    /// The releases to keep. None means all.
+    chosen: Vec<Release>,
+}
+
+/// A model's state from one run on.
+pub(super) struct Step {
+    /// An index into the trend's runs.
+    pub(super) run: usize,
+    pub(super) event: Event,
+    /// `None` once the model is removed.
+    record: Option<ModelRecord>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Event {
+    /// It is in the trend's first run, so when it was added is not known.
+    Present,
+    Added,
+    Removed,
+    Unreadable,
+    Repaired,
+    /// Its graph or its size differs.
+    Changed,
+    /// The same model has other figures, through other releases, options or profiles.
+    Rejudged,
+}
+
+impl Event {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Present => "present",
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Unreadable => "unreadable",
+            Self::Repaired => "repaired",
+            Self::Changed => "changed",
+            Self::Rejudged => "rejudged",
+        }
+    }
+}
+
+impl Step {
+    pub(super) fn error(&self) -> Option<&str> {
+        self.record.as_ref()?.error()
+    }
+
+    pub(super) fn nodes(&self) -> Option<usize> {
+        self.record.as_ref()?.nodes()
+    }
+}
+
+impl Trend {
+    /// A trend that keeps only these releases, or all if none is given.
+    pub(crate) fn of_releases(chosen: Vec<Release>) -> Self {
+        Self { chosen, ..Self::default() }
+    }
+
+    /// Adds the next run by its summary alone, which is all that [`Self::write_runs`] needs.
+    pub(crate) fn add_summary(&mut self, mut summary: Summary) {
+        summary.providers.retain(|lane| self.keeps(lane.ort_version));
+        summary.kernels.retain(|&release, _| self.keeps(release));
+        self.runs.push(summary);
+    }
+
+    /// Adds the next run with its models.
+    pub(crate) fn add(&mut self, run: &Run, summary: Summary) {
+        let index = self.runs.len();
+        self.add_summary(summary);
+        self.describe_providers(run);
+        let mut models = std::mem::take(&mut self.models);
+        let mut unmatched: FxHashMap<_, _> = run.models.iter().map(|model| (model.path(), model)).collect();
+        let step = |steps: &[Step], now: Option<&ModelRecord>| {
+            let event = self.event(steps.last().and_then(|step| step.record.as_ref()), now)?;
+            Some(Step { run: index, event, record: now.cloned() })
+        };
+        for (path, steps) in &mut models {
+            steps.extend(step(steps, unmatched.remove(path.as_str())));
+        }
+        models.extend(
+            unmatched.into_iter().map(|(path, model)| (path.to_owned(), Vec::from_iter(step(&[], Some(model))))),
+        );
+        self.models = models;
+    }
+
+    fn describe_providers(&mut self, run: &Run) {
+        for target in &run.header.settings.targets {
+            match self.targets.iter_mut().find(|known| known.provider == target.provider) {
+                Some(known) => known.clone_from(target),
+                None => self.targets.push(target.clone()),
+            }
+        }
+    }
+
+    fn event(&self, before: Option<&ModelRecord>, now: Option<&ModelRecord>) -> Option<Event> {
+        let Some(now) = now else { return before.map(|_| Event::Removed) };
+        let Some(before) = before else {
+            return Some(if self.runs.len() == 1 { Event::Present } else { Event::Added });
+        };
+        match (before.analysis.as_deref(), now.analysis.as_deref()) {
+            (_, None) => (before.error != now.error).then_some(Event::Unreadable),
+            (None, Some(_)) => Some(Event::Repaired),
+            (Some(old), Some(new)) if (before.bytes, old.structure) != (now.bytes, new.structure) => {
+                Some(Event::Changed)
+            }
+            (Some(old), Some(new)) => {
+                (!std::ptr::eq(old, new) && !self.judged_alike(old, new)).then_some(Event::Rejudged)
+            }
+        }
+    }
+
+    fn judged_alike(&self, old: &Analysis, new: &Analysis) -> bool {
+        self.kept(old).map(figures).eq(self.kept(new).map(figures))
+    }
+
+    fn keeps(&self, release: Release) -> bool {
+        self.chosen.is_empty() || self.chosen.contains(&release)
+    }
+
+    fn kept<'a>(&self, analysis: &'a Analysis) -> impl Iterator<Item = &'a Assessment> {
+        analysis.assessments.iter().filter(|assessment| self.keeps(assessment.ort_version))
+    }
+
+    /// None for a model that is removed or unreadable.
+    pub(super) fn assessments<'s>(&self, step: &'s Step) -> impl Iterator<Item = &'s Assessment> {
+        step.record.iter().filter_map(|record| record.analysis.as_deref()).flat_map(|analysis| self.kept(analysis))
+    }
+
+    /// The releases that some run was judged under, oldest first.
+    pub(crate) fn releases(&self) -> Vec<Release> {
+        Vec::from_iter(self.runs.iter().flat_map(|run| run.kernels.keys().copied()).collect::<BTreeSet<_>>())
+    }
+
+    pub(crate) fn has_models(&self) -> bool {
+        !self.models.is_empty()
+    }
+
+    /// `3 runs, v1 to v3`.
+    pub(crate) fn span(&self) -> String {
+        let count = counted(self.runs.len(), "run");
+        match &self.runs[..] {
+            [first, .., last] => format!("{count}, {} to {}", first.label, last.label),
+            [only] => format!("{count}, {}", only.label),
+            [] => count,
+        }
+    }
+
+    /// Writes the files of the trend, without putting them in their places yet.
+    pub(crate) fn stage(&self, folder: &Folder) -> Result<Vec<Output>, WriteError> {
+        let models = self.has_models().then(|| folder.stage("model_trend.csv", |out| self.write_models(out)));
+        let runs = folder.stage("trend.csv", |out| self.write_runs(out));
+        [runs, folder.stage(PAGE, |out| html::write_trend(self, out))].into_iter().chain(models).collect()
+    }
+}
+
+/// The trend up to the run of `report`. It comes from the summaries alone, so a long history costs a night nothing.
+pub(crate) fn stage_for(report: &Report, folder: &Folder) -> Result<Vec<Output>, WriteError> {
+    let mut trend = Trend { runs: report.runs().to_vec(), ..Trend::default() };
+    trend.describe_providers(report.overview.run);
+    trend.stage(folder)
+}
+
+pub(crate) fn stage(runs: &[Summary], folder: &Folder) -> Result<Vec<Output>, WriteError> {
+    Trend { runs: runs.to_vec(), ..Trend::default() }.stage(folder)
+}
+
+impl Report<'_> {
+    /// The runs to chart, oldest first: those of the history, or else this one alone.
+    pub(super) fn runs(&self) -> &[Summary] {
+        if self.history.is_empty() { std::slice::from_ref(&self.overview.summary) } else { &self.history }
+    }
+}
+
+/// A verdict with its nodes, supported nodes and partitions. `None` for UNKNOWN.
+type Standing = Option<(Verdict, u32, u32, u32)>;
+
+/// All that a trend shows of an assessment.
+fn figures(assessment: &Assessment) -> (&str, Release, [Standing; 2]) {
+    let standing =
+        |view| assessment.placement(view).map(|it| (it.verdict, it.nodes, it.supported_nodes, it.partitions()));
+    (&assessment.provider, assessment.ort_version, View::BOTH.map(standing))
 }

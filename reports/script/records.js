@@ -1,0 +1,98 @@
+// The models and blockers of a scan. src/report/html/records.rs packs the same fields in the same order.
+
+const MODEL_LISTS = ["inputs", "outputs", "written", "needs", "ownKernels", "warnings", "placements"];
+
+/** An unreadable model has `nodes` of null, and empty lists. */
+function readModel(reader) {
+  const [path, bytes, readable] = [reader.text(), reader.number(), reader.number()];
+  const facts = readable
+    ? { error: "", format: reader.text(), producer: reader.text(), nodes: reader.number() }
+    : { error: reader.text(), format: "", producer: "", nodes: null };
+  const lists = Object.fromEntries(MODEL_LISTS.map((name) => [name, readable && reader.number()]));
+  return { path, bytes, ...facts, lists };
+}
+
+const MODELS = unpack(DATA.models, readModel);
+
+const numbersOf = memoised((list) => unpack(list, (reader) => reader.number()));
+
+/** The list that holds a model's placement; the empty list, 0, if there is none. */
+function placementList(model, provider, { release, view } = scope) {
+  const target = DATA.providers.indexOf(provider) * DATA.releases.length + DATA.releases.indexOf(release);
+  return numbersOf(model.lists.placements)[target * VIEWS.length + VIEWS.indexOf(view)] ?? 0;
+}
+
+const standing = (model, provider, where) => standingOf(placementList(model, provider, where));
+
+function readPlacement(list) {
+  const reader = new Reader(list);
+  const head = readStanding(reader);
+  if (head === UNKNOWN) return null;
+  const readBlocker = () => ({
+    cause: reader.text(),
+    nodes: reader.number(),
+    without: { verdict: reader.verdict(), supported: reader.number(), partitions: reader.number() },
+  });
+  return {
+    ...head,
+    sizes: Array.from({ length: head.partitions }, () => reader.number()),
+    blockers: reader.counted(readBlocker),
+    unchecked: reader.rest(() => ({ condition: reader.text(), nodes: reader.number() })),
+  };
+}
+
+const portsOf = (list) => unpack(list, (reader) => ({ name: reader.text(), type: reader.text() }));
+
+const qualified = (domain, operator) => (domain === "ai.onnx" ? operator : `${domain}:${operator}`);
+
+/** The operators in a model's file. */
+const writtenIn = (model) =>
+  unpack(model.lists.written, (reader) => ({
+    name: qualified(reader.text(), reader.text()),
+    opset: reader.number(),
+    nodes: reader.number(),
+  }));
+
+const needGroupOf = memoised((list) => {
+  const reader = new Reader(list);
+  const [origin, domain, opset] = [reader.text(), reader.text(), reader.number()];
+  return reader.rest(() => ({ name: qualified(domain, reader.text()), opset, origin }));
+});
+
+/** One entry for each operator that any of `models` has in its file or needs from the build, sorted by name. */
+function operatorsOf(models) {
+  const operators = new Map();
+  function add(model, { name, opset, nodes = 0, origin }) {
+    if (!operators.has(name)) operators.set(name, { name, nodes: 0, opsets: new Set(), origins: new Set(), models: [] });
+    const operator = operators.get(name);
+    operator.nodes += nodes;
+    operator.opsets.add(opset);
+    if (origin) operator.origins.add(origin);
+    if (operator.models.at(-1) !== model) operator.models.push(model);
+  }
+  for (const model of models) {
+    for (const group of [writtenIn(model), ...numbersOf(model.lists.needs).map(needGroupOf)]) {
+      for (const use of group) add(model, use);
+    }
+  }
+  return [...operators.values()].sort((a, b) => compareNames(a.name, b.name));
+}
+
+const operatorsOfZoo = memoised(() => operatorsOf(MODELS));
+
+/** The causes of fallback over the zoo, the most rewarding first. */
+const zooBlockers = memoised(() =>
+  unpack(DATA.blockers, (reader) => ({
+    provider: reader.text(),
+    release: reader.release(),
+    view: VIEWS[reader.number()],
+    cause: reader.text(),
+    models: reader.number(),
+    nodes: reader.number(),
+    freedNodes: reader.number(),
+    partitions: reader.number(),
+    partitionsWithout: reader.number(),
+    becomeYes: reader.number(),
+    becomeMaybe: reader.number(),
+  })),
+);

@@ -1,0 +1,149 @@
+//! The compact form in which a page holds its data; `reports/script/data.js` reads it.
+//!
+//! Ten thousand models would be tens of megabytes as ordinary JSON, and slow to parse. Here every text is stored once,
+//! and everything else is lists of numbers, each packed into a string and likewise stored once. The browser parses
+//! little more than strings, and unpacks a list when it shows it.
+
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
+use crate::catalog::Release;
+use crate::provider::Verdict;
+use crate::text::printable;
+
+/// A number is written from its lowest digit up. The second half of the alphabet says that more digits follow.
+const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+const BASE: u64 = DIGITS.len() as u64 / 2;
+
+/// The index of a list. That of the empty list is 0, as is that of the empty text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub(super) struct List(usize);
+
+/// The texts and lists of one page. Methods that return the table add to the innermost open list.
+#[derive(Default, Serialize)]
+pub(super) struct Table {
+    #[serde(serialize_with = "as_printable")]
+    texts: Pool,
+    #[serde(serialize_with = "as_they_are")]
+    lists: Pool,
+    /// The lists being written, the innermost last.
+    #[serde(skip)]
+    open: String,
+}
+
+impl Table {
+    /// Stores the list that `fill` writes. It may be called while another list is open.
+    pub(super) fn list(&mut self, fill: impl FnOnce(&mut Self)) -> List {
+        let start = self.open.len();
+        fill(self);
+        let list = List(self.lists.index(&self.open[start..]));
+        self.open.truncate(start);
+        list
+    }
+
+    /// Stores a list to which `write` adds each of `items`.
+    pub(super) fn list_of<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) -> List {
+        self.list(|table| items.into_iter().for_each(|item| write(table, item)))
+    }
+
+    pub(super) fn texts(&mut self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> List {
+        self.list_of(texts, |table, text| _ = table.text(text.as_ref()))
+    }
+
+    pub(super) fn number(&mut self, number: impl TryInto<u64>) -> &mut Self {
+        let mut rest = number.try_into().unwrap_or(0);
+        while rest >= BASE {
+            self.open.push(DIGITS[(BASE + rest % BASE) as usize].into());
+            rest /= BASE;
+        }
+        self.open.push(DIGITS[rest as usize].into());
+        self
+    }
+
+    pub(super) fn text(&mut self, text: &str) -> &mut Self {
+        let index = self.texts.index(text);
+        self.number(index)
+    }
+
+    pub(super) fn reference(&mut self, list: List) -> &mut Self {
+        self.number(list.0)
+    }
+
+    pub(super) fn release(&mut self, release: Release) -> &mut Self {
+        self.number(release.0)
+    }
+
+    pub(super) fn verdict(&mut self, verdict: Verdict) -> &mut Self {
+        self.number(verdict as u8)
+    }
+}
+
+/// Distinct strings, numbered as they come, so that the same run gives the same page.
+struct Pool(FxHashMap<Box<str>, usize>);
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self(FxHashMap::from_iter([(Box::default(), 0)]))
+    }
+}
+
+impl Pool {
+    fn index(&mut self, text: &str) -> usize {
+        let next = self.0.len();
+        self.0.get(text).copied().unwrap_or_else(|| *self.0.entry(text.into()).or_insert(next))
+    }
+
+    fn in_order(&self) -> Vec<&str> {
+        let mut texts = vec![""; self.0.len()];
+        self.0.iter().for_each(|(text, &index)| texts[index] = text);
+        texts
+    }
+}
+
+fn as_they_are<S: Serializer>(pool: &Pool, serializer: S) -> Result<S::Ok, S::Error> {
+    pool.in_order().serialize(serializer)
+}
+
+fn as_printable<S: Serializer>(pool: &Pool, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(pool.in_order().into_iter().map(printable))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{json, to_value};
+
+    use super::*;
+
+    #[test]
+    fn a_number_takes_one_letter_for_each_five_bits() {
+        let mut table = Table::default();
+        for number in [0, 31, 32, 1023, 1024, u64::MAX] {
+            table.list(|table| _ = table.number(number));
+        }
+        assert_eq!(to_value(table).unwrap()["lists"], json!(["", "A", "f", "gB", "/f", "ggB", "////////////P"]));
+    }
+
+    #[test]
+    fn texts_and_lists_are_stored_once_and_lists_nest() {
+        let mut table = Table::default();
+        let outer = table.list(|table| {
+            table.text("a\u{202e}");
+            let inner = [table.texts(["b", "a\u{202e}"]), table.texts(["b", "a\u{202e}"]), table.list(|_| {})];
+            inner.into_iter().for_each(|list| _ = table.reference(list));
+        });
+        assert_eq!(outer, List(2));
+        assert_eq!(to_value(table).unwrap(), json!({"texts": ["", r"a\u{202e}", "b"], "lists": ["", "CB", "BBBA"]}));
+    }
+
+    #[test]
+    fn verdicts_have_the_codes_that_the_script_expects() {
+        let mut table = Table::default();
+        let verdicts = [Verdict::Unknown, Verdict::No, Verdict::Maybe, Verdict::Yes];
+        table.list_of(verdicts, |table, verdict| _ = table.verdict(verdict));
+        assert_eq!(to_value(table).unwrap()["lists"][1], "ABCD");
+    }
+}

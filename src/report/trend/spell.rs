@@ -1,0 +1,89 @@
+//! A trend as CSV, and the history of a model as text.
+
+use std::io;
+
+use super::{Standing, Step, Trend, figures};
+use crate::provider::View;
+use crate::report::tables::{self, Table};
+use crate::text::{counted, printable};
+
+const RUNS: &str = "run,started,ort_version,provider,models,failures,kernels,yes,maybe,no,unknown,nodes,supported_nodes,\
+    coverage,fixed_yes,fixed_maybe,fixed_no,fixed_unknown,fixed_nodes,fixed_supported_nodes,fixed_coverage";
+const MODELS: &str = "path,run,started,event,error,ort_version,provider,nodes,supported_nodes,partitions,verdict,\
+    fixed_nodes,fixed_supported_nodes,fixed_partitions,fixed_verdict";
+
+impl Trend {
+    /// `trend.csv`: a row for each run, provider and release.
+    pub(crate) fn write_runs(&self, out: &mut impl io::Write) -> io::Result<()> {
+        let mut table = Table::new(out, RUNS)?;
+        for run in &self.runs {
+            for lane in &run.providers {
+                table.text(&run.label).text(&run.started).value(lane.ort_version).text(&lane.provider);
+                table.value(run.files).value(run.failures).optional(run.kernels.get(&lane.ort_version));
+                for totals in [lane.as_is, lane.if_fixed] {
+                    table.value(totals.yes).value(totals.maybe).value(totals.no).value(totals.unknown);
+                    table.value(totals.nodes).value(totals.supported_nodes);
+                    table.optional(totals.coverage().map(|percent| format!("{percent:.2}")));
+                }
+                table.end_row()?;
+            }
+        }
+        table.finish()
+    }
+
+    /// `model_trend.csv`: a row for each step of each model, provider and release; one row for a step without verdicts.
+    pub(super) fn write_models(&self, out: &mut impl io::Write) -> io::Result<()> {
+        let mut table = Table::new(out, MODELS)?;
+        for (path, step) in self.models.iter().flat_map(|(path, steps)| steps.iter().map(move |step| (path, step))) {
+            let run = &self.runs[step.run];
+            let mut assessments = self.assessments(step);
+            for assessment in std::iter::once(assessments.next()).chain(assessments.map(Some)) {
+                table.text(path).text(&run.label).text(&run.started).text(step.event.name()).optional(step.error());
+                if let Some(assessment) = assessment {
+                    table.value(assessment.ort_version).text(&assessment.provider);
+                    View::BOTH.into_iter().for_each(|view| tables::figures(&mut table, assessment, view));
+                }
+                table.end_row()?;
+            }
+        }
+        table.finish()
+    }
+
+    /// The history of each model for a terminal. A step lists only the figures that differ from the step before.
+    pub(crate) fn stories(&self) -> String {
+        let mut lines = Vec::new();
+        for (path, steps) in &self.models {
+            lines.push(format!("{path} in {}", self.span()));
+            let mut before = Vec::new();
+            for step in steps {
+                let now: Vec<_> = self.assessments(step).map(figures).collect();
+                lines.push(self.step_heading(step));
+                for (provider, release, [as_is, fixed]) in now.iter().filter(|lane| !before.contains(*lane)) {
+                    let fixed = if fixed == as_is { String::new() } else { format!("; if fixed {}", in_words(fixed)) };
+                    lines.push(format!("    {provider} {release}: {}{fixed}", in_words(as_is)));
+                }
+                before = now;
+            }
+        }
+        lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    }
+
+    fn step_heading(&self, step: &Step) -> String {
+        let nodes = step.nodes().map(|nodes| format!(", {}", counted(nodes, "node")));
+        let detail = nodes.or_else(|| step.error().map(|error| format!(" ({error})"))).unwrap_or_default();
+        format!("  {}: {}{detail}", self.runs[step.run].label, step.event.name())
+    }
+}
+
+fn in_words(standing: &Standing) -> String {
+    standing.map_or_else(
+        || "UNKNOWN".to_owned(),
+        |(verdict, nodes, supported, partitions)| {
+            format!(
+                "{verdict}, {supported} of {} in {}",
+                counted(nodes as usize, "node"),
+                counted(partitions as usize, "partition")
+            )
+        },
+    )
+}
