@@ -54,7 +54,8 @@ fn sharing_key<'a>(model: &mut Model<'a>, value: ValueId) -> Option<(Type<'a>, &
 pub(super) fn share_subexpressions(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     // Which twin survives depends on the runtime's order, which is worth working out only if there are any.
     let mut seen = Computations::default();
-    if !model[graph].nodes().iter().any(|&node| seen.earlier_twin(model, node).is_some()) {
+    let shares_inputs = |&&node: &&NodeId| model.operands(node).all(|input| model[input].use_count() > 1);
+    if !model[graph].nodes().iter().filter(shares_inputs).any(|&node| seen.earlier_twin(model, node).is_some()) {
         return;
     }
     let mut seen = Computations::default();
@@ -75,8 +76,7 @@ struct Computations {
 impl Computations {
     /// Records the node if it is the first of its kind.
     fn earlier_twin(&mut self, model: &Model, node: NodeId) -> Option<NodeId> {
-        let shares_inputs = !self.equals.is_empty() || model.operands(node).all(|input| model[input].use_count() > 1);
-        if !shares_inputs || !is_shareable(&model[node]) {
+        if !is_shareable(&model[node]) {
             return None;
         }
         let inputs = self.inputs(model, node);

@@ -73,6 +73,15 @@ fn equal_computations_on_equal_small_constants_are_shared() {
 }
 
 #[test]
+fn whole_chains_of_twins_are_shared_before_they_are_folded() {
+    let model = optimised(
+        "input x: float[2]; const k: float[2]; a = Sin(k); b = Sin(k); c = Cos(a); d = Cos(b)
+        p = Add(x, c); q = Add(x, d); u = Softmax<axis=-1>(p); v = Softmax(q); y = Mul(u, v); output y",
+    );
+    assert_eq!(ops(&model), "Add Softmax Mul");
+}
+
+#[test]
 fn nested_functions_are_inlined_with_their_attributes() {
     let model = optimised(
         "function z.Inner(p) -> (q) { q = Cast<to=@kind>(p) }

@@ -47,7 +47,8 @@ def difference(zooscan: str, path: Path, expected: onnx.GraphProto) -> str:
     run = subprocess.run([zooscan, "inspect", "--json", path], capture_output=True, text=True, check=False)
     if run.returncode or run.stderr:
         return run.stderr.strip() or f"exit status {run.returncode}"
-    want = Counter(node.op_type for node in nodes_of(expected))
+    # The runtime holds Constant nodes as initializers, but saves a subgraph that it never changed as it was written.
+    want = Counter(node.op_type for node in nodes_of(expected) if node.op_type != "Constant")
     got = Counter(node["op_type"] for node in json.loads(run.stdout)["nodes"])
     return "" if want == got else f"lacks {dict(want - got)}, has extra {dict(got - want)}"
 

@@ -21,10 +21,11 @@ const CASES: &[(&str, &str, &str)] = &[
     ("FuseReluClip", "r = Relu(x); y = Clip(r, _, two)", "Clip"),
     ("GemmSumFusion", "g = Gemm(m, k); y = Sum(g, v)", "Gemm"),
     ("GemmTransposeFusion", "t = Transpose(m); g = Gemm(t, in2); y = Transpose(g)", "Gemm"),
-    ("NotWhereFusion", "opset 13; input b: bool[1]; n = Not(b); y = Where(n, x, in)", "Where"),
+    ("NotWhereFusion", "input b: bool[1]; n = Not(b); y = Where(n, x, in)", "Where"),
     ("ConvAddFusion", "const b: float[2,1,1]; z = Conv(x, w); y = Add(z, b)", "Conv"),
     ("ConvMulFusion", "z = Conv(x, w); y = Mul(z, two)", "Conv"),
     ("ConvBNFusion", "z = Conv(x, w); y = BatchNormalization(z, c, c, c, c)", "Conv"),
+    ("ConvBNFusion", "z = ConvTranspose(x, w); y = BatchNormalization(z, c, c, c, c)", "ConvTranspose"),
     ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = Conv(z, w)", "Conv"),
     ("MatmulBNFusion", "z = MatMul(m, k); y = BatchNormalization(z, v, v, v, v)", "Gemm"),
     (
@@ -42,6 +43,23 @@ const CASES: &[(&str, &str, &str)] = &[
         "Reshape",
     ),
     ("ReshapeFusion", "const s: int64[1] = {-1}; r = Reshape(x, s); y = Unsqueeze(r, first)", "Reshape"),
+    (
+        "ReshapeFusion",
+        "input like: float[N,M,5]; input data: float[N,M,6]; const i: int64[] = {0}; const j: int64[] = {1}
+        const rest: int64[2] = {2,3}; s = Shape(like); a = Gather(s, i); b = Gather(s, j); p = Unsqueeze(a, first)
+        q = Unsqueeze(b, first); t = Concat<axis=0>(p, q, rest); y = Reshape(data, t)",
+        "Reshape",
+    ),
+    (
+        "SliceConcatToSpaceToDepthFusion",
+        "const nw: int64[2] = {0,0}; const sw: int64[2] = {1,0}; const ne: int64[2] = {0,1}; const se: int64[2] = {1,1}
+        const end: int64[2] = {4,4}; const hw: int64[2] = {2,3}; const by: int64[2] = {2,2}
+        a = Slice(x, nw, end, hw, by); b = Slice(x, sw, end, hw, by); d = Slice(x, ne, end, hw, by)
+        e = Slice(x, se, end, hw, by); y = Concat<axis=1>(a, b, d, e)",
+        "SpaceToDepth Gather",
+    ),
+    ("RemoveDuplicateCastTransformer", "d = Cast<to=11>(x); y = Cast<to=1>(d)", ""),
+    ("RemoveDuplicateCastTransformer", "d = Cast<to=11>(x); y = Cast<to=7>(d)", "Cast"),
     (
         "GeluFusion",
         "opset 20; const root: float[] = {1.4142135}; d = Div(x, root); e = Erf(d); a = Add(e, one); p = Mul(x, a)
@@ -70,6 +88,12 @@ const NEAR_MISSES: &[(&str, &str)] = &[
         o = If<then_branch={ t = Sin(z); output t }, else_branch={ e = Cos(x); output e }>(b); output o",
     ),
     ("PadFusion", r#"const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad<mode="reflect">(x, p); y = Conv(z, w)"#),
+    ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = MaxPool<kernel_shape=[3,3]>(z)"),
+    ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = AveragePool<kernel_shape=[1,1]>(z)"),
+    ("ReshapeFusion", "const s: int64[1] = {32}; r = Reshape(x, s); y = Reshape<allowzero=1>(r, s)"),
+    ("RemoveDuplicateCastTransformer", "i = Cast<to=6>(x); y = Cast<to=1>(i)"),
+    ("RemoveDuplicateCastTransformer", "i = Cast<to=6>(x); b = Cast<to=9>(i); y = Where(b, x, x)"),
+    ("ConstantFolding", "y = NonZero(v)"),
     ("MatMulAddFusion", "input a: float[N,3,4]; z = MatMul(a, k); y = Add(z, v)"),
     (
         "GeluFusion",

@@ -1,36 +1,73 @@
 //! Whether a push is worth making. The runtime weighs a Transpose by the number of its axes that are not of size 1.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::handlers::Handler;
 use super::{Meeting, Pass, Perm};
 use crate::catalog::Op;
-use crate::ir::{Dim, Model, NodeId, Use, ValueId};
+use crate::ir::{Dim, Node, NodeId, Use, ValueId};
 use crate::optimize::qdq::dequantize_before;
 
 const WEIGHT_OF_UNKNOWN_RANK: i64 = 5;
 
-/// The values from which a Transpose could travel on until it meets another, as the graph was before the sweep.
-pub(super) struct Prospects(FxHashSet<ValueId>);
+/// What lies ahead of each value, as the graph was before the sweep.
+#[derive(Default)]
+pub(super) struct Prospects {
+    /// The values from which a Transpose could travel on until it meets another. Each has a bit for every one of
+    /// `undone` that would arrive unchanged and cancel.
+    ahead: FxHashMap<ValueId, u64>,
+    /// The inverses of the graph's permutations, as many as there are bits.
+    undone: Vec<Perm>,
+}
 
 impl Prospects {
-    pub(super) fn of(model: &Model, order: &[NodeId]) -> Self {
-        let mut prospects = Self(FxHashSet::default());
-        for &node in order.iter().rev() {
-            let is_transpose = model[node].op == Op::Transpose;
-            if !is_transpose && !model[node].results().any(|output| prospects.0.contains(&output)) {
-                continue;
-            }
-            let Some(handler) = Handler::of(model[node].op).filter(|handler| is_transpose || handler.passes()) else {
-                continue;
-            };
-            prospects.0.extend(handler.inputs.of(model, node).into_iter().filter_map(|index| model.input(node, index)));
+    fn bit(&self, perm: &Perm) -> u64 {
+        self.undone.iter().position(|undone| undone == perm).map_or(0, |index| 1 << index)
+    }
+
+    fn bit_undone_by(&mut self, transpose: &Node) -> u64 {
+        let Some(inverse) = Perm::of(transpose).map(|perm| perm.inverse()) else { return 0 };
+        if self.bit(&inverse) == 0 && self.undone.len() < u64::BITS as usize {
+            self.undone.push(inverse.clone());
         }
-        prospects
+        self.bit(&inverse)
     }
 }
 
+fn keeps_axes(node: &Node) -> bool {
+    !matches!(node.op, Op::Squeeze | Op::Unsqueeze | Op::Gather) && node.int("keepdims") != Some(0)
+}
+
 impl Pass<'_, '_> {
+    pub(super) fn prospects(&self, order: &[NodeId]) -> Prospects {
+        let (model, mut prospects) = (&*self.model, Prospects::default());
+        for &id in order.iter().rev() {
+            let node = &model[id];
+            let Some(handler) = Handler::of(node.op) else { continue };
+            let carried = |output| {
+                let bits = *prospects.ahead.get(&output)?;
+                Some(if bits != 0 && keeps_axes(node) && self.readers(output).complete { bits } else { 0 })
+            };
+            let bits = match node.op {
+                Op::Transpose => Some(prospects.bit_undone_by(node)),
+                _ => node.results().filter_map(carried).reduce(|a, b| a | b).filter(|_| handler.passes()),
+            };
+            let Some(bits) = bits else { continue };
+            for value in handler.inputs.of(model, id).into_iter().filter_map(|index| model.input(id, index)) {
+                *prospects.ahead.entry(value).or_default() |= bits;
+            }
+        }
+        prospects
+    }
+
+    /// Whether a Transpose on `value` is expected to go: by cancelling or, if it has one reader, at least by merging.
+    fn may_end(&self, value: ValueId, perm: &Perm, prospects: &Prospects) -> bool {
+        prospects.ahead.get(&value).is_some_and(|bits| {
+            let readers = self.readers(value);
+            readers.complete && (readers.nodes.len() <= 1 || bits & prospects.bit(perm) != 0)
+        })
+    }
+
     /// A push must lighten the inputs, and by more than it adds to the outputs unless that may cancel later.
     pub(super) fn gains(&self, meeting: &Meeting, handler: Handler, inputs: &[usize], prospects: &Prospects) -> bool {
         let node = meeting.node;
@@ -38,7 +75,7 @@ impl Pass<'_, '_> {
             return true;
         }
         let before: i64 = inputs.iter().filter_map(|&input| self.input_cost(Use { node, input }, &meeting.perm)).sum();
-        let may_cancel = |output| prospects.0.contains(&output) && !self.model[output].is_graph_output();
+        let may_cancel = |output| self.may_end(output, &meeting.perm, prospects);
         let is_free_after = !handler.passes() || self.model[node].results().any(may_cancel);
         let after = self.model[node].results().filter(|_| !is_free_after).map(|output| self.weight(output)).max();
         before + after.unwrap_or(0) < 0

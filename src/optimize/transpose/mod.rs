@@ -74,7 +74,7 @@ struct Readers {
 impl Pass<'_, '_> {
     fn sweep(&mut self, trace: &mut Trace) {
         let order = runtime_order(self.model, self.graph);
-        let prospects = cost::Prospects::of(self.model, &order);
+        let prospects = self.prospects(&order);
         for node in order {
             let Some(handler) = Handler::of(self.model[node].op) else { continue };
             if self.try_node(node, handler, &prospects) {

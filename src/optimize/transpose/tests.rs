@@ -47,6 +47,11 @@ const OTHERS: &[(&str, &str, &str)] = &[
     ),
     // No gain, no Transpose ahead, or an operator that bars the way.
     ("u = Relu(t); y = Transpose<perm=[0,2,3,1]>(u); output u", "Transpose Relu Transpose", "float[2,3,4,6]"),
+    (
+        "u = Relu(t); y = Transpose<perm=[1,0,2,3]>(u); e = Det(u); output e",
+        "Transpose Relu Transpose Det",
+        "float[6,2,3,4]",
+    ),
     ("y = Relu(t)", "Transpose Relu", "float[2,6,3,4]"),
     ("u = Relu(t); y = Transpose<perm=[0,2,3,1]>(u); output t", "Transpose Relu Transpose", "float[2,3,4,6]"),
     (
