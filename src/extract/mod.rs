@@ -52,7 +52,7 @@ enum Selection {
 }
 
 impl Cut {
-    /// The nodes that compute the tensors `outputs` from the tensors `inputs`. An empty list stands for the model's own.
+    /// The nodes that compute the tensors `outputs` from the tensors `inputs`. An empty list means the model's own.
     pub fn between<S: Into<String>>(inputs: impl IntoIterator<Item = S>, outputs: impl IntoIterator<Item = S>) -> Self {
         let inputs = inputs.into_iter().map(Into::into).collect();
         let outputs = outputs.into_iter().map(Into::into).collect();
@@ -126,7 +126,7 @@ impl Extracted {
     }
 }
 
-/// Writes the part of the ONNX file `model` that `cut` selects to `out`, and any external weights to `out` plus `.data`.
+/// Writes the part of the ONNX file `model` that `cut` selects to `out`, and external weights to `out` plus `.data`.
 ///
 /// # Errors
 ///

@@ -15,7 +15,8 @@ fn with_no_names_the_whole_model_comes_out() {
 #[test]
 fn boundaries_keep_the_order_given_and_only_what_is_used_comes_along() {
     assert_cut(
-        "input x: float[2]; input z: float[2]; const w: float[2]; const v: float[2]; value b: float[2]; value y: float[2]
+        "input x: float[2]; input z: float[2]; const w: float[2]; const v: float[2]
+         value b: float[2]; value y: float[2]
          a = Mul(x, v); b = Add(a, w); c = Neg(b); d = Abs(b); y = Add(c, z); output y",
         "--input z a --output=d --output=c",
         "input z: float[2]; input a: float[2]; const w: float[2]; value b: float[2]

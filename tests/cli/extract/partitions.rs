@@ -21,7 +21,8 @@ fn each_partition_is_a_model_and_the_index_joins_them() {
         b = Add(e, a); y = Mul(b, k); output y: float[1,4]";
     assert_eq!(decoded(&scratch, "parts/partition_2.onnx").graph, parse(second).graph);
     let tensor = |name: &str| json!({"name": name, "type": "float[1,4]"});
-    let expected = json!({"format_version": 1, "model": "m.onnx", "provider": "nnapi", "ort_version": "1.24", "partitions": [
+    let expected = json!({"format_version": 1, "model": "m.onnx", "provider": "nnapi",
+        "ort_version": "1.24", "partitions": [
         {"file": "partition_1.onnx", "side_file": null, "subgraph": null, "nodes": ["first", "a"],
          "inputs": [tensor("x")], "outputs": [tensor("a")]},
         {"file": "partition_2.onnx", "side_file": null, "subgraph": null, "nodes": ["b", "y"],
