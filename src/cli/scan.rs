@@ -75,7 +75,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let mut destination = Destination::open(&args.destination)?;
     let run = execute(&plan, &options, &mut destination, args.no_cache)?;
     destination.publish(&destination.report(&run)?, Vec::new())?;
-    Ok(args.destination.status(&run))
+    let status = args.destination.status(&run);
+    // The process ends now, and freeing the records of a big zoo one by one would only delay that.
+    std::mem::forget(run);
+    Ok(status)
 }
 
 /// Checks the options and finds the models.

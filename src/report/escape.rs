@@ -6,7 +6,9 @@ use crate::text;
 
 /// A CSV cell that no spreadsheet takes for a formula: one that could be gets an apostrophe in front.
 pub(crate) fn cell(text: &str) -> Cow<'_, str> {
-    let text = text::printable(text);
+    // Nearly every cell is a number or a plain name, which this spares the slower look at each character.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    let text = if is_plain { text.into() } else { text::printable(text) };
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text }
 }
 

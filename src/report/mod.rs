@@ -11,6 +11,7 @@ pub(crate) mod terminal;
 pub(crate) mod trend;
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use self::folder::{Folder, Output, Sink, WriteError};
 use crate::scan::compare::Comparison;
@@ -22,15 +23,15 @@ const PAGE: &str = "index.html";
 
 type Writer = fn(&Report, &mut Sink) -> io::Result<()>;
 
-/// The files of every run, in two shares that take about equally long to write.
-const FILES: [&[(&str, Writer)]; 2] = [
-    &[(scan::FILE_NAME, json::write), ("models.csv", tables::models), ("operators.csv", tables::operators)],
-    &[
-        ("required_operators.config", |report, out| out.write_all(build_config::of_run(&report.overview).as_bytes())),
-        ("providers.csv", tables::providers),
-        ("blockers.csv", tables::blockers),
-        (PAGE, html::write),
-    ],
+/// The files of every run, the slowest to write first.
+const FILES: [(&str, Writer); 7] = [
+    (scan::FILE_NAME, json::write),
+    (PAGE, html::write),
+    ("providers.csv", tables::providers),
+    ("blockers.csv", tables::blockers),
+    ("models.csv", tables::models),
+    ("operators.csv", tables::operators),
+    ("required_operators.config", |report, out| out.write_all(build_config::of_run(&report.overview).as_bytes())),
 ];
 
 /// All that the outputs show.
@@ -45,10 +46,12 @@ pub(crate) struct Report<'r> {
 impl Report<'_> {
     /// Writes the files of the run, without putting them in their places yet.
     pub(crate) fn stage(&self, folder: &Folder, one_thread: bool) -> Result<Vec<Output>, WriteError> {
-        let stage = |share: usize| -> Result<Vec<_>, _> {
-            FILES[share].iter().map(|(name, write)| folder.stage(name, |out| write(self, out))).collect()
+        let taken = AtomicUsize::new(0);
+        let take_turns = || -> Result<Vec<_>, _> {
+            let mine = std::iter::from_fn(|| FILES.get(taken.fetch_add(1, Ordering::Relaxed)));
+            mine.map(|(name, write)| folder.stage(name, |out| write(self, out))).collect()
         };
-        let (first, second) = scan::pipeline::both(one_thread, || stage(0), || stage(1));
+        let (first, second) = scan::pipeline::both(one_thread, take_turns, take_turns);
         Ok(first?.into_iter().chain(second?).collect())
     }
 }

@@ -7,8 +7,8 @@ use super::folder::Sink;
 use super::{Report, escape};
 use crate::ir::Format;
 use crate::provider::{Assessment, Placement, Target, View};
+use crate::scan::Analysis;
 use crate::scan::overview::Overview;
-use crate::scan::{Analysis, Settings};
 
 const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs,outputs,kernels,own_kernel_count,\
     own_kernels,warnings";
@@ -78,7 +78,7 @@ pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
         table.text(&model.path).text(if model.analysis.is_some() { "ok" } else { "error" }).optional(model.error());
         table.optional(model.analysis.as_ref().map(|analysis| format_name(analysis.format))).value(model.bytes);
         if let Some(analysis) = &model.analysis {
-            describe(&mut table, analysis, &run.header.settings);
+            describe(&mut table, analysis);
             table.value(own_kernels.len()).list(own_kernels, "; ").list(analysis.all_warnings(), " | ");
         }
         table.end_row()?;
@@ -93,10 +93,10 @@ pub(super) fn format_name(format: Format) -> &'static str {
     }
 }
 
-fn describe(table: &mut Table<impl io::Write>, analysis: &Analysis, settings: &Settings) {
+fn describe(table: &mut Table<impl io::Write>, analysis: &Analysis) {
     table.value(analysis.nodes).optional(analysis.opsets.get("ai.onnx")).text(&analysis.producer);
     table.list(&analysis.inputs, "; ").list(&analysis.outputs, "; ");
-    table.value(analysis.needs.kernels(settings.release()).len());
+    table.value(analysis.kernels);
 }
 
 pub(super) fn providers(report: &Report, out: &mut Sink) -> io::Result<()> {

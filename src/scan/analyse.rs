@@ -52,6 +52,7 @@ impl Analyser {
             }
             _ => {}
         }
+        analysis.kernels = analysis.needs.kernels(self.settings.release()).len();
         Ok(analysis)
     }
 
@@ -114,6 +115,7 @@ fn as_written(model: &Model) -> Analysis {
         outputs: main.outputs().iter().map(port).collect(),
         operators,
         needs: Needs::default(),
+        kernels: 0,
         assessments: Vec::new(),
         side_files: model.external_files.iter().map(|name| name.text().into_owned()).collect(),
         bound: Binding::default(),

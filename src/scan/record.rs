@@ -49,6 +49,8 @@ pub(crate) struct Analysis {
     /// As written.
     pub(crate) operators: Census,
     pub(crate) needs: Needs,
+    /// How many kernels `needs` selects in the release that the config is for.
+    pub(crate) kernels: usize,
     /// In the order of the run's targets.
     #[serde(with = "assessments")]
     pub(crate) assessments: Vec<Assessment>,

@@ -1,7 +1,7 @@
 //! `--shard` and `merge`.
 
 use super::outputs::{between, dynamic};
-use crate::harness::Scratch;
+use crate::harness::{Scratch, sample_zoo};
 
 fn zoo() -> Scratch {
     let scratch = Scratch::new();
@@ -71,4 +71,15 @@ fn the_merge_stores_the_run_and_a_shard_only_its_results() {
     let runs = scratch.run("history list --history h.db --json").json();
     assert_eq!((runs.as_array().unwrap().len(), &runs[0]["files"]), (1, &9.into()));
     scratch.run("scan zoo --out out --history h.db").prints("8 reused");
+}
+
+/// Through `scan.json` and back, with every kind of blocker and unchecked condition that real models give.
+#[test]
+fn the_sample_zoo_survives_a_merge_whole() {
+    let (scratch, zoo) = (Scratch::new(), sample_zoo());
+    let scan = ["scan", zoo.to_str().unwrap(), "--ort-version", "1.18,1.31,1.32", "--out"];
+    scratch.run_args(&[&scan[..], &["single"]].concat()).exits(0);
+    scratch.run_args(&[&scan[..], &["part", "--shard", "1/1"]].concat()).exits(0);
+    scratch.run("merge part --out merged").exits(0);
+    scratch.assert_same_outputs("single", "merged", &[]);
 }
