@@ -139,9 +139,7 @@ fn extra_outputs(
         outputs.push(folder.stage(&format!("required_operators.{name}.config"), |out| out.write_all(text.as_bytes()))?);
     }
     if pipeline.trend {
-        let runs =
-            if report.history.is_empty() { std::slice::from_ref(&report.overview.summary) } else { &report.history };
-        outputs.extend(trend::stage(runs, folder)?);
+        outputs.extend(trend::stage_for(report, folder)?);
     }
     Ok(outputs)
 }
