@@ -86,6 +86,8 @@ pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, MergeError> {
     });
     let mut whole = whole.ok_or(MergeError::Nothing)?;
     whole.header.shard = None;
+    // To the millisecond, as the parts are.
+    whole.header.seconds = (whole.header.seconds * 1e3).round() / 1e3;
     whole.models.sort_by(|a, b| a.path.cmp(&b.path));
     whole.check_sizes_used()?;
     Ok(whole)
