@@ -1,4 +1,19 @@
 //! Scan a zoo of ONNX models for ONNX Runtime without reading their weights.
+//!
+//! | Module | For |
+//! |---|---|
+//! | [`scan`] | Scanning a zoo, and reading a stored run |
+//! | [`config`] | Reading, merging and writing reduced-build configs |
+//! | [`extract`] | Cutting a part out of a model |
+//!
+//! ```
+//! use zooscan::scan::{Options, scan};
+//!
+//! let run = scan(&Options::new(["tests/zoo/vision"]))?;
+//! let config = run.config().to_string();
+//! assert!(config.contains("FusedConv"));
+//! # Ok::<(), zooscan::scan::Error>(())
+//! ```
 
 mod audit;
 mod catalog;
@@ -19,6 +34,9 @@ mod provider;
 mod report;
 mod runtime;
 pub mod scan;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod stages;
 #[cfg(test)]
 mod testing;
 mod text;
