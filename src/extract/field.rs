@@ -1,4 +1,39 @@
-//! The numbers of the `onnx.proto` fields that extraction looks into. Every other field is copied unread.
+//! The messages and fields of `onnx.proto` that extraction looks into. Every other field is copied unread.
+
+use crate::load::MAX_DEPTH;
+
+/// A subgraph is three messages down, through a node and an attribute; a sparse tensor is two more.
+pub(super) const MAX_MESSAGE_DEPTH: usize = 3 * (MAX_DEPTH + 2);
+
+/// The kinds of message that can hold a tensor or a call of a function.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Message {
+    Model,
+    Graph,
+    Function,
+    Node,
+    Attribute,
+    Sparse,
+    Tensor,
+}
+
+impl Message {
+    pub fn child(self, number: u32) -> Option<Self> {
+        use Message::*;
+        Some(match (self, number) {
+            (Model, model::GRAPH) => Graph,
+            (Model, model::FUNCTION) => Function,
+            (Graph, graph::NODE) | (Function, function::NODE) => Node,
+            (Node, node::ATTRIBUTE) | (Function, function::DEFAULT_ATTRIBUTE) => Attribute,
+            (Attribute, attribute::GRAPH | attribute::GRAPHS) => Graph,
+            (Graph, graph::SPARSE_INITIALIZER) => Sparse,
+            (Attribute, attribute::SPARSE_TENSOR | attribute::SPARSE_TENSORS) => Sparse,
+            (Graph, graph::INITIALIZER) | (Sparse, sparse::VALUES | sparse::INDICES) => Tensor,
+            (Attribute, attribute::TENSOR | attribute::TENSORS) => Tensor,
+            _ => return None,
+        })
+    }
+}
 
 pub(super) mod model {
     pub const GRAPH: u32 = 7;
@@ -46,6 +81,8 @@ pub(super) mod tensor {
     pub const DIMS: u32 = 1;
     pub const DATA_TYPE: u32 = 2;
     pub const NAME: u32 = 8;
+    /// `raw_data` and the typed lists.
+    pub const ELEMENTS: [u32; 7] = [4, 5, 6, 7, 9, 10, 11];
     pub const EXTERNAL_DATA: u32 = 13;
     pub const DATA_LOCATION: u32 = 14;
 }

@@ -21,6 +21,7 @@ mod part;
 mod partitions;
 mod rope;
 mod side_file;
+mod skeleton;
 mod source;
 mod splice;
 mod types;

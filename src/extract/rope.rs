@@ -1,7 +1,7 @@
 //! A protobuf message assembled from slices of the source file and a few new bytes.
 //!
-//! Nothing is copied until it is written, and then a long slice goes from file to file: reading it through the mapping
-//! would make its pages resident, and a part would cost as much memory as its weights.
+//! Nothing is copied until it is written. Then a slice that is long enough to hold weights, which are holes in the
+//! [`Skeleton`], goes from file to file.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -10,11 +10,8 @@ use std::ops::Range;
 
 use prost::encoding::{WireType, encode_key, encode_varint};
 
-use crate::load::ModelFile;
+use super::skeleton::{LEAST_HOLE_BYTES, Skeleton};
 use crate::wire::{Fields, Payload, WireError};
-
-/// A shorter slice is not worth the system calls, and shares most of its pages with headers that were read anyway.
-const LEAST_STREAMED_BYTES: usize = 16 * 1024;
 
 /// One field of an encoded message.
 #[derive(Clone, Copy)]
@@ -93,14 +90,13 @@ impl<'a> Rope<'a> {
         self.pieces.append(&mut other.pieces);
     }
 
-    pub fn write(&self, source: &ModelFile, out: &mut File) -> io::Result<()> {
+    pub fn write(&self, source: &Skeleton, out: &mut File) -> io::Result<()> {
         let mut out = BufWriter::new(out);
         for piece in &self.pieces {
             match piece {
-                Cow::Borrowed(slice) if slice.len() >= LEAST_STREAMED_BYTES => {
-                    let start = (slice.as_ptr().addr() - source.bytes().as_ptr().addr()) as u64;
+                Cow::Borrowed(slice) if slice.len() >= LEAST_HOLE_BYTES => {
                     out.flush()?;
-                    copy_range(source.file(), start..start + slice.len() as u64, out.get_mut())?;
+                    copy_range(source.file, source.range_of(slice), out.get_mut())?;
                 }
                 _ => out.write_all(piece)?,
             }

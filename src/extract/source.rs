@@ -10,12 +10,13 @@ use super::names::Names;
 use super::original::Original;
 use super::part::Part;
 use super::side_file::beside;
+use super::skeleton::Skeleton;
 use super::splice::{Draft, Splicer};
 use super::types;
 use crate::files::Staged;
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, Model, Sizes, Type, ValueId};
-use crate::load::{self, ModelFile};
+use crate::load::{self, LoadError, ModelFile};
 
 /// What the user says about a model's types, beyond what it declares.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,7 @@ pub(super) struct Source<'a> {
     pub model: Model<'a>,
     path: &'a Path,
     file: &'a ModelFile,
+    skeleton: &'a Skeleton<'a>,
     original: Original<'a>,
     /// The real paths of the model and its side files.
     protected: FxHashSet<PathBuf>,
@@ -42,27 +44,42 @@ impl Source<'_> {
         job: impl FnOnce(&mut Source) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let (file, arena) = (load::open(path)?, Bump::new());
-        let outcome = Source::load(path, &file, &arena, typing).and_then(|mut source| job(&mut source));
+        if file.format() == Format::Ort {
+            return Err(Fault::OrtFormat);
+        }
+        let skeleton = Skeleton::read(file.file(), file.bytes().len()).map_err(|e| Fault::Load(LoadError::from(e)));
+        let outcome = skeleton.and_then(|skeleton| job(&mut Source::load(path, &file, &skeleton, &arena, typing)?));
         // A file that changed explains whatever else went wrong.
         outcome.map_err(|fault| file.verify().map_or_else(Fault::from, |()| fault))
     }
 }
 
 impl<'a> Source<'a> {
-    fn load(path: &'a Path, file: &'a ModelFile, arena: &'a Bump, typing: &Typing) -> Result<Self, Fault> {
-        if file.format() == Format::Ort {
-            return Err(Fault::OrtFormat);
-        }
-        let mut model = load::decode(file, arena)?;
-        let original = Original::index(file.bytes(), &model);
+    fn load(
+        path: &'a Path,
+        file: &'a ModelFile,
+        skeleton: &'a Skeleton<'a>,
+        arena: &'a Bump,
+        typing: &Typing,
+    ) -> Result<Self, Fault> {
+        let mut model = load::decode_bytes(skeleton.bytes(), arena)?;
+        let original = Original::index(skeleton.bytes(), &model);
         if original.has_training_info {
             model.warn("the training information is about the whole model, and is left out".to_owned());
         }
         typing.sizes.check_used(&model.bind(&typing.sizes)?)?;
         infer_with(&mut model, &typing.types)?;
         let side_files = model.external_files.iter().filter_map(|location| beside(path, &location.text()));
-        let protected = side_files.chain([path.to_owned()]).filter_map(|path| path.canonicalize().ok()).collect();
-        Ok(Self { model, path, file, original, protected })
+        let (present, absent): (Vec<_>, Vec<_>) = side_files.partition(|side_file| side_file.exists());
+        for side_file in absent {
+            model.warn(format!(
+                "the external weights file \"{}\" is absent; the part does not need it",
+                side_file.display()
+            ));
+        }
+        let protected =
+            present.into_iter().chain([path.to_owned()]).filter_map(|path| path.canonicalize().ok()).collect();
+        Ok(Self { model, path, file, skeleton, original, protected })
     }
 
     /// Fails unless a file may be put at `path`, or removed from it.
@@ -86,7 +103,7 @@ impl<'a> Source<'a> {
             |path: &Path| self.check_destination(path).and_then(|()| Staged::new(path).map_err(Fault::writing(path)));
         let mut staged_model = stage(out)?;
         let mut staged_weights = (!side_file.is_empty()).then(|| stage(&side_file.path)).transpose()?;
-        model.write(self.file, staged_model.file()).map_err(Fault::writing(out))?;
+        model.write(self.skeleton, staged_model.file()).map_err(Fault::writing(out))?;
         staged_weights.iter_mut().try_for_each(|staged| side_file.write(staged.file()))?;
         self.file.verify()?;
         staged_weights.map_or(Ok(()), Staged::commit).map_err(Fault::writing(&side_file.path))?;

@@ -10,7 +10,7 @@ use prost::Message as _;
 use rustc_hash::FxHashSet;
 
 use super::error::Fault;
-use super::field::{attribute, function, graph, model, node, sparse, value_info};
+use super::field::{MAX_MESSAGE_DEPTH, Message, graph, model, node, value_info};
 use super::names::listed;
 use super::original::{Original, callee};
 use super::part::{Part, distinct};
@@ -18,39 +18,10 @@ use super::rope::{Field, Rope, fields, single};
 use super::side_file::SideFile;
 use super::types;
 use crate::ir::{Model, Name, NodeId, Role, ValueId};
-use crate::load::{LoadError, MAX_DEPTH};
+use crate::load::LoadError;
 
 /// Before this IR version, every initializer has to be an input too.
 const PLAIN_INITIALIZERS_SINCE: i64 = 4;
-/// A subgraph is three messages down, through a node and an attribute; a sparse tensor is two more.
-const MAX_MESSAGE_DEPTH: usize = 3 * (MAX_DEPTH + 2);
-
-/// The kinds of message that can hold a tensor or a call of a function.
-#[derive(Clone, Copy, PartialEq)]
-enum Message {
-    Graph,
-    Function,
-    Node,
-    Attribute,
-    Sparse,
-    Tensor,
-}
-
-impl Message {
-    fn child(self, number: u32) -> Option<Self> {
-        use Message::*;
-        Some(match (self, number) {
-            (Graph, graph::NODE) | (Function, function::NODE) => Node,
-            (Node, node::ATTRIBUTE) | (Function, function::DEFAULT_ATTRIBUTE) => Attribute,
-            (Attribute, attribute::GRAPH | attribute::GRAPHS) => Graph,
-            (Graph, graph::SPARSE_INITIALIZER) => Sparse,
-            (Attribute, attribute::SPARSE_TENSOR | attribute::SPARSE_TENSORS) => Sparse,
-            (Graph, graph::INITIALIZER) | (Sparse, sparse::VALUES | sparse::INDICES) => Tensor,
-            (Attribute, attribute::TENSOR | attribute::TENSORS) => Tensor,
-            _ => return None,
-        })
-    }
-}
 
 /// A part, ready to be written.
 pub(super) struct Draft<'a> {
