@@ -4,8 +4,10 @@
 `cases`: the expected results in src/infer/tests/*.txt are what the runtime computes, and what it infers.
 `variants`: the standard's node tests, with dynamic sizes, other types and other opsets, end up as the same operators
 with the same known sizes in zooscan as in the runtime. A model that the runtime refuses proves nothing, and is left out.
+`versions`: so do the cases, at every version of their operator, and with less known of their inputs.
 """
 
+import itertools
 import json
 import os
 import re
@@ -23,6 +25,8 @@ from onnx import TensorProto, helper
 from onnxruntime.tools.ort_format_model.types import fbs
 
 DOMAINS = {"ai.onnx.ml": 3, "ai.onnx.preview": 1, "com.microsoft": 1, "com.microsoft.nchwc": 1}
+CASES = Path("src/infer/tests")
+SCHEMAS = onnx.defs.get_all_schemas_with_history()
 SIZES = {"N": 2, "M": 2, "K": 3, "T": 3, "H": 6, "W": 6, "?": 5}
 TENSOR = re.compile(r"(\w+)(?:\[(.*?)\])?(?:\{(.*)\})?")
 
@@ -115,11 +119,13 @@ def contradicts(text, result):
     )
 
 
+def case_lines(file):
+    return [line for line in file.read_text().splitlines() if line and not line.startswith("#")]
+
+
 def cases():
-    for file in sorted(Path("src/infer/tests").glob("*.txt")):
-        for line in file.read_text().splitlines():
-            if not line or line.startswith("#"):
-                continue
+    for file in sorted(CASES.glob("*.txt")):
+        for line in case_lines(file):
             call, results = line.rsplit(" -> ", 1)
             full, runtime = (results.split(" ~ ")[at].split(", ") for at in (0, -1))
             model, feeds = case_model(call, len(full))
@@ -182,6 +188,21 @@ def variants():
                 yield f"{path.name}, {label}", difference(variant, *loaded[1:])
 
 
+def versions():
+    for line in case_lines(CASES / "shapes.txt"):
+        call, results = line.rsplit(" -> ", 1)
+        count = len(results.split(" ~ ")[0].split(", "))
+        operator, arguments = re.fullmatch(r"(?:\d+ )?(.*)\((.*)\)", call).groups()
+        name = operator.partition("<")[0]
+        opsets = {max(schema.since_version, 7) for schema in SCHEMAS if schema.name == name} or {21}
+        unranked, variable = re.sub(r"^(\w+)\[.*?\](?!\{)", r"\1", arguments), re.sub(r"\{.*?\}", "", arguments)
+        for opset, inputs in itertools.product(sorted(opsets), sorted({arguments, unranked, variable})):
+            text = f"{opset} {operator}({inputs})"
+            model = case_model(text, count)[0]
+            if loaded := load(model, ort.GraphOptimizationLevel.ORT_ENABLE_BASIC):
+                yield text, difference(model, *loaded[1:])
+
+
 def difference(model, ops, shapes):
     with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
         onnx.save(model, file.name)
@@ -200,10 +221,13 @@ def difference(model, ops, shapes):
     return None
 
 
+CHECKS = {"cases": cases, "variants": variants, "versions": versions}
+
+
 def main():
     tally = Counter()
-    for check in sys.argv[2:] or ["cases", "variants"]:
-        for name, fault in {"cases": cases, "variants": variants}[check]():
+    for check in sys.argv[2:] or CHECKS:
+        for name, fault in CHECKS[check]():
             tally[bool(fault)] += 1
             if fault:
                 print(f"{name}: {fault}")

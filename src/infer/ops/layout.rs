@@ -30,7 +30,8 @@ pub(crate) fn scalar(site: &mut Site) -> Done {
 
 pub(crate) fn reshape(site: &mut Site) -> Done {
     let mut shape: Dims = match site.has(1) {
-        true => Dims::from_slice(site.list(1)?),
+        true if site.is_full() || site.is_constant(1) || site.node.since() >= 14 => Dims::from_slice(site.list(1)?),
+        true => Dims::from_slice(site.elements(1)?),
         false => site.beyond_runtime().and(site.node.ints("shape"))?.iter().copied().map(Known).collect(),
     };
     let input = (shape.len() <= MAX_RANK).then(|| site.shape(0))?;
