@@ -3,7 +3,10 @@
 
 Many bodies are built by code in `onnx`, to suit a node's types and attributes. Each such operator is probed with
 every combination of the facts in PROBES, and each node that turns up is written once, with the facts under which it
-does. src/optimize/bodies/recipe.rs describes the text. With --check this only says whether the file is current.
+does. src/optimize/bodies/recipe.rs describes the text.
+
+Bodies change between releases of `onnx`, so run this with the one that the newest runtime is built with, ONNX_RELEASE
+(`strings libonnxruntime.so | grep buildtrees/onnx` shows it). With --check it only says whether the file is current.
 """
 
 import itertools
@@ -18,10 +21,13 @@ import onnx.parser
 from onnx import AttributeProto, FunctionProto, NodeProto, TensorProto, helper, numpy_helper
 
 TARGET = Path(__file__).resolve().parent.parent / "src/optimize/bodies/generated.rs"
+ONNX_RELEASE = "1.23.2"
 # The newest opset that ONNX Runtime loads.
 NEWEST_OPSET = 28
 # Stand for any other value of an attribute, and for any negative one.
 ANY, NEGATIVE = "*", "-"
+# Stands for the second size of the first input.
+CHANNELS = 997
 ELEMS = {name.lower(): number for name, number in TensorProto.DataType.items() if number}
 FLOATS = ["float", "double", "float16", "bfloat16"]
 GIVEN = ["no", "yes"]
@@ -33,8 +39,8 @@ Facts = dict[str, Any]
 # For each operator whose body is built by code, what that code looks at. See `Facts` in recipe.rs for the names.
 PROBES: dict[str, dict[str, Sequence[Any]]] = {
     "Attention": {
-        "elem0": ["double"], "rank0": [3, 4], "elem3": [None, "bool", "double"], "input4": GIVEN, "input6": GIVEN,
-        "output3": GIVEN, "is_causal": [0, 1], "softcap": [0.0, ANY], "q_num_heads": [ANY], "kv_num_heads": [ANY],
+        "elem0": ["float", "double", "float16"], "elem3": [None, "bool", ANY], "input4": GIVEN, "input6": GIVEN,
+        "output1": GIVEN, "output3": GIVEN, "is_causal": [0, 1], "softcap": [0.0, ANY], "q_num_heads": [None, ANY],
         "scale": [ANY], "left_window_size": [-1, ANY], "right_window_size": [-1, ANY],
     },
     "Bernoulli": {"elem0": FLOATS, "dtype": [None, ANY]},
@@ -121,36 +127,45 @@ def stand_in(schema: Any, name: str, sign: int, trial: int) -> Any:
     return kinds[schema.attributes[name].type.name]
 
 
-def probe(schema: Any, opset: int, facts: Facts, trial: int) -> tuple[FunctionProto, Facts] | None:
-    """The body for a node with these facts, and the stand-ins among its attributes."""
+def is_given(formal: Any, kind: str, index: int, facts: Facts) -> bool:
+    is_typed = kind == "input" and facts.get(f"elem{index}") is not None
+    return formal.option.name != "Optional" or facts.get(f"{kind}{index}") == "yes" or is_typed
+
+
+def probe(schema: Any, opset: int, facts: Facts, trial: int) -> list[str]:
+    """The steps of the body for a node with these facts; none if no valid node has them."""
+    if schema.name == "Attention":  # keys come with values, and heads are counted only where no axis does so
+        heads = facts["q_num_heads"]
+        facts |= {
+            "input5": facts["input4"],
+            "output2": facts["output1"],
+            "kv_num_heads": heads,
+            "rank0": 3 if heads else 4,
+        }
     attrs = {name: value for name, value in facts.items() if name in schema.attributes and value is not None}
     signs = {name: -1 if value == NEGATIVE else 1 for name, value in attrs.items() if value in (ANY, NEGATIVE)}
     stand_ins = {name: stand_in(schema, name, sign, trial) for name, sign in signs.items()}
 
     def listed(formals: Sequence[Any], kind: str) -> list[str]:
-        # A cache of keys comes with one of values, and gives both back.
-        alias = {"input5": "input4", "output1": "input4", "output2": "input4"} if schema.name == "Attention" else {}
-        keys = (alias.get(f"{kind}{index}", f"{kind}{index}") for index in range(len(formals)))
-        names = [
-            formal.name if formal.option.name != "Optional" or facts.get(key) == "yes" or facts.get(key.replace("input", "elem")) else ""
-            for formal, key in zip(formals, keys)
-        ]
-        while names and not names[-1]:
-            names.pop()
-        return names
+        names = (formal.name if is_given(formal, kind, at, facts) else "" for at, formal in enumerate(formals))
+        return ",".join(names).rstrip(",").split(",")
 
     node = helper.make_node(schema.name, listed(schema.inputs, "input"), listed(schema.outputs, "output"))
     node.attribute.extend(helper.make_attribute(name, value) for name, value in (attrs | stand_ins).items())
-    node.attribute.extend(a.default_value for n, a in schema.attributes.items() if n not in attrs and a.default_value.type)
-    shape = [None] * facts.get("rank0", 4)
-    elems = (facts.get(f"elem{index}") or facts.get("elem0", "float") for index in range(len(node.input)))
-    types = [helper.make_tensor_type_proto(ELEMS[e], shape).SerializeToString() if n else b"" for n, e in zip(node.input, elems)]
+    defaults = (attr.default_value for name, attr in schema.attributes.items() if name not in attrs)
+    node.attribute.extend(default for default in defaults if default.type)
+    stand_ins["channels"] = CHANNELS + trial
+    shape = [None, stand_ins["channels"], None, None][: facts.get("rank0", 4)]
+    elems = (ELEMS.get(facts.get(f"elem{at}", ANY)) or ELEMS[facts.get("elem0", "float")] for at in itertools.count())
+    types = [
+        helper.make_tensor_type_proto(elem, shape).SerializeToString() if name else b""
+        for name, elem in zip(node.input, elems)
+    ]
     try:
         encoded = schema.get_context_dependent_function_with_opset_version(opset, node.SerializeToString(), types)
     except (ValueError, RuntimeError, onnx.shape_inference.InferenceError):
-        return None  # no valid node has these facts
-    body = FunctionProto.FromString(encoded)
-    return (body, stand_ins) if body.node else None
+        return []
+    return list(steps(FunctionProto.FromString(encoded).node, stand_ins, "", {}))
 
 
 def numbers(values: Sequence[Any]) -> str:
@@ -213,11 +228,14 @@ def generalised(first: str, second: str) -> str:
 
 def is_usable(body: FunctionProto, written_for: int, opset: int) -> bool:
     """The runtime passes over a fixed body once any operator in it has a newer version."""
-    versions = ((onnx.defs.get_schema(node.op_type, v).since_version for v in (written_for, opset)) for node in body.node)
+    versions = (
+        (onnx.defs.get_schema(node.op_type, v).since_version for v in (written_for, opset)) for node in body.node
+    )
     return all(old == new for old, new in versions)
 
 
-def lines_for(schema: Any, opset: int, facts: Facts) -> list[str]:
+def lines_for(schema: Any, opset: int, facts: Facts, compared: dict[str, str]) -> list[str]:
+    """`compared` remembers what became of each line of a first trial."""
     built = schema.has_context_dependent_function
     versions = schema.context_dependent_function_opset_versions if built else schema.function_opset_versions
     version = max((version for version in versions if version <= opset), default=None)
@@ -226,9 +244,10 @@ def lines_for(schema: Any, opset: int, facts: Facts) -> list[str]:
     if not built:
         body = FunctionProto.FromString(schema.get_function_with_opset_version(version))
         return list(steps(body.node, {}, "", {})) if is_usable(body, version, opset) else []
-    trials = [probe(schema, version, facts, trial) for trial in range(2)]
-    texts = [list(steps(trial[0].node, trial[1], "", {})) for trial in trials if trial]
-    return list(map(generalised, *texts)) if texts else []
+    lines = probe(schema, version, facts, 0)
+    if not all(line in compared for line in lines):
+        compared.update(zip(lines, map(generalised, lines, probe(schema, version, facts, 1))))
+    return [compared[line] for line in lines]
 
 
 def guards(cases: set[tuple[str, ...]], axes: list[tuple[str, list[str]]]) -> list[list[str]]:
@@ -255,13 +274,16 @@ def recipe(schema: Any, opsets: range) -> str:
     grid = {k: v for k, v in grid.items() if k in schema.attributes or k[:-1] in ("elem", "rank", "input", "output")}
     grid = {"opset": opsets, **grid}
     cases: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    compared: dict[str, str] = {}
     for values in itertools.product(*grid.values()):
-        for line in lines_for(schema, values[0], dict(zip(grid, values))):
+        for line in lines_for(schema, values[0], dict(zip(grid, values)), compared):
             cases[line].add(tuple(map(shown, values)))
     if not cases:
         return ""
     axes = [(name, list(map(shown, values))) for name, values in grid.items()]
-    body = [f"{' '.join('&'.join(guard) for guard in guards(when, axes))} | {line}".strip() for line, when in cases.items()]
+    body = [
+        f"{' '.join('&'.join(guard) for guard in guards(when, axes))} | {line}".strip() for line, when in cases.items()
+    ]
     text = "\n".join(body)
     defaults = {n: a.default_value for n, a in sorted(schema.attributes.items()) if a.default_value.type}
     return "\n".join([
@@ -298,6 +320,8 @@ def render() -> str:
 
 
 if __name__ == "__main__":
+    if onnx.__version__ != ONNX_RELEASE:
+        sys.exit(f"this needs onnx=={ONNX_RELEASE}, not {onnx.__version__}")
     if sys.argv[1:] == ["--check"]:
         sys.exit(0 if TARGET.read_text() == render() else f"{TARGET} is out of date")
     TARGET.write_text(render())

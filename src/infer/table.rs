@@ -40,8 +40,9 @@ pub(super) const ROWS: &[Row] = &[
         MsRotaryEmbedding, MsSampleOp, MsTrilu, MsLongformerAttention, MsQuantizeWithOrder,
         NhwcBatchNormalization, NhwcInstanceNormalization, NhwcLRN,
     ]),
-    row(elementwise::same, &[GroupNormalization]).in_runtime_since(21),
-    row(elementwise::same, &[MeanVarianceNormalization, MlImputer, MlNormalizer, MlScaler]).not_in_runtime(),
+    row(elementwise::same, &[
+        GroupNormalization, MeanVarianceNormalization, MlImputer, MlNormalizer, MlScaler,
+    ]).not_in_runtime(),
     row(elementwise::all_same, &[MsBiasDropout, MsSkipGroupNorm]),
     row(elementwise::identity, &[Identity, SequenceErase]),
     row(elementwise::cast, &[BitCast, Cast, MsDequantizeWithOrder]),
@@ -78,7 +79,7 @@ pub(super) const ROWS: &[Row] = &[
     row(indexing::non_zero, &[NonZero]),
     row(indexing::compress, &[Compress]).in_runtime_since(11),
     row(indexing::unique, &[Unique, MsUnique]),
-    row(indexing::non_max_suppression, &[NonMaxSuppression]),
+    row(indexing::non_max_suppression, &[NonMaxSuppression]).in_runtime_since(11),
 
     row(convolution::conv::<1>, &[
         Conv, ConvInteger, DeformConv, MsFusedConv, MsNhwcConv, MsNhwcFusedConv, NchwcConv, NhwcConv,

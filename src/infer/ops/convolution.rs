@@ -3,7 +3,7 @@
 use super::image::Image;
 use crate::catalog::Op;
 use crate::infer::site::{Dims, Done, Site, joined, unknowns};
-use crate::infer::size::{ceil_quotient, differ};
+use crate::infer::size::{better, ceil_quotient, differ};
 use crate::ir::AttrValue;
 use crate::ir::Dim::{self, Known, Unknown};
 
@@ -162,6 +162,7 @@ pub(crate) fn max_unpool(site: &mut Site) -> Done {
     }
     let mut image = Image::of(site, site.shape(0)?)?;
     let window = Window::of(site, image.spatial.len())?;
+    image.channels = better(image.channels, Image::of(site, site.shape(1)?)?.channels);
     for (axis, size) in image.spatial.iter_mut().enumerate() {
         *size = site.computed(window.span(axis, *size, &[]));
     }

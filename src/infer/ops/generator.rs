@@ -27,6 +27,7 @@ pub(crate) fn multinomial(site: &mut Site) -> Done {
 }
 
 fn float_steps(site: &Site) -> Option<Dim> {
+    (site.is_full() || site.elem(0)?.bits() >= Some(32)).then_some(())?;
     let [start, limit, delta] = [0, 1, 2].map(|input| site.floats(input).and_then(|list| list.first().copied()));
     let delta = if site.has(2) { delta? } else { 1.0 };
     let span = limit? - start?;

@@ -145,6 +145,7 @@ pub(crate) fn grid_sample(site: &mut Site) -> Done {
 }
 
 pub(crate) fn affine_grid(site: &mut Site) -> Done {
+    site.shape(0).map(drop).or(site.beyond_runtime())?;
     let &[batch, _, ref spatial @ ..] = site.list(1)? else { return site.fail("its size has too few axes") };
     site.give(&joined(&[&[batch], spatial, &[Known(spatial.len() as i64)]]))
 }

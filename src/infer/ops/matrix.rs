@@ -113,6 +113,7 @@ pub(crate) fn einsum(site: &mut Site) -> Done {
         batch = broadcast(site, &batch, elided)?;
         for (&letter, &size) in before.iter().zip(leading).chain(after.unwrap_or_default().iter().zip(trailing)) {
             match sizes.iter_mut().find(|entry| entry.0 == letter) {
+                Some(entry) if !site.is_full() => entry.2 += 1,
                 Some(entry) => *entry = (letter, broadcast(site, &[entry.1], &[size])?[0], entry.2 + 1),
                 None => sizes.push((letter, size, 1)),
             }

@@ -48,6 +48,9 @@ pub(crate) fn dft(site: &mut Site) -> Done {
     };
     let axis = site.axis(axis, input.len())?;
     let given = site.has(1).then(|| site.scalar(1));
+    if given == Some(Dim::Unknown) && !site.is_constant(1) {
+        site.beyond_runtime()?;
+    }
     let length = match (halved, inverse) {
         (true, true) => given.unwrap_or((input[axis] - 1) * 2),
         (true, false) => one_sided(given.unwrap_or(input[axis])),

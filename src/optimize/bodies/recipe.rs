@@ -14,7 +14,7 @@
 //!
 //! A value is `i:1`, `f:0.5`, `s:text`, `is:1,2`, `fs:1,2`, `@name` (the node's attribute), `g:name:inputs:outputs`
 //! (a subgraph) or `t:type:sizes:elements`. A tensor's elements may be `@name`, or `?` where they are computed from an
-//! attribute; its sizes may be `n`, for a list of any length.
+//! attribute; its sizes may be `n`, for a list of any length. `@channels` is that size of the node's input or weights.
 
 use std::borrow::Cow;
 
@@ -98,7 +98,11 @@ impl<'a> Recipe<'a> {
 
     fn attr(&self, model: &Model<'a>, node: NodeId, name: &str) -> Option<AttrValue<'a>> {
         let default = || self.value(model, node, self.defaults.iter().find(|default| default.0 == name)?.1);
-        model[node].attr(name).or_else(default)
+        let size = |input, axis: usize| model.shape(model.input(node, input)?)?.get(axis)?.known();
+        match name {
+            "channels" => size(0, 1).or_else(|| size(1, 0)).map(AttrValue::Int),
+            _ => model[node].attr(name).or_else(default),
+        }
     }
 
     /// Reads any value but a subgraph. `None` for a reference to an attribute that has no value.
