@@ -2,7 +2,7 @@
 
 use crate::catalog::{Op, Release};
 use crate::infer::Knowledge;
-use crate::ir::{Model, Role};
+use crate::ir::{Model, Role, ValueId};
 use crate::optimize::inline::{expand, prepare};
 use crate::testing::{self, ops, type_of};
 
@@ -11,7 +11,7 @@ fn expanded_in(release: Release, text: &str) -> Model<'static> {
     prepare(&mut model);
     expand(&mut model, Knowledge::Runtime, release);
     assert_eq!(model.warnings(), [""; 0], "{text}");
-    let is_defined = |value| model[value].producer.is_some() || model[value].role != Role::Computed;
+    let is_defined = |value: ValueId| model[value].producer.is_some() || model[value].role != Role::Computed;
     assert!(model.all_nodes().flat_map(|node| model.operands(node)).all(is_defined), "{text}");
     model
 }
