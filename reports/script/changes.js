@@ -29,14 +29,15 @@ function readVerdictChange(reader) {
   const releases = new Set([reader.release(), reader.release()]);
   const [asIs, ifFixed] = VIEWS.map(() => [reader.verdict(), reader.verdict()]);
   const [cause, detail] = [reader.text(), reader.text()];
-  const move = ([from, to]) => html("span", { class: "standing" }, from === to ? "still" : [badge(from), "→"], badge(to));
+  const move = ([from, to]) =>
+    html("span", { class: "standing" }, from === to ? "still" : [badge(from), "→"], badge(to));
   const words = () => [
     html("b", {}, provider),
     DATA.releases.length > 1 || releases.size > 1 ? ` ${[...releases].join(" → ")} ` : " ",
     move(asIs),
     String(ifFixed) !== String(asIs) && [", if fixed ", move(ifFixed)],
     ` because ${cause}`,
-    html("div", { class: "muted" }, detail),
+    html("div", { class: "muted detail" }, detail),
   ];
   const kind = isWorse ? "verdict worse" : asIs.includes("UNKNOWN") ? "verdict moved" : "verdict better";
   return { kind, paths: [path], text: `${provider} ${cause} ${detail}`, words };
@@ -44,7 +45,11 @@ function readVerdictChange(reader) {
 
 const allChanges = memoised(() => {
   const { models, verdicts, kernels } = DATA.changes;
-  const all = [...unpack(models, readModelChange), ...unpack(verdicts, readVerdictChange), ...unpack(kernels, readKernelChange)];
+  const all = [
+    ...unpack(models, readModelChange),
+    ...unpack(verdicts, readVerdictChange),
+    ...unpack(kernels, readKernelChange),
+  ];
   return [...KINDS.keys()].flatMap((kind) => all.filter((change) => change.kind === kind));
 });
 
@@ -61,7 +66,11 @@ function changedModels({ paths }) {
   return paths.length === 1 ? name(paths[0]) : disclosure(counted(paths.length, "model"), all);
 }
 
-const CHANGE_COLUMNS = [KIND_COLUMN, { title: "Model", key: ({ paths }) => paths[0] ?? "", cell: changedModels }, DETAIL_COLUMN];
+const CHANGE_COLUMNS = [
+  KIND_COLUMN,
+  { title: "Model", key: ({ paths }) => paths[0] ?? "", cell: changedModels },
+  DETAIL_COLUMN,
+];
 
 function changesView() {
   const rows = allChanges();
@@ -71,6 +80,14 @@ function changesView() {
   const accepts = (change) => ["", change.kind].includes(parameter("kind"));
   return [
     heading("Changes since the run before"),
-    explorer({ noun: "change", hint: "Model, kernel or cause", columns: CHANGE_COLUMNS, rows, words, filters, accepts }),
+    explorer({
+      noun: "change",
+      hint: "Model, kernel or cause",
+      columns: CHANGE_COLUMNS,
+      rows,
+      words,
+      filters,
+      accepts,
+    }),
   ];
 }

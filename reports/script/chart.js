@@ -3,7 +3,7 @@
 
 const CHART = { width: 360, left: 40, right: 8, top: 8, axis: 20 };
 const PLOT_WIDTH = CHART.width - CHART.left - CHART.right;
-const MOST_LABELS = 4;
+const LETTER_WIDTH = 6;
 const MOST_LABEL_LETTERS = 10;
 const MOST_DOTS = 30;
 const WIDEST_COLUMN = 36;
@@ -32,7 +32,9 @@ function line(values, { y }) {
   const has = (at) => (values[at] ?? null) !== null;
   const steps = values.map((value, at) => (has(at) ? `${has(at - 1) ? "L" : "M"}${x(at)} ${y(value)}` : ""));
   const dotted = (at) => has(at) && (values.length <= MOST_DOTS || !has(at + 1));
-  const dots = values.map((value, at) => dotted(at) && svg("circle", { class: "dot", cx: x(at), cy: y(value), r: 2.5 }));
+  const dots = values.map(
+    (value, at) => dotted(at) && svg("circle", { class: "dot", cx: x(at), cy: y(value), r: 2.5 }),
+  );
   return [svg("path", { class: "line", d: steps.join("") }), dots];
 }
 
@@ -53,12 +55,19 @@ function stacks(tallies, { y }) {
 
 /** Counted from the last point, which always has its label. */
 function axisLabels(labels, y) {
-  const every = Math.ceil(labels.length / MOST_LABELS);
-  return labels.map((label, at) => {
+  const texts = labels.map((label) =>
+    label.length > MOST_LABEL_LETTERS ? `${label.slice(0, MOST_LABEL_LETTERS)}…` : label,
+  );
+  const room = (Math.max(...texts.map((text) => text.length)) + 3) * LETTER_WIDTH;
+  const every = Math.ceil((labels.length * room) / PLOT_WIDTH);
+  return texts.map((text, at) => {
     if ((labels.length - 1 - at) % every) return null;
-    const text = label.length > MOST_LABEL_LETTERS ? `${label.slice(0, MOST_LABEL_LETTERS)}…` : label;
-    const margin = text.length * 3;
-    return svg("text", { x: Math.min(pointX(at, labels.length), CHART.width - margin), y, "text-anchor": "middle" }, text);
+    const margin = (text.length * LETTER_WIDTH) / 2;
+    return svg(
+      "text",
+      { x: Math.min(pointX(at, labels.length), CHART.width - margin), y, "text-anchor": "middle" },
+      text,
+    );
   });
 }
 
@@ -91,7 +100,13 @@ function chart({ title, labels, height, marks, describe }) {
   const bottom = CHART.top + height + CHART.axis;
   const frame = { viewBox: `0 0 ${CHART.width} ${bottom}`, tabindex: 0, role: "img" };
   const usage = { "aria-label": `${title}; the arrow keys pick a point`, keydown, pointermove };
-  const picture = svg("svg", { ...frame, ...usage, pointerleave: () => pick(last) }, cursor, marks, axisLabels(labels, bottom - 4));
+  const picture = svg(
+    "svg",
+    { ...frame, ...usage, pointerleave: () => pick(last) },
+    cursor,
+    marks,
+    axisLabels(labels, bottom - 4),
+  );
   pick(last);
   return html("figure", { class: "card chart" }, html("figcaption", {}, html("h3", {}, title), readout), picture);
 }
@@ -127,5 +142,10 @@ function chartLegend() {
   const entry = (mark, text) => html("li", {}, svg("svg", { viewBox: "0 0 14 14", "aria-hidden": "true" }, mark), text);
   const swatch = (verdict) => svg("rect", { class: `stack ${verdict.toLowerCase()}`, width: 14, height: 14 });
   const curve = entry(svg("path", { class: "line", d: "M0 10L14 4" }), "Nodes that the provider takes");
-  return html("ul", { class: "legend" }, BEST_FIRST.map((verdict) => entry(swatch(verdict), verdict)), curve);
+  return html(
+    "ul",
+    { class: "legend" },
+    BEST_FIRST.map((verdict) => entry(swatch(verdict), verdict)),
+    curve,
+  );
 }

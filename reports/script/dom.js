@@ -38,11 +38,24 @@ function formatBytes(bytes) {
   return `${size.toFixed(power && size < 100 ? 1 : 0)} ${units[power]}`;
 }
 
+/** Lets a line break after each character that `marks` matches, rather than inside a word. */
+const breakable = (text, marks) => text.split(new RegExp(`(?<=${marks.source})`)).map((part) => [part, html("wbr")]);
+
 const muted = (...children) => html("span", { class: "muted" }, children);
 const note = (...children) => html("p", { class: "note" }, children);
 const code = (text) => html("code", {}, text);
-const bullets = (items) => html("ul", { class: "bullets" }, items.map((item) => html("li", {}, item)));
-const chips = (items) => html("ul", { class: "chips" }, items.map((item) => html("li", {}, item)));
+const bullets = (items) =>
+  html(
+    "ul",
+    { class: "bullets" },
+    items.map((item) => html("li", {}, item)),
+  );
+const chips = (items) =>
+  html(
+    "ul",
+    { class: "chips" },
+    items.map((item) => html("li", {}, item)),
+  );
 const heading = (...children) => html("h1", { tabindex: -1 }, children);
 const card = (title, ...children) => html("section", { class: "card" }, html("h2", {}, title), children);
 const badge = (verdict) => html("span", { class: `verdict ${verdict.toLowerCase()}` }, verdict);

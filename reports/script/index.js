@@ -2,17 +2,21 @@
 
 const FIRST_CHANGES = 5;
 const FIRST_ROWS = 8;
+const CONFIG_TEXT = document.getElementById("config-text");
 
 function latestChanges() {
   const changes = allChanges();
   const first = plainTable("Changes", CHANGE_COLUMNS, changes.slice(0, FIRST_CHANGES));
-  const rest = changes.length > FIRST_CHANGES && html("p", {}, link("changes", {}, `All ${counted(changes.length, "change")}`));
+  const rest =
+    changes.length > FIRST_CHANGES && html("p", {}, link("changes", {}, `All ${counted(changes.length, "change")}`));
   return changes.length > 0 && [first, rest];
 }
 
 function blockerEffect({ becomeYes, becomeMaybe, partitions, partitionsWithout, freedNodes }) {
-  const rise = (count, verdict) => count > 0 && [html("span", { class: "standing" }, `+${formatCount(count)}`, badge(verdict)), " "];
-  const fewer = partitions !== partitionsWithout && `${formatCount(partitions)} → ${counted(partitionsWithout, "partition")}`;
+  const rise = (count, verdict) =>
+    count > 0 && [html("span", { class: "standing" }, `+${formatCount(count)}`, badge(verdict)), " "];
+  const fewer =
+    partitions !== partitionsWithout && `${formatCount(partitions)} → ${counted(partitionsWithout, "partition")}`;
   const gained = freedNodes > 0 && `${counted(freedNodes, "more node")} taken`;
   const rest = muted(fewer || gained || "no change: its nodes have other causes too");
   return html("span", { class: "effects" }, rise(becomeYes, "YES"), rise(becomeMaybe, "MAYBE"), rest);
@@ -50,14 +54,21 @@ function overviewView() {
 }
 
 function configView() {
-  const costly = sortedRows(MODELS.filter((model) => model.lists.ownKernels), OWN_KERNELS_COLUMN, true);
+  fill(CONFIG_TEXT, breakable(CONFIG_TEXT.textContent, /,/));
+  const costly = sortedRows(
+    MODELS.filter((model) => model.lists.ownKernels),
+    OWN_KERNELS_COLUMN,
+    true,
+  );
   const kernels = { title: "Kernels", cell: (model) => chips(textsOf(model.lists.ownKernels)) };
   const table = plainTable("Own kernels", [PATH_COLUMN, OWN_KERNELS_COLUMN, kernels], costly, FIRST_ROWS);
-  return costly.length > 0 && card("What each model costs", note("The kernels that the build would shed without it."), table);
+  return (
+    costly.length > 0 && card("What each model costs", note("The kernels that the build would shed without it."), table)
+  );
 }
 
 function downloadConfig() {
-  const file = new Blob([document.getElementById("config-text").textContent], { type: "text/plain" });
+  const file = new Blob([CONFIG_TEXT.textContent], { type: "text/plain" });
   html("a", { href: URL.createObjectURL(file), download: "required_operators.config" }).click();
 }
 

@@ -6,7 +6,10 @@ const FIRST_OPERATORS = 15;
 const MOST_LISTED_SIZES = 24;
 
 function verdictsCard(model) {
-  const column = (title, view) => ({ title, cell: (provider) => standingCell(standing(model, provider, { ...scope, view })) });
+  const column = (title, view) => ({
+    title,
+    cell: (provider) => standingCell(standing(model, provider, { ...scope, view })),
+  });
   const columns = [
     textColumn("Provider", (provider) => provider.name),
     column("As is", "as_is"),
@@ -65,7 +68,8 @@ function placementCard(model, provider) {
     countColumn("Nodes", (blocker) => blocker.nodes),
     { title: "Without this cause", cell: (blocker) => effectCell(placement, blocker.without) },
   ];
-  const conditions = () => bullets(unchecked.map(({ condition, nodes }) => [condition, " ", muted(counted(nodes, "node"))]));
+  const conditions = () =>
+    bullets(unchecked.map(({ condition, nodes }) => [condition, " ", muted(counted(nodes, "node"))]));
   const reasons = blockers.length > 0 && plainTable(`Blockers on ${provider.name}`, columns, blockers, FIRST_BLOCKERS);
   return card(
     title,
@@ -77,12 +81,18 @@ function placementCard(model, provider) {
 }
 
 function buildCards(model) {
-  const columns = [...OPERATOR_COLUMNS, { title: "Why the build needs it", cell: ({ origins }) => [...origins].join("; ") || NOTHING }];
+  const columns = [
+    ...OPERATOR_COLUMNS,
+    { title: "Why the build needs it", cell: ({ origins }) => [...origins].join("; ") || NOTHING },
+  ];
   const operators = operatorsOf([model]).sort((a, b) => b.nodes - a.nodes);
   const cost = textsOf(model.lists.ownKernels);
   const shed = `Without this model the build would shed ${counted(cost.length, "kernel")}.`;
   return [
-    card("Own kernels", cost.length ? [note(shed), chips(cost)] : note("Other models need every kernel that this one needs.")),
+    card(
+      "Own kernels",
+      cost.length ? [note(shed), chips(cost)] : note("Other models need every kernel that this one needs."),
+    ),
     card("Operators", plainTable("Operators", columns, operators, FIRST_OPERATORS)),
   ];
 }
@@ -101,14 +111,23 @@ function findingsCards(model) {
 function modelView() {
   const model = MODELS.find(({ path }) => path === parameter("path"));
   if (!model) return missingModel();
-  const facts = [model.format.toUpperCase(), formatBytes(model.bytes), !model.error && counted(model.nodes, "node"), model.producer];
+  const facts = [
+    model.format.toUpperCase(),
+    formatBytes(model.bytes),
+    !model.error && `${counted(model.nodes, "node")} as written`,
+    model.producer,
+  ];
   const top = [heading(model.path), note(facts.filter(Boolean).join(" · ")), findingsCards(model)];
   if (model.error) return top;
   return [
     top,
     html("div", { class: "pair" }, verdictsCard(model), portsCard(model)),
     releasesCard(model),
-    html("h2", { class: "divider" }, `Partitions and reasons, ${scope.view === "as_is" ? "as is" : "if input shapes are fixed"}`),
+    html(
+      "h2",
+      { class: "divider" },
+      `Partitions and reasons, ${scope.view === "as_is" ? "as is" : "if input shapes are fixed"}`,
+    ),
     DATA.providers.map((provider) => placementCard(model, provider)),
     html("h2", { class: "divider" }, "What it needs from the build"),
     buildCards(model),

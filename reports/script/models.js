@@ -11,7 +11,10 @@ function gainsIfFixed(model, provider) {
 const STATUSES = {
   unreadable: ["Unreadable", (model) => model.error],
   changed: ["Changed since the run before", (model) => changedPaths().has(model.path)],
-  fixable: ["Better if shapes are fixed", (model) => providersChosen().some((provider) => gainsIfFixed(model, provider))],
+  fixable: [
+    "Better if shapes are fixed",
+    (model) => providersChosen().some((provider) => gainsIfFixed(model, provider)),
+  ],
   costly: ["With kernels of their own", (model) => model.lists.ownKernels],
   warned: ["With warnings", (model) => model.lists.warnings],
 };
@@ -31,7 +34,9 @@ function passesFilters(model) {
   );
 }
 
-const OWN_KERNELS_COLUMN = countColumn("Own kernels", (model) => (model.error ? null : numbersOf(model.lists.ownKernels).length));
+const OWN_KERNELS_COLUMN = countColumn("Own kernels", (model) =>
+  model.error ? null : numbersOf(model.lists.ownKernels).length,
+);
 
 /** Says what a link from a blocker or an operator has narrowed the table to. */
 function narrowing() {
@@ -58,7 +63,10 @@ function modelsView() {
   return [
     heading("Models"),
     narrowing() ??
-      note("Beside each verdict is the share of nodes that the provider takes. Own kernels are those that no other model needs."),
+      note(
+        "Beside each verdict is the share of nodes that the provider takes; split into many partitions, even a large share is NO. ",
+        "Own kernels are those that no other model needs.",
+      ),
     explorer({ noun: "model", hint: "Path or error", columns, rows: MODELS, words, filters, accepts: passesFilters }),
   ];
 }

@@ -59,11 +59,12 @@ const needGroupOf = memoised((list) => {
   return reader.rest(() => ({ name: qualified(domain, reader.text()), opset, origin }));
 });
 
-/** One entry for each operator that any of `models` has in its file or needs from the build, sorted by name. */
+/** One entry for each operator that any of `models` has in its file or needs from the build, the standard ones first. */
 function operatorsOf(models) {
   const operators = new Map();
   function add(model, { name, opset, nodes = 0, origin }) {
-    if (!operators.has(name)) operators.set(name, { name, nodes: 0, opsets: new Set(), origins: new Set(), models: [] });
+    if (!operators.has(name))
+      operators.set(name, { name, nodes: 0, opsets: new Set(), origins: new Set(), models: [] });
     const operator = operators.get(name);
     operator.nodes += nodes;
     operator.opsets.add(opset);
@@ -75,7 +76,8 @@ function operatorsOf(models) {
       for (const use of group) add(model, use);
     }
   }
-  return [...operators.values()].sort((a, b) => compareNames(a.name, b.name));
+  const hasDomain = ({ name }) => name.includes(":");
+  return [...operators.values()].sort((a, b) => hasDomain(a) - hasDomain(b) || compareNames(a.name, b.name));
 }
 
 const operatorsOfZoo = memoised(() => operatorsOf(MODELS));

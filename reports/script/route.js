@@ -12,7 +12,7 @@ function address(name, query = {}) {
 }
 
 const link = (name, query, ...children) => html("a", { href: address(name, query) }, children);
-const modelLink = (path) => html("a", { href: address("model", { path }), class: "name" }, path);
+const modelLink = (path) => html("a", { href: address("model", { path }), class: "name" }, breakable(path, /[/_]/));
 const parameter = (key) => route.query.get(key) ?? "";
 
 /** Changes the address without a new entry in the browser's history. An empty value removes its key. */
@@ -40,7 +40,8 @@ function draw(views) {
     view: scope.view !== VIEWS[0] && scope.view,
   });
   for (const control of document.querySelectorAll("[data-scope]")) control.value = scope[control.dataset.scope];
-  for (const section of document.querySelectorAll("[data-route]")) section.hidden = section.dataset.route !== route.name;
+  for (const section of document.querySelectorAll("[data-route]"))
+    section.hidden = section.dataset.route !== route.name;
   for (const tab of document.querySelectorAll("nav a")) {
     tab.ariaCurrent = tab.hash === address(route.name === "model" ? "models" : route.name) ? "page" : null;
   }

@@ -18,7 +18,10 @@ const standingRank = (standing) => standing && VERDICTS.indexOf(standing.verdict
 
 /** A column for each provider. A row with an error shows that across all of them. */
 function standingColumns(standingIn, errorIn = () => "") {
-  const failure = (row) => ({ span: DATA.providers.length, content: [tag("cannot be read", "bad"), " ", muted(errorIn(row))] });
+  const failure = (row) => ({
+    span: DATA.providers.length,
+    content: [tag("cannot be read", "bad"), " ", muted(errorIn(row))],
+  });
   return DATA.providers.map((provider) => ({
     title: provider.name,
     key: (row) => (errorIn(row) ? null : standingRank(standingIn(row, provider))),

@@ -15,7 +15,7 @@ const countColumn = (title, key) => ({
 /** A cell function may return `{ span, content }` to cover the next cells, whose functions are then not called. */
 function tableRow(columns, row) {
   const cells = [];
-  for (let at = 0; at < columns.length; ) {
+  for (let at = 0; at < columns.length;) {
     const value = columns[at].cell(row);
     const { span = 1, content = value } = value?.span ? value : {};
     const attributes = { class: span === 1 && columns[at].numeric && "number", colspan: span > 1 && span };
@@ -106,5 +106,10 @@ function explorer({ noun, hint, columns, rows, words, filters = [], accepts = ()
   );
   update({});
   const searchField = html("label", { class: "field search" }, html("span", {}, "Search"), search);
-  return html("section", { class: "card" }, html("div", { class: "toolbar" }, searchField, menus, status), table.element);
+  return html(
+    "section",
+    { class: "card" },
+    html("div", { class: "toolbar" }, searchField, menus, status),
+    table.element,
+  );
 }

@@ -48,7 +48,9 @@ function timelinesView() {
     ...stepColumns(latest),
   ];
   const events = [...new Set(TIMELINES.flatMap((model) => model.steps.map((step) => step.event)))].sort();
-  const filters = [{ key: "event", label: "Has been", options: [["", "Any"], ...events.map((event) => [event, event])] }];
+  const filters = [
+    { key: "event", label: "Has been", options: [["", "Any"], ...events.map((event) => [event, event])] },
+  ];
   const accepts = (model) => model.steps.some((step) => ["", step.event].includes(parameter("event")));
   const words = (model) => model.path;
   return [
@@ -69,10 +71,13 @@ function timelineView() {
     ...stepColumns((step) => step),
   ];
   const several = model.steps.findLast((step) => step.lanes && step.run.kernels.size > 1);
-  const byRelease = () => releasesTable([...several.run.kernels.keys()], (release, provider) => standingAt(several, provider, release));
+  const byRelease = () =>
+    releasesTable([...several.run.kernels.keys()], (release, provider) => standingAt(several, provider, release));
   return [
     heading(model.path),
-    note("A row holds until the row above it. A model is rejudged when other releases, options or profiles change its figures."),
+    note(
+      "A row holds until the row above it. A model is rejudged when other releases, options or profiles change its figures.",
+    ),
     card("Across runs", plainTable("History", columns, model.steps.toReversed())),
     several && card(["Across ONNX Runtime releases", muted(`from run ${several.run.label}`)], byRelease()),
   ];

@@ -59,14 +59,23 @@ function providerTrends(label, points, leadingColumns, ...moreCharts) {
     );
   return [
     chartLegend(),
-    html("div", { class: "charts" }, judged.map((provider) => providerChart(provider.name, labels, tallies(provider))), moreCharts),
+    html(
+      "div",
+      { class: "charts" },
+      judged.map((provider) => providerChart(provider.name, labels, tallies(provider))),
+      moreCharts,
+    ),
     disclosure(`${label} as a table`, figures),
   ];
 }
 
 function acrossRuns() {
   if (RUNS.length < 2) {
-    return note("There is one run so far. Give every scan the same ", code("--history FILE"), " to follow the zoo over time.");
+    return note(
+      "There is one run so far. Give every scan the same ",
+      code("--history FILE"),
+      " to follow the zoo over time.",
+    );
   }
   const points = RUNS.map((run) => pointOf(run.label, run, releaseFor(run)));
   const labels = points.map((point) => point.label);
@@ -84,7 +93,11 @@ function acrossRuns() {
   const releases = [...new Set(points.map((point) => point.release).filter(Boolean))];
   return [
     note(`${counted(points.length, "run")}, judged under ONNX Runtime ${releases.join(", then ")}.`),
-    html("div", { class: "charts" }, series.map(([title, noun, count]) => countChart(title, noun, labels, points.map(count)))),
+    html(
+      "div",
+      { class: "charts" },
+      series.map(([title, noun, count]) => countChart(title, noun, labels, points.map(count))),
+    ),
     providerTrends("Runs", points, columns),
   ];
 }
@@ -103,7 +116,12 @@ function acrossReleases() {
     fill(
       content,
       note(`The ${counted(run.models, "model")} of run ${run.label} under ${counted(points.length, "release")}.`),
-      providerTrends("Releases", points, columns, countChart("Kernels in the config", "kernel", releasesOf(run), points.map(kernels))),
+      providerTrends(
+        "Releases",
+        points,
+        columns,
+        countChart("Kernels in the config", "kernel", releasesOf(run), points.map(kernels)),
+      ),
     );
   }
   const options = candidates.map((run) => [run.label, run.label]).reverse();

@@ -142,7 +142,7 @@ def opens_with_the_answer(reader):
 def blockers_lead_to_their_models(reader):
     page = reader.open("overview")
     page.get_by_label("Provider", exact=True).select_option("nnapi")
-    rows = reader.csv("blockers.csv", provider="nnapi", ort_version="1.32", view="as_is")[:8]
+    rows = reader.csv("blockers.csv", provider="nnapi", ort_version="1.32", view="as is")[:8]
     shown = [[cause, models, nodes.replace(",", "")] for cause, _, models, nodes, _ in reader.table("Top blockers")]
     assert shown == [[row["cause"], row["models"], row["nodes"]] for row in rows] != []
     reader.follow(page.get_by_role("table", name="Top blockers").get_by_role("link").first, "Models")

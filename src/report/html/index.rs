@@ -115,7 +115,7 @@ fn tiles(report: &Report) -> [Tile; 4] {
             })
             .count()
     };
-    let config = if summary.failures > 0 { "the config is incomplete" } else { "the config serves every model" };
+    let config = if summary.failures > 0 { "the config is incomplete" } else { "every file was analysed" };
     [
         tile("Models", "#models", |run| run.files, counted(summary.nodes, "node")),
         tile("Unreadable", "#models?status=unreadable", |run| run.failures, config.to_owned()),
