@@ -8,8 +8,9 @@ function readModel(reader) {
   const facts = readable
     ? { error: "", format: reader.text(), producer: reader.text(), nodes: reader.number() }
     : { error: reader.text(), format: "", producer: "", nodes: null };
-  const lists = Object.fromEntries(MODEL_LISTS.map((name) => [name, readable && reader.number()]));
-  return { path, bytes, ...facts, lists };
+  const lists = {};
+  for (const name of MODEL_LISTS) lists[name] = readable && reader.number();
+  return Object.assign(facts, { path, bytes, lists });
 }
 
 const MODELS = unpack(DATA.models, readModel);

@@ -187,10 +187,6 @@ pub(crate) fn stage_for(report: &Report, folder: &Folder) -> Result<Vec<Output>,
     trend.stage(folder)
 }
 
-pub(crate) fn stage(runs: &[Summary], folder: &Folder) -> Result<Vec<Output>, WriteError> {
-    Trend { runs: runs.to_vec(), ..Trend::default() }.stage(folder)
-}
-
 impl Report<'_> {
     /// The runs to chart, oldest first: those of the history, or else this one alone.
     pub(super) fn runs(&self) -> &[Summary] {
