@@ -108,8 +108,11 @@ impl<'a> Edit<'a> {
     }
 
     fn is_safe(&self, model: &Model, result: ValueId) -> bool {
+        let mut removed = self.removed.clone();
+        removed.sort_unstable();
         let stays_inside = |value: ValueId| {
-            !model[value].is_graph_output() && model.uses(value).all(|reader| self.removed.contains(&reader.node))
+            !model[value].is_graph_output()
+                && model.uses(value).all(|reader| removed.binary_search(&reader.node).is_ok())
         };
         let mut inner = self.removed.iter().flat_map(|&node| model[node].results()).filter(|&value| value != result);
         inner.all(stays_inside)

@@ -8,7 +8,7 @@ use super::edit::remove_with_dead_sources;
 use super::{Trace, rules};
 use crate::catalog::{Domain, Op, Release, kernels};
 use crate::infer::{self, Knowledge};
-use crate::ir::{Data, Dim, GraphId, Model, NodeId, Tensor, Type, ValueId};
+use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type, ValueId};
 
 const NAME: &str = "ConstantFolding";
 /// The runtime leaves a node whose result would be larger.
@@ -64,7 +64,7 @@ fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
         Op::GreaterOrEqual | Op::LessOrEqual => model[node].since() < 16,
         op => matches!(op, Op::NonZero | Op::Compress | Op::NonMaxSuppression | Op::StringSplit),
     };
-    !is_unsure || model[node].results().all(|value| model[value].ty.is_static())
+    !is_unsure || model[node].results().all(|value| model[value].ty.element_count().is_some())
 }
 
 /// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.
@@ -154,9 +154,20 @@ fn taken_branch(model: &Model, node: NodeId) -> Option<GraphId> {
     let condition = model.input(node, 0).filter(|&input| model[node].op == Op::If && model[input].constant)?;
     let (then, otherwise) = (model[node].subgraph("then_branch")?, model[node].subgraph("else_branch")?);
     Some(match model.int_elements(condition) {
+        _ if squeezes_unnamed_size(model, then, otherwise) == Some(true) => then,
         Some([Dim::Known(0)]) => otherwise,
         Some([Dim::Known(_)]) => then,
         // It hangs on a weight or on a size that nobody has named. The larger branch is the cautious guess.
         _ => std::cmp::max_by_key(otherwise, then, |&branch| model[branch].nodes().len()),
     })
+}
+
+/// PyTorch exports `squeeze(axis)` as "if the size is 1, Squeeze, else Identity". Its author expected a 1.
+fn squeezes_unnamed_size(model: &Model, then: GraphId, otherwise: GraphId) -> Option<bool> {
+    let (&[squeeze], &[identity]) = (model[then].nodes(), model[otherwise].nodes()) else { return None };
+    rules::require(model[squeeze].op == Op::Squeeze && model[identity].op == Op::Identity)?;
+    let axes = model[squeeze].ints("axes").map(Ints::from).or_else(|| model.ints(model.input(squeeze, 1)?))?;
+    let shape = model.shape(model.input(squeeze, 0)?)?;
+    let axis = axes.first()?.checked_rem_euclid(shape.len() as i64)?;
+    Some(matches!(shape[axis as usize], Dim::Fixed(_)))
 }

@@ -28,6 +28,8 @@ use crate::ir::{Format, GraphId, Model, NodeId};
 
 /// The runtime repeats its passes until nothing changes, but no more often than this.
 const MAX_STEPS: usize = 10;
+/// A decision looks at no more readers of one value than this, so that a wide fan takes linear time.
+const MAX_READERS: usize = 64;
 
 /// One of the runtime's graph transformers.
 enum Pass {

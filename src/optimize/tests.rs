@@ -30,6 +30,28 @@ fn fixing_the_inputs_needs_no_sizes() {
 }
 
 #[test]
+fn padding_that_follows_from_a_fixed_size_joins_its_convolution() {
+    let model = optimised(
+        "input x: float[1,2,L]; const w: float[2,2,3]; const none: int64[5]; const two: int64[1] = {2}
+        s = Shape<start=2>(x); odd = Mod(s, two); p = Concat<axis=0>(none, odd); z = Pad(x, p); y = Conv(z, w); output y",
+    );
+    let fixed = with_fixed_inputs(&model).unwrap();
+    assert_eq!((ops(&fixed), type_of(&fixed, "y")), ("Conv".into(), "float[1,2,fixed]".into()));
+}
+
+#[test]
+fn a_guarded_squeeze_is_taken_unless_the_size_is_known_not_to_be_1() {
+    let fixed = |size| {
+        let model = optimised(&format!(
+            "input x: float[N,{size}]; const one: int64[1] = {{1}}; s = Shape<start=1>(x); c = Equal(s, one)
+            y = If<then_branch={{ t = Squeeze(x, one); output t }}, else_branch={{ e = Identity(x); output e }}>(c); output y"
+        ));
+        type_of(&with_fixed_inputs(&model).unwrap(), "y")
+    };
+    assert_eq!([fixed("L"), fixed("3")], ["float[fixed]", "float[fixed,3]"]);
+}
+
+#[test]
 fn a_shape_that_depends_on_data_stays_dynamic() {
     let fixed = with_fixed_inputs(&optimised("input x: float[N,3]; z = NonZero(x); y = Shape(z); output y")).unwrap();
     assert_eq!(ops(&fixed), "NonZero Shape");

@@ -1,5 +1,7 @@
 //! What a convolution absorbs: a per-channel Add, Mul or BatchNormalization after it, and a Pad before it.
 
+use smallvec::SmallVec;
+
 use super::{Edit, constant_input, constant_scalar, derived_like, followed_by, require, sole_reader};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tensor, Type, ValueId};
@@ -114,6 +116,7 @@ pub(super) fn pad<'a>(model: &Model<'a>, pad: NodeId) -> Option<Edit<'a>> {
 
 /// The starts and then the ends of a Pad that adds zeros, and none on the batch or channel axis.
 fn spatial_zero_padding(model: &Model, pad: NodeId) -> Option<Ints> {
+    const NONE: Dim = Dim::Known(0);
     let node = &model[pad];
     require(node.string("mode").is_none_or(|mode| mode == b"constant") && node.float("value").unwrap_or(0.0) == 0.0)?;
     match *model.inputs(pad) {
@@ -121,8 +124,12 @@ fn spatial_zero_padding(model: &Model, pad: NodeId) -> Option<Ints> {
         [_, _, Some(filler)] => require(constant_scalar(model, filler)? == 0.0)?,
         _ => return None,
     }
-    let sizes = node.ints("pads").map(Ints::from).or_else(|| model.ints(constant_input(model, pad, 1)?))?;
-    let ([0, 0, starts @ ..], [0, 0, ends @ ..]) = sizes.split_at(sizes.len() / 2) else { return None };
-    require(sizes.iter().all(|&size| size >= 0))?;
-    Some(starts.iter().chain(ends).copied().collect())
+    let sizes: SmallVec<[Dim; 8]> = match node.ints("pads") {
+        Some(sizes) => sizes.iter().copied().map(Dim::Known).collect(),
+        None => model.int_elements(constant_input(model, pad, 1)?)?.into(),
+    };
+    let ([NONE, NONE, starts @ ..], [NONE, NONE, ends @ ..]) = sizes.split_at(sizes.len() / 2) else { return None };
+    // "Same" padding follows from an image's size. Fixed but unnamed, it has no number: 0 keeps the shapes as static.
+    let number = |size: &Dim| if let Dim::Fixed(_) = size { Some(0) } else { size.known().filter(|&size| size >= 0) };
+    starts.iter().chain(ends).map(number).collect()
 }

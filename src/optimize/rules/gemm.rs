@@ -1,7 +1,7 @@
 //! Rewrites that make a Gemm, or fold a neighbour into one.
 
 use super::conv::is_frozen_batch_norm;
-use super::{Edit, constant_input, derived_like, fed_by, followed_by, other_input, require, sole_reader};
+use super::{Edit, constant_input, derived_like, fed_by, feeds_only, followed_by, other_input, require, sole_reader};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Model, NodeId, Tensor, Type, ValueId};
 use crate::optimize::edit::{NewNode, Operand};
@@ -32,7 +32,7 @@ pub(super) fn gemm_transpose<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit
     let swaps = |&transpose: &NodeId| model[transpose].ints("perm").is_none_or(|perm| perm == [1, 0]);
     let untransposed = |input| {
         let (transpose, value) = (fed_by(model, gemm, input, Op::Transpose).filter(swaps)?, model.input(gemm, input)?);
-        let feeds_gemms = model.uses(value).all(|reader| model[reader.node].op == Op::Gemm);
+        let feeds_gemms = feeds_only(model, value, Op::Gemm);
         require(feeds_gemms && !model[value].is_graph_output())?;
         model.input(transpose, 0)
     };

@@ -10,8 +10,8 @@ mod reshape;
 #[cfg(test)]
 mod tests;
 
-use super::Trace;
 use super::edit::Edit;
+use super::{MAX_READERS, Trace};
 use crate::catalog::Op;
 use crate::infer::Knowledge;
 use crate::ir::{Data, GraphId, Model, NodeId, Tensor, ValueId};
@@ -97,6 +97,11 @@ fn fed_by(model: &Model, node: NodeId, input: usize, op: Op) -> Option<NodeId> {
     model.source(node, input).filter(|&source| model[source].op == op)
 }
 
+/// Whether every node that reads a value is an `op`.
+fn feeds_only(model: &Model, value: ValueId, op: Op) -> bool {
+    model.uses(value).take(MAX_READERS).all(|reader| model[reader.node].op == op)
+}
+
 /// The input of a binary `node` that does not come from `source`.
 fn other_input(model: &Model, node: NodeId, source: NodeId) -> Option<ValueId> {
     let &[Some(a), Some(b)] = model.inputs(node) else { return None };
@@ -118,6 +123,6 @@ fn derived_like<'a>(model: &Model<'a>, value: ValueId) -> Tensor<'a> {
 }
 
 /// Turns a condition into an early exit with `?`.
-fn require(condition: bool) -> Option<()> {
+pub(super) fn require(condition: bool) -> Option<()> {
     condition.then_some(())
 }

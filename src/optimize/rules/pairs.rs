@@ -1,7 +1,7 @@
 //! Two neighbours that one node can stand for.
 
 use super::noop::can_bypass;
-use super::{Edit, constant_scalar, fed_by, followed_by, other_input, require};
+use super::{Edit, constant_scalar, fed_by, feeds_only, followed_by, other_input, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Model, NodeId, Tensor, Type};
 use crate::optimize::edit::{NewNode, Operand};
@@ -36,7 +36,7 @@ pub(super) fn relu_clip<'a>(model: &Model<'a>, relu: NodeId) -> Option<Edit<'a>>
 /// `Where(Not(c), a, b)` is `Where(c, b, a)`, if that rids the graph of the Not.
 pub(super) fn not_where<'a>(model: &Model<'a>, node: NodeId) -> Option<Edit<'a>> {
     let not = fed_by(model, node, 0, Op::Not).filter(|&not| can_bypass(model, not))?;
-    require(model.uses(model[not].output(0)?).all(|reader| model[reader.node].op == Op::Where))?;
+    require(feeds_only(model, model[not].output(0)?, Op::Where))?;
     let inputs = [model.input(not, 0)?, model.input(node, 2)?, model.input(node, 1)?];
     Some(Edit::fuse(&[node], [NewNode::new(Op::Where, inputs.map(Operand::Value))]))
 }

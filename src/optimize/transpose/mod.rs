@@ -20,15 +20,13 @@ use smallvec::SmallVec;
 use self::handlers::{Effect, Handler};
 use self::perm::Perm;
 use super::order::runtime_order;
-use super::{Trace, qdq};
+use super::{MAX_READERS, Trace, qdq};
 use crate::catalog::Op;
 use crate::ir::{Data, GraphId, Model, NodeId, Use, ValueId};
 
 const NAME: &str = "TransposeOptimizer";
 /// The runtime leaves older models alone.
 const OLDEST_OPSET: u32 = 7;
-/// A decision looks at no more readers of one value than this, so that a wide fan takes linear time.
-const MAX_READERS: usize = 64;
 
 pub(super) fn push(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     let has = |wanted: fn(Op) -> bool| {

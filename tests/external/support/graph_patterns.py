@@ -32,9 +32,13 @@ def unary(b: Builder, x: Value) -> Value | None:
 
 def operand(b: Builder, x: Value) -> str | Value:
     """Something that broadcasts to `x`."""
-    fitting = [v for v in b.values if v.rank <= x.rank and all(n in (1, m) for n, m in zip(v.shape[::-1], x.shape[::-1]))]
+    fitting = [
+        v for v in b.values if v.rank <= x.rank and all(n in (1, m) for n, m in zip(v.shape[::-1], x.shape[::-1]))
+    ]
     shape = [size if b.chance(0.6) else 1 for size in x.shape[b.randint(0, x.rank) :]]
-    stored = [t.name for t in b.initializers if t.data_type == TensorProto.FLOAT and list(t.dims) in (shape, [x.shape[-1]])]
+    stored = [
+        t.name for t in b.initializers if t.data_type == TensorProto.FLOAT and list(t.dims) in (shape, [x.shape[-1]])
+    ]
     if fitting and b.chance(0.4):
         return b.choice(fitting)
     if stored and b.chance(0.5):
@@ -152,7 +156,9 @@ def conv(b: Builder, x: Value) -> Value | None:
 
 
 def linear(b: Builder, x: Value) -> Value | None:
-    weights = b.weight([x.shape[-1], 4]) if b.chance(0.7) else b.add("Transpose", b.input([4, x.shape[-1]]), perm=[1, 0])
+    weights = (
+        b.weight([x.shape[-1], 4]) if b.chance(0.7) else b.add("Transpose", b.input([4, x.shape[-1]]), perm=[1, 0])
+    )
     is_gemm = x.rank == 2 and b.opset >= 11 and b.chance(0.5)
     y = b.value((*x.shape[:-1], 4), "Gemm" if is_gemm else "MatMul", x, weights)
     if b.chance(0.4):
@@ -178,14 +184,19 @@ def pair(b: Builder, x: Value) -> Value | None:
 
 def casts(b: Builder, x: Value) -> Value | None:
     name = x.name
-    for elem in b.choices([TensorProto.DOUBLE, TensorProto.INT64, TensorProto.INT32, TensorProto.BOOL, TensorProto.UINT8], k=b.randint(1, 3)):
+    for elem in b.choices(
+        [TensorProto.DOUBLE, TensorProto.INT64, TensorProto.INT32, TensorProto.BOOL, TensorProto.UINT8],
+        k=b.randint(1, 3),
+    ):
         name = b.add("Cast", name, to=elem)
     return b.value(x.shape, "Cast", name, to=TensorProto.FLOAT)
 
 
 def twins(b: Builder, x: Value) -> Value | None:
     """The same computation twice, with a default attribute spelt out in one of them now and then."""
-    op, spelt = b.choice([("LeakyRelu", {"alpha": 0.01}), ("Hardmax", {"axis": -1 if b.opset >= 13 else 1}), ("Abs", {})])
+    op, spelt = b.choice(
+        [("LeakyRelu", {"alpha": 0.01}), ("Hardmax", {"axis": -1 if b.opset >= 13 else 1}), ("Abs", {})]
+    )
     if x.rank < 2:
         return None
     first, second = (b.like("Pow", b.like(op, x, **b.choice([{}, spelt])), b.constant(3)) for _ in range(2))
@@ -193,7 +204,9 @@ def twins(b: Builder, x: Value) -> Value | None:
 
 
 def gelu(b: Builder, x: Value) -> Value | None:
-    scaled = b.like("Div", x, b.constant(math.sqrt(2))) if b.chance(0.8) else b.like("Mul", x, b.constant(math.sqrt(0.5)))
+    scaled = (
+        b.like("Div", x, b.constant(math.sqrt(2))) if b.chance(0.8) else b.like("Mul", x, b.constant(math.sqrt(0.5)))
+    )
     factors = [x, b.either_way("Add", b.like("Erf", scaled), b.constant(1)), b.constant(0.5)]
     last = factors.pop(b.randrange(3))
     return b.either_way("Mul", b.either_way("Mul", *factors), last)
@@ -207,7 +220,9 @@ def layer_norm(b: Builder, x: Value) -> Value | None:
     spread = b.add("Sqrt", b.add("Add", b.with_axes("ReduceMean", square, axes), b.constant(1e-5)))
     y = b.like("Div", centred if b.chance(0.8) else b.like("Sub", x, mean), spread)
     for op in ("Mul", "Add"):
-        y = b.either_way(op, y, b.weight(x.shape[-1:] if b.chance(0.85) else b.choice([(), (1,), (1, x.shape[-1])][: x.rank + 1])))
+        y = b.either_way(
+            op, y, b.weight(x.shape[-1:] if b.chance(0.85) else b.choice([(), (1,), (1, x.shape[-1])][: x.rank + 1]))
+        )
     return y
 
 
@@ -256,7 +271,9 @@ def branch(b: Builder, x: Value) -> Value | None:
         for pattern in b.choices([noop, pair, gelu, twins], k=b.randrange(3)):
             result = pattern(b, result) or result
         nodes, (b.nodes, b.values) = b.nodes, outer
-        return helper.make_graph(nodes, "arm", [], [helper.make_tensor_value_info(result.name, TensorProto.FLOAT, None)])
+        return helper.make_graph(
+            nodes, "arm", [], [helper.make_tensor_value_info(result.name, TensorProto.FLOAT, None)]
+        )
 
     condition = b.constant(b.chance(0.5), np.bool_) if b.chance(0.5) else b.input([], TensorProto.BOOL)
     return b.value(x.shape, "If", condition, then_branch=arm(), else_branch=arm())
