@@ -59,12 +59,14 @@ fn is_foldable(model: &Model, node: NodeId) -> bool {
 ///
 /// A size that is unknown here may only hang on elements that were not evaluated, so the operator decides.
 fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
-    let is_unsure = match model[node].op {
-        // ONNX gave these no shape inference at first.
-        Op::GreaterOrEqual | Op::LessOrEqual => model[node].since() < 16,
-        op => matches!(op, Op::NonZero | Op::Compress | Op::NonMaxSuppression | Op::StringSplit),
-    };
-    !is_unsure || model[node].results().all(|value| model[value].ty.element_count().is_some())
+    match model[node].op {
+        Op::NonZero | Op::Compress | Op::NonMaxSuppression | Op::StringSplit => false,
+        // ONNX gave these no shape inference at first, so only a shape that the file declares will do.
+        Op::GreaterOrEqual | Op::LessOrEqual if model[node].since() < 16 => {
+            model[node].results().all(|value| model[value].ty.is_static())
+        }
+        _ => true,
+    }
 }
 
 /// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.
