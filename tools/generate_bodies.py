@@ -10,6 +10,7 @@ Bodies change between releases of `onnx`, so run this with the one that the newe
 """
 
 import itertools
+import string
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -30,18 +31,20 @@ ANY, NEGATIVE = "*", "-"
 CHANNELS = 997
 ELEMS = {name.lower(): number for name, number in TensorProto.DataType.items() if number}
 FLOATS = ["float", "double", "float16", "bfloat16"]
+OTHER_FACTS = {"elem", "rank", "input", "output", "grouped"}
 GIVEN = ["no", "yes"]
-STASH = {"stash_type": [1, 10, 11, 16]}
-LOSS = {"elem0": FLOATS, "input2": GIVEN, "ignore_index": [None, ANY], "reduction": ["mean", "sum", "none"]}
-BLOCKS = {"blocksize": [ANY], "mode": ["DCR", "CRD"]}
+Grid = dict[str, Sequence[Any]]
+STASH: Grid = {"stash_type": [1, 10, 11, 16]}
+LOSS: Grid = {"elem0": FLOATS, "input2": GIVEN, "ignore_index": [None, ANY], "reduction": ["mean", "sum", "none"]}
+BLOCKS: Grid = {"blocksize": [ANY], "mode": ["DCR", "CRD"]}
 
 Facts = dict[str, Any]
-# For each operator whose body is built by code, what that code looks at. See `Facts` in recipe.rs for the names.
-PROBES: dict[str, dict[str, Sequence[Any]]] = {
+# For each operator whose body is built by code, what that code looks at. recipe.rs explains the names.
+PROBES: dict[str, Grid] = {
     "Attention": {
         "elem0": ["float", "double", "float16"], "elem3": [None, "bool", ANY], "input4": GIVEN, "input6": GIVEN,
         "output1": GIVEN, "output3": GIVEN, "is_causal": [0, 1], "softcap": [0.0, ANY], "q_num_heads": [None, ANY],
-        "scale": [ANY], "left_window_size": [-1, ANY], "right_window_size": [-1, ANY],
+        "softmax_precision": [None, 1], "scale": [ANY], "left_window_size": [-1, ANY], "right_window_size": [-1, ANY],
     },
     "Bernoulli": {"elem0": FLOATS, "dtype": [None, ANY]},
     "CastLike": {"elem1": list(ELEMS)},
@@ -59,6 +62,7 @@ PROBES: dict[str, dict[str, Sequence[Any]]] = {
     "LinearAttention": {
         "elem0": FLOATS, "input3": GIVEN, "input4": GIVEN, "input5": GIVEN, "scale": [0.0, ANY],
         "update_rule": ["linear", "gated", "delta", "gated_delta"], "q_num_heads": [ANY], "kv_num_heads": [ANY],
+        "grouped": GIVEN,
     },
     "LogSoftmax": {"axis": [ANY]},
     "NegativeLogLikelihoodLoss": LOSS,
@@ -145,6 +149,8 @@ def probe(schema: Any, opset: int, facts: Facts, trial: int) -> list[str]:
     attrs = {name: value for name, value in facts.items() if name in schema.attributes and value is not None}
     signs = {name: -1 if value == NEGATIVE else 1 for name, value in attrs.items() if value in (ANY, NEGATIVE)}
     stand_ins = {name: stand_in(schema, name, sign, trial) for name, sign in signs.items()}
+    if facts.get("grouped") == "no":
+        stand_ins["q_num_heads"] = stand_ins["kv_num_heads"]
 
     def listed(formals: Sequence[Any], kind: str) -> list[str]:
         names = (formal.name if is_given(formal, kind, at, facts) else "" for at, formal in enumerate(formals))
@@ -203,7 +209,7 @@ def steps(nodes: Sequence[NodeProto], stand_ins: Facts, graph: str, names: dict[
 
     for node in nodes:
         words = [prefix + node.op_type, listed(node.output, names), listed(node.input, names)]
-        nested = []
+        nested: list[str] = []
         for attr in node.attribute:
             if attr.type != AttributeProto.GRAPH:
                 text = literal(attr, stand_ins, node.op_type == "Constant")
@@ -271,7 +277,7 @@ def shown(value: Any) -> str:
 
 def recipe(schema: Any, opsets: range) -> str:
     grid = PROBES[schema.name] if schema.has_context_dependent_function else {}
-    grid = {k: v for k, v in grid.items() if k in schema.attributes or k[:-1] in ("elem", "rank", "input", "output")}
+    grid = {k: v for k, v in grid.items() if k in schema.attributes or k.rstrip(string.digits) in OTHER_FACTS}
     grid = {"opset": opsets, **grid}
     cases: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     compared: dict[str, str] = {}
@@ -296,7 +302,7 @@ def recipe(schema: Any, opsets: range) -> str:
 
 
 def render() -> str:
-    history = defaultdict(list)
+    history: dict[tuple[str, str], list[Any]] = defaultdict(list)
     for schema in onnx.defs.get_all_schemas_with_history():
         if schema.since_version <= NEWEST_OPSET and schema.name not in BUILT_IN_RUST:
             history[schema.domain, schema.name].append(schema)

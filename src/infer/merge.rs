@@ -9,8 +9,8 @@ use crate::ir::{Dim, ElemType, Type};
 /// Joins what was just derived of a value with what was known earlier. Where they conflict, the derived fact holds.
 pub(super) struct Merger<'a> {
     pub arena: &'a Bump,
-    /// Of two names for one size, the runtime keeps the declared one.
-    pub keeps_earlier_names: bool,
+    /// The runtime prefers whatever was declared to a derived name.
+    pub trusts_declarations: bool,
     pub conflict: bool,
 }
 
@@ -55,8 +55,12 @@ impl<'a> Merger<'a> {
             self.conflict = true;
             return derived;
         }
+        // People make a batch dynamic by editing only the input, and leave declarations that say 1.
+        if !self.trusts_declarations && pairs().any(|pair| matches!(pair, (Dim::Named(_), Dim::Known(_)))) {
+            return derived;
+        }
         let merged = pairs().map(|pair| match pair {
-            (Dim::Named(_), name @ Dim::Named(_)) if self.keeps_earlier_names => name,
+            (Dim::Named(_), name @ Dim::Named(_)) if self.trusts_declarations => name,
             (new, old) => better(new, old),
         });
         let reused = [old, new].into_iter().find(|shape| merged.clone().eq(shape.iter().copied()));

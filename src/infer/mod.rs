@@ -122,7 +122,7 @@ impl Pass {
         if matches!(earlier, Type::Tensor(None, None)) {
             return model.set_type(value, derived);
         }
-        let mut merger = merge::Merger { arena: model.arena, keeps_earlier_names: !self.is_full(), conflict: false };
+        let mut merger = merge::Merger { arena: model.arena, trusts_declarations: !self.is_full(), conflict: false };
         let merged = merger.types(derived, earlier);
         if merger.conflict && self.warns {
             let (name, derived, earlier) =

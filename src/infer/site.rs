@@ -192,8 +192,7 @@ impl<'m, 'a> Site<'m, 'a> {
 
     /// Notes that the output's sizes follow from the elements of the inputs, not just from their shapes.
     pub(crate) fn depends_on_data(&self) {
-        let all_constant = self.inputs.iter().flatten().all(|&input| self.model[input].constant);
-        self.note(if all_constant { Elements::Unread } else { Elements::Variable });
+        self.note(Elements::Variable);
     }
 
     /// Reads an input if its elements may be known at this level.

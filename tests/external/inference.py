@@ -30,11 +30,13 @@ SCHEMAS = onnx.defs.get_all_schemas_with_history()
 # Variants in which zooscan does not follow the runtime's inference.
 DEPARTURES = re.compile(
     # The runtime infers a size that its own kernel then contradicts.
-    r"^(10|11|12|19) \w+Pool<.*ceil_mode=1|0\.7,0\.9|^test_attention_3d.*, dynamic$|^2[345] Attention<.*>\(float,"
+    r"^(10|11|12|19) \w+Pool<.*ceil_mode=1|0\.7,0\.9|^test_attention.*, dynamic$|^2[345] Attention<.*>\(float,"
     # Negative axes are not allowed yet.
     r"|^7 (Unsqueeze|Concat)<.*-1"
+    # The runtime folds no bfloat16 Range, which zooscan evaluates in trying.
+    r"|^test_range_bfloat16"
     # A scale, or the queries, of unknown rank.
-    r"|(QLinearConcat|GroupQueryAttention)<.*>\(float,"
+    r"|(QLinearConcat|GroupQueryAttention|LinearAttention)<.*>\(float,"
 )
 SIZES = {"N": 2, "M": 2, "K": 3, "T": 3, "H": 6, "W": 6, "?": 5}
 TENSOR = re.compile(r"(\w+)(?:\[(.*?)\])?(?:\{(.*)\})?")

@@ -2,7 +2,7 @@
 
 use super::image::Image;
 use crate::catalog::Op;
-use crate::infer::site::{Dims, Done, Site, joined, unknowns};
+use crate::infer::site::{Dims, Done, Site, unknowns};
 use crate::infer::size::{better, ceil_quotient, differ};
 use crate::ir::AttrValue;
 use crate::ir::Dim::{self, Known, Unknown};
@@ -174,5 +174,6 @@ pub(crate) fn causal_conv(site: &mut Site) -> Done {
     let input = site.shape(0)?;
     site.share(0, input)?;
     let reach = (*site.shape(1)?.last()? - 1) * site.node.int("dilation").unwrap_or(1);
-    site.set_shape(1, &joined(&[input.split_last()?.1, &[reach]]))
+    let channels = better(site.size(0, 1), site.size(1, 0));
+    site.set_shape(1, &[better(site.size(0, 0), site.size(3, 0)), channels, reach])
 }

@@ -105,18 +105,13 @@ pub(crate) fn top_k(site: &mut Site) -> Done {
     site.repeat_shape(1)
 }
 
-/// How many elements of an input are not zero. The runtime learns that only by folding the node.
-fn count_nonzero(site: &Site, input: usize) -> Dim {
-    site.depends_on_data();
-    let is_small = site.ty(input).element_count().is_some() && (site.is_full() || site.is_constant(0));
-    let elements = is_small.then(|| site.floats(input)).flatten();
-    elements.map_or(Unknown, |elements| Known(elements.iter().filter(|&&element| element != 0.0).count() as i64))
-}
-
 pub(crate) fn non_zero(site: &mut Site) -> Done {
+    site.depends_on_data();
     // For a scalar, the kernel gives one row and the schema none.
     let rank = site.shape(0).filter(|shape| !shape.is_empty()).map_or(Unknown, |shape| Known(shape.len() as i64));
-    site.give(&[rank, count_nonzero(site, 0)])
+    let elements = site.beyond_runtime().and_then(|()| site.floats(0));
+    let count = elements.map(|elements| elements.iter().filter(|&&element| element != 0.0).count() as i64);
+    site.give(&[rank, count.map_or(Unknown, Known)])
 }
 
 pub(crate) fn compress(site: &mut Site) -> Done {

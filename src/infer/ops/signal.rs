@@ -48,7 +48,7 @@ pub(crate) fn dft(site: &mut Site) -> Done {
     };
     let axis = site.axis(axis, input.len())?;
     let given = site.has(1).then(|| site.scalar(1));
-    if given == Some(Dim::Unknown) && !site.is_constant(1) {
+    if given == Some(Dim::Unknown) && !site.is_constant(1) && site.node.since() < 20 {
         site.beyond_runtime()?;
     }
     let length = match (halved, inverse) {

@@ -60,9 +60,15 @@ fn the_runtime_follows_a_shape_of_numbers() {
 
 #[test]
 fn declarations_fill_gaps_and_an_unknown_operator_stops_nothing() {
-    assert_eq!(y("input x: float[N,3]; value y: float[2,?]; y = Relu(x)", Full), "float[2,3]");
+    assert_eq!(y("input x: float[?,3]; value y: float[2,?]; y = Relu(x)", Full), "float[2,3]");
     assert_eq!(y("input x: float[2]; value a: int8[5]; a = my.Op(x); y = Abs(a)", Full), "int8[5]");
     assert_eq!(y("input x: float[2]; a = my.Op(x); y = Shape(a)", Full), "int64[?]");
+}
+
+#[test]
+fn a_size_declared_before_the_input_was_made_dynamic_fools_only_the_runtime() {
+    let text = "input x: float[N,3]; y = Relu(x); output y: float[1,3]";
+    assert_eq!([y(text, Full), y(text, Runtime)], ["float[N,3]", "float[1,3]"]);
 }
 
 #[test]

@@ -131,6 +131,7 @@ fact output3 no yes
 fact is_causal 0 1
 fact softcap 0 *
 fact q_num_heads absent *
+fact softmax_precision absent 1
 | Shape BatchSize Q start=i:0 end=i:1
 | Shape QSeqLen Q start=i:-2 end=i:-1
 | Shape KVSeqLen K start=i:-2 end=i:-1
@@ -186,7 +187,7 @@ elem0=float | Cast AttnBiasT AttnBiasCausalOrNot to=i:1
 | MatMul QKAttnWeight QScaled,KScaled
 elem0=float | Cast QKAttnCast QKAttnWeight to=i:1
 softcap=0 | Add QKAttnWeightSoftcap QKAttnCast,AttnBiasT
-elem0=float | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
+elem0=float elem0=double,float16&softmax_precision=1 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
 | Softmax AttnWeightSoftmax SoftmaxCast
 elem0=float | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 | Constant BiasRowMaxAxes - t:int64:1:-1
@@ -244,13 +245,13 @@ elem3=* | Identity AttnBiasShort attn_mask
 elem0=double | Cast ScaleFactorF ScaleFactorSqrt to=i:11
 elem0=double | Cast AttnBiasT AttnBiasCausalOrNot to=i:11
 elem0=double | Cast QKAttnCast QKAttnWeight to=i:11
-elem0=double | Cast SoftmaxCast QKAttnWeightSoftcap to=i:11
+elem0=double&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:11
 elem0=double | Cast SoftmaxOut AttnWeightSoftmax to=i:11
 elem0=double&softcap=* | Cast SoftcapF Softcap to=i:11
 elem0=float16 | Cast ScaleFactorF ScaleFactorSqrt to=i:10
 elem0=float16 | Cast AttnBiasT AttnBiasCausalOrNot to=i:10
 elem0=float16 | Cast QKAttnCast QKAttnWeight to=i:10
-elem0=float16 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:10
+elem0=float16&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:10
 elem0=float16 | Cast SoftmaxOut AttnWeightSoftmax to=i:10
 elem0=float16&softcap=* | Cast SoftcapF Softcap to=i:10",
 (Op::Attention, 24) => "\
@@ -267,6 +268,7 @@ fact output3 no yes
 fact is_causal 0 1
 fact softcap 0 *
 fact q_num_heads absent *
+fact softmax_precision absent 1
 | Shape BatchSize Q start=i:0 end=i:1
 | Shape QSeqLen Q start=i:-2 end=i:-1
 | Shape KVSeqLen K start=i:-2 end=i:-1
@@ -324,7 +326,7 @@ elem0=float | Cast AttnBiasT AttnBiasCausalPad to=i:1
 | MatMul QKAttnWeight QScaled,KScaled
 elem0=float | Cast QKAttnCast QKAttnWeight to=i:1
 softcap=0 | Add QKAttnWeightSoftcap QKAttnCast,AttnBiasT
-elem0=float | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
+elem0=float elem0=double,float16&softmax_precision=1 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
 | Softmax AttnWeightSoftmax SoftmaxCast
 elem0=float | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 | Constant BiasRowMaxAxes - t:int64:1:-1
@@ -405,13 +407,13 @@ elem3=* | Identity AttnBiasShort attn_mask
 elem0=double | Cast ScaleFactorF ScaleFactorSqrt to=i:11
 elem0=double | Cast AttnBiasT AttnBiasCausalPad to=i:11
 elem0=double | Cast QKAttnCast QKAttnWeight to=i:11
-elem0=double | Cast SoftmaxCast QKAttnWeightSoftcap to=i:11
+elem0=double&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:11
 elem0=double | Cast SoftmaxOut AttnWeightSoftmax to=i:11
 elem0=double&softcap=* | Cast SoftcapF Softcap to=i:11
 elem0=float16 | Cast ScaleFactorF ScaleFactorSqrt to=i:10
 elem0=float16 | Cast AttnBiasT AttnBiasCausalPad to=i:10
 elem0=float16 | Cast QKAttnCast QKAttnWeight to=i:10
-elem0=float16 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:10
+elem0=float16&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:10
 elem0=float16 | Cast SoftmaxOut AttnWeightSoftmax to=i:10
 elem0=float16&softcap=* | Cast SoftcapF Softcap to=i:10",
 (Op::Attention, 25) => "\
@@ -430,6 +432,7 @@ fact output3 no yes
 fact is_causal 0 1
 fact softcap 0 *
 fact q_num_heads absent *
+fact softmax_precision absent 1
 fact left_window_size -1 *
 fact right_window_size -1 *
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Shape BatchSize Q start=i:0 end=i:1
@@ -490,7 +493,7 @@ input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Mul K
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | MatMul QKAttnWeight QScaled,KScaled
 elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no | Cast QKAttnCast QKAttnWeight to=i:1
 input4=no&input6=no&softcap=0 input4=no&input6=yes&output1=no&softcap=0 input4=yes&input6=no&softcap=0 | Add QKAttnWeightSoftcap QKAttnCast,AttnBiasT
-elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
+elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no elem0=double,float16&input4=no&input6=no&softmax_precision=1 elem0=double,float16&input4=no&input6=yes&output1=no&softmax_precision=1 elem0=double,float16&input4=yes&input6=no&softmax_precision=1 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Softmax AttnWeightSoftmax SoftmaxCast
 elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Constant BiasRowMaxAxes - t:int64:1:-1
@@ -604,13 +607,13 @@ elem3=*&input4=no&input6=no elem3=*&input4=no&input6=yes&output1=no elem3=*&inpu
 elem0=double&input4=no&input6=no elem0=double&input4=no&input6=yes&output1=no elem0=double&input4=yes&input6=no | Cast ScaleFactorF ScaleFactorSqrt to=i:11
 elem0=double&input4=no&input6=no elem0=double&input4=no&input6=yes&output1=no elem0=double&input4=yes&input6=no | Cast AttnBiasT AttnBiasCausalPad to=i:11
 elem0=double&input4=no&input6=no elem0=double&input4=no&input6=yes&output1=no elem0=double&input4=yes&input6=no | Cast QKAttnCast QKAttnWeight to=i:11
-elem0=double&input4=no&input6=no elem0=double&input4=no&input6=yes&output1=no elem0=double&input4=yes&input6=no | Cast SoftmaxCast QKAttnWeightSoftcap to=i:11
+elem0=double&input4=no&input6=no&softmax_precision=absent elem0=double&input4=no&input6=yes&output1=no&softmax_precision=absent elem0=double&input4=yes&input6=no&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:11
 elem0=double&input4=no&input6=no elem0=double&input4=no&input6=yes&output1=no elem0=double&input4=yes&input6=no | Cast SoftmaxOut AttnWeightSoftmax to=i:11
 elem0=double&input4=no&input6=no&softcap=* elem0=double&input4=no&input6=yes&output1=no&softcap=* elem0=double&input4=yes&input6=no&softcap=* | Cast SoftcapF Softcap to=i:11
 elem0=float16&input4=no&input6=no elem0=float16&input4=no&input6=yes&output1=no elem0=float16&input4=yes&input6=no | Cast ScaleFactorF ScaleFactorSqrt to=i:10
 elem0=float16&input4=no&input6=no elem0=float16&input4=no&input6=yes&output1=no elem0=float16&input4=yes&input6=no | Cast AttnBiasT AttnBiasCausalPad to=i:10
 elem0=float16&input4=no&input6=no elem0=float16&input4=no&input6=yes&output1=no elem0=float16&input4=yes&input6=no | Cast QKAttnCast QKAttnWeight to=i:10
-elem0=float16&input4=no&input6=no elem0=float16&input4=no&input6=yes&output1=no elem0=float16&input4=yes&input6=no | Cast SoftmaxCast QKAttnWeightSoftcap to=i:10
+elem0=float16&input4=no&input6=no&softmax_precision=absent elem0=float16&input4=no&input6=yes&output1=no&softmax_precision=absent elem0=float16&input4=yes&input6=no&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:10
 elem0=float16&input4=no&input6=no elem0=float16&input4=no&input6=yes&output1=no elem0=float16&input4=yes&input6=no | Cast SoftmaxOut AttnWeightSoftmax to=i:10
 elem0=float16&input4=no&input6=no&softcap=* elem0=float16&input4=no&input6=yes&output1=no&softcap=* elem0=float16&input4=yes&input6=no&softcap=* | Cast SoftcapF Softcap to=i:10",
 (Op::Bernoulli, 15 | 22) => "\
@@ -1188,10 +1191,11 @@ fact elem0 float double float16 bfloat16
 fact input3 no yes
 fact scale 0 *
 fact update_rule linear gated delta gated_delta
+fact grouped no yes
 | Constant NegOne1D - t:int64:1:-1
 | Constant One1D - t:int64:1:1
 | Constant HqConst - t:int64:1:@q_num_heads
-| Constant HkvConst - t:int64:1:@kv_num_heads
+grouped=no | Constant HkvConst - t:int64:1:@q_num_heads
 | Shape BatchDim query start=i:0 end=i:1
 | Shape SeqLenDim query start=i:1 end=i:2
 | Concat QShape4D BatchDim,SeqLenDim,HqConst,NegOne1D axis=i:0
@@ -1212,10 +1216,6 @@ scale=0 | Squeeze DkScalar DkDim
 scale=0 | Cast DkFloat DkScalar to=i:1
 scale=0 | Sqrt SqrtDk DkFloat
 scale=0 | Reciprocal ScaleFactor SqrtDk
-| Constant GroupSize - t:int64:1:?
-| Constant Two1D - t:int64:1:2
-| Concat StateExpandShape BatchDim,HkvConst,GroupSize,DkDim,DvDim axis=i:0
-| Concat StateReadShape BatchDim,HqConst,DkDim,DvDim axis=i:0
 | Constant NegTwo1D - t:int64:1:-2
 update_rule=linear | Scan FinalState,OutputAccum State0,Q4D,K4D,V4D num_scan_inputs=i:3 body=g:FinalState.body:FinalState.body/state_in,FinalState.body/q_t,FinalState.body/k_t,FinalState.body/v_t:FinalState.body/state_out,FinalState.body/output_t
 | FinalState.body/Cast FinalState.body/q_t_f FinalState.body/q_t to=i:1
@@ -1225,11 +1225,8 @@ update_rule=linear | Scan FinalState,OutputAccum State0,Q4D,K4D,V4D num_scan_inp
 update_rule=linear,gated | FinalState.body/Unsqueeze FinalState.body/WriteRow FinalState.body/v_t_f,NegTwo1D
 | FinalState.body/MatMul FinalState.body/Outer FinalState.body/KtCol,FinalState.body/WriteRow
 update_rule=linear,delta | FinalState.body/Add FinalState.body/state_out FinalState.body/state_in,FinalState.body/Outer
-| FinalState.body/Unsqueeze FinalState.body/StateUnsq FinalState.body/state_out,Two1D
-| FinalState.body/Expand FinalState.body/StateExpanded FinalState.body/StateUnsq,StateExpandShape
-| FinalState.body/Reshape FinalState.body/StateForRead FinalState.body/StateExpanded,StateReadShape
 | FinalState.body/Unsqueeze FinalState.body/QtRow FinalState.body/q_t_f,NegTwo1D
-| FinalState.body/MatMul FinalState.body/ReadOut FinalState.body/QtRow,FinalState.body/StateForRead
+grouped=no | FinalState.body/MatMul FinalState.body/ReadOut FinalState.body/QtRow,FinalState.body/state_out
 | FinalState.body/Squeeze FinalState.body/ReadSq FinalState.body/ReadOut,NegTwo1D
 | FinalState.body/Mul FinalState.body/output_t_f ScaleFactor,FinalState.body/ReadSq
 | FinalState.body/CastLike FinalState.body/output_t FinalState.body/output_t_f,FinalState.body/q_t
@@ -1237,6 +1234,15 @@ update_rule=linear,delta | FinalState.body/Add FinalState.body/state_out FinalSt
 | Concat OutputShape3D BatchDim,SeqLenDim,NegOne1D axis=i:0
 | Reshape output OutputTransposed,OutputShape3D
 input3=no | CastLike present_state FinalState,query
+grouped=yes | Constant HkvConst - t:int64:1:@kv_num_heads
+grouped=yes | Constant GroupSize - t:int64:1:?
+grouped=yes | Constant Two1D - t:int64:1:2
+grouped=yes | Concat StateExpandShape BatchDim,HkvConst,GroupSize,DkDim,DvDim axis=i:0
+grouped=yes | Concat StateReadShape BatchDim,HqConst,DkDim,DvDim axis=i:0
+grouped=yes | FinalState.body/Unsqueeze FinalState.body/StateUnsq FinalState.body/state_out,Two1D
+grouped=yes | FinalState.body/Expand FinalState.body/StateExpanded FinalState.body/StateUnsq,StateExpandShape
+grouped=yes | FinalState.body/Reshape FinalState.body/StateForRead FinalState.body/StateExpanded,StateReadShape
+grouped=yes | FinalState.body/MatMul FinalState.body/ReadOut FinalState.body/QtRow,FinalState.body/StateForRead
 update_rule=gated,gated_delta | Reshape DecayReshaped decay,KVShape4D
 update_rule=gated,gated_delta | Transpose Decay4D DecayReshaped perm=is:1,0,2,3
 update_rule=gated | Scan FinalState,OutputAccum State0,Q4D,K4D,V4D,Decay4D num_scan_inputs=i:4 body=g:FinalState.body:FinalState.body/state_in,FinalState.body/q_t,FinalState.body/k_t,FinalState.body/v_t,FinalState.body/decay_t:FinalState.body/state_out,FinalState.body/output_t

@@ -9,8 +9,8 @@
 //! ```
 //!
 //! Alternative conditions are separated by spaces, and `-` is an empty list of names. A fact is `opset`, `elemN` or
-//! `rankN` (of input N), `inputN` or `outputN` (whether it is given), or an attribute. An attribute whose value is not
-//! listed counts as `-` if it is negative, or else as `*`.
+//! `rankN` (of input N), `inputN` or `outputN` (whether it is given), `grouped` (whether query heads share keys) or an
+//! attribute. A value that is not listed counts as `-` if it is negative, or else as `*`.
 //!
 //! A value is `i:1`, `f:0.5`, `s:text`, `is:1,2`, `fs:1,2`, `@name` (the node's attribute), `g:name:inputs:outputs`
 //! (a subgraph) or `t:type:sizes:elements`. A tensor's elements may be `@name`, or `?` where they are computed from an
@@ -78,6 +78,7 @@ impl<'a> Recipe<'a> {
         let given = |is_given| Some(if is_given { "yes" } else { "no" }.into());
         let value = match name {
             "opset" => Some(model[node].operator.opset.to_string().into()),
+            "grouped" => given(model[node].int("q_num_heads") != model[node].int("kv_num_heads")),
             _ if let Some(index) = index("input") => given(model.input(node, index).is_some()),
             _ if let Some(index) = index("output") => given(model[node].output(index).is_some()),
             _ if let Some(index) = index("elem") => {
