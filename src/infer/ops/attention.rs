@@ -1,7 +1,7 @@
 //! Attention, in the standard's form and in those that the runtime's transformer optimizer produces.
 
 use crate::infer::site::{Done, Site, with_size};
-use crate::infer::size::exact_quotient;
+use crate::infer::size::{better, exact_quotient};
 use crate::ir::Dim::{self, Known, Unknown};
 
 /// The axis of a key or value cache, `[batch, heads, length, head size]`, that grows.
@@ -40,6 +40,9 @@ pub(crate) fn flex(site: &mut Site) -> Done {
 /// The output, the last state, and the state after each token.
 pub(crate) fn linear(site: &mut Site) -> Done {
     let ([batch, length, queries], [_, _, values]) = (site.sizes(0)?, site.sizes(2)?);
+    // Any of the inputs may be the one whose sizes are known.
+    let batch = (1..site.input_count()).fold(batch, |batch, input| better(batch, site.size(input, 0)));
+    let length = [1, 2, 4, 5].into_iter().fold(length, |length, input| better(length, site.size(input, 1)));
     let query_heads = site.size_attr("q_num_heads");
     let (value_heads, output_heads) = match site.node.int("v_num_heads") {
         Some(heads @ 1..) => (Known(heads), Known(heads)),
