@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+/// Starts the name of a file that is not in its place yet.
+pub(crate) const STAGED_PREFIX: &str = ".zooscan-";
+
 /// A file being written beside its destination. Dropping it leaves the destination as it was.
 ///
 /// To replace several files together, write them all before committing the first.
@@ -19,7 +22,7 @@ impl Staged {
         let destination = destination.canonicalize().unwrap_or_else(|_| destination.to_owned());
         let folder = destination.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let create = |path: &Path| std::fs::File::create_new(path);
-        let file = tempfile::Builder::new().prefix(".zooscan-").make_in(folder, create)?;
+        let file = tempfile::Builder::new().prefix(STAGED_PREFIX).make_in(folder, create)?;
         Ok(Self { file, destination })
     }
 

@@ -25,6 +25,8 @@ use crate::ir::{Census, Format, Model};
 pub(crate) const MAX_DEPTH: usize = 64;
 /// How many nodes a model's function calls may expand to.
 pub(crate) const MAX_INLINED_NODES: usize = 1_000_000;
+/// From this IR version on, an initializer that is also an input is only that input's default.
+const OVERRIDABLE_SINCE: i64 = 4;
 
 /// Tells the format by content, so that a misnamed file is still read rightly.
 pub(crate) fn format_of(bytes: &[u8]) -> Format {

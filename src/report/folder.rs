@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::files::Staged;
+use crate::files::{STAGED_PREFIX, Staged};
 
 /// Large enough that a report on a hundred models takes a handful of system calls.
 const BUFFER_BYTES: usize = 64 * 1024;
@@ -71,7 +71,7 @@ fn remove_leftovers(folder: &Path) {
     let is_old =
         |entry: &std::fs::DirEntry| Some(entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > LEFTOVER_AGE);
     for entry in folder.read_dir().into_iter().flatten().flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(b".zooscan-") && is_old(&entry) == Some(true) {
+        if entry.file_name().as_encoded_bytes().starts_with(STAGED_PREFIX.as_bytes()) && is_old(&entry) == Some(true) {
             let _ = std::fs::remove_file(entry.path());
         }
     }

@@ -13,14 +13,12 @@ use super::function::{Function, FunctionKey};
 use super::tensor::{last_bytes, read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, ValueId};
-use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES};
+use crate::load::{OVERRIDABLE_SINCE, LoadError, MAX_DEPTH, MAX_INLINED_NODES};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
 type Result<T> = std::result::Result<T, LoadError>;
 
-/// From this IR version on, an initializer that is also an input is only that input's default.
-const OVERRIDABLE_SINCE: i64 = 4;
 /// Bounds the inputs, attributes and tensors that calls can multiply, as `MAX_INLINED_NODES` bounds the nodes.
 const MAX_INLINED_BYTES: usize = 256 * MAX_INLINED_NODES;
 /// Names in a function are copied for each call, up to this length.

@@ -12,10 +12,8 @@ use super::source::Source;
 use super::types::{read_sparse, read_tensor, read_type};
 use super::{Result, opset, saved};
 use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
-use crate::load::{LoadError, MAX_DEPTH};
+use crate::load::{OVERRIDABLE_SINCE, LoadError, MAX_DEPTH};
 
-/// From this IR version on, an initializer that is also an input is only that input's default.
-const OVERRIDABLE_SINCE: i64 = 4;
 /// The least that a stored node or subgraph takes.
 const TABLE_BYTES: usize = 16;
 
