@@ -8,10 +8,9 @@ use std::ops::RangeInclusive;
 use smallvec::SmallVec;
 
 use super::{ElemSet, ElemType, Op, Release};
-use crate::ir::{Model, NodeId};
 
 /// Earlier wheels do not list their kernels, so earlier releases are given this one's.
-pub(crate) const OLDEST: Release = Release(17);
+const OLDEST: Release = Release(17);
 
 /// As a last version: the kernel was registered for the newest version of its time.
 const OPEN: u8 = u8::MAX;
@@ -54,6 +53,11 @@ macro_rules! kernels {
 
 include!("generated/kernels.rs");
 
+/// The warning that is due for a release without facts of its own.
+pub(crate) fn caveat(release: Release) -> Option<String> {
+    (release < OLDEST).then(|| format!("kernel facts start at release {OLDEST}; those are used for {release}"))
+}
+
 fn in_release(op: Op, release: Release) -> impl Iterator<Item = &'static Kernel> {
     let release = release.max(OLDEST);
     in_any_release(op).iter().filter(move |kernel| (kernel.oldest..=kernel.newest).contains(&release))
@@ -80,7 +84,7 @@ pub(crate) fn ranges(op: Op, release: Release) -> impl Iterator<Item = RangeIncl
 ///
 /// As in the runtime, the first argument of each type variable decides. One that is omitted, unknown or no tensor is
 /// `None`, and fits any kernel.
-fn accepts_with(
+pub(crate) fn accepts_with(
     op: Op,
     since: u32,
     release: Release,
@@ -95,14 +99,7 @@ fn accepts_with(
     in_release(op, release).any(|kernel| kernel.serves(since) && SIGNATURES[kernel.signature as usize].iter().all(met))
 }
 
-/// Whether a full build has a CPU kernel for the node's version and types. An unknown type fits.
-pub(crate) fn fits(model: &Model, id: NodeId, release: Release) -> bool {
-    let node = &model[id];
-    let input = |index| model.elem(model.input(id, index)?);
-    accepts_with(node.op, node.since(), release, input, |index| model.elem(node.output(index)?))
-}
-
-/// [`fits`], for a node that exists only as lists of types.
+/// [`accepts_with`], for lists of types.
 pub(crate) fn accepts(
     op: Op,
     since: u32,
@@ -172,7 +169,7 @@ mod tests {
         let model = crate::testing::model(
             "input x: float[2]; input i: int16[2]; a = Relu(x); b = Relu(i); c = HardSwish(x); d = zoo.Own(x); output a",
         );
-        let fitting: Vec<_> = model.all_nodes().map(|node| fits(&model, node, Release(24))).collect();
+        let fitting: Vec<_> = model.all_nodes().map(|node| model.has_kernel(node, Release(24))).collect();
         assert_eq!(fitting, [true, false, false, false]);
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Symbol, Type, Use, Value, ValueId};
-use crate::catalog::{Domain, Op};
+use crate::catalog::{Domain, Op, Release, kernels};
 
 /// A model full of faults would otherwise bury its report.
 const MAX_WARNINGS: usize = 20;
@@ -292,6 +292,13 @@ impl<'a> Model<'a> {
 
     pub(crate) fn shape(&self, value: ValueId) -> Option<&'a [Dim]> {
         self[value].ty.shape()
+    }
+
+    /// Whether a full build has a CPU kernel for the node's version and types. An unknown type fits.
+    pub(crate) fn has_kernel(&self, id: NodeId, release: Release) -> bool {
+        let node = &self[id];
+        let input = |index| self.elem(self.input(id, index)?);
+        kernels::accepts_with(node.op, node.since(), release, input, |index| self.elem(node.output(index)?))
     }
 
     /// What is known of the elements of a small integer or boolean value.

@@ -45,6 +45,7 @@ impl Outline {
 /// The changes in one line: `1 model added, 2 verdicts worse`.
 pub(crate) fn headline(changes: &Comparison) -> String {
     let worse = changes.verdicts.iter().filter(|change| change.is_worse()).count();
+    let better = changes.verdicts.iter().filter(|change| change.is_better()).count();
     let counts = [
         (changes.added.len(), "model", "added"),
         (changes.removed.len(), "model", "removed"),
@@ -52,7 +53,8 @@ pub(crate) fn headline(changes: &Comparison) -> String {
         (changes.broken.len(), "model", "newly unreadable"),
         (changes.repaired.len(), "model", "readable again"),
         (worse, "verdict", "worse"),
-        (changes.verdicts.len() - worse, "verdict", "moved otherwise"),
+        (better, "verdict", "better"),
+        (changes.verdicts.len() - worse - better, "verdict", "moved to or from UNKNOWN"),
         (changes.kernels_gained.len(), "kernel", "gained"),
         (changes.kernels_lost.len(), "kernel", "lost"),
     ];

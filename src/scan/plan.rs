@@ -53,10 +53,7 @@ impl Plan {
             profiles: Digest(judge.fingerprint()),
         };
         let mut warnings = Vec::from_iter(found.passed_over.suspicious().map(|passed_over| passed_over.to_string()));
-        if settings.release() < kernels::OLDEST {
-            let (asked, oldest) = (settings.release(), kernels::OLDEST);
-            warnings.push(format!("kernel facts start at release {oldest}; those are used for {asked}"));
-        }
+        warnings.extend(kernels::caveat(settings.release()));
         let (analyser, label) = (Analyser { settings, judge, runtime }, options.label.clone());
         Ok(Self { analyser, files: found.files, shard, label, began, started, jobs: options.jobs, warnings })
     }

@@ -34,7 +34,7 @@ impl Settings {
         self.ort_versions.last().copied().unwrap_or(Release::NEWEST)
     }
 
-    pub(super) fn build(&self) -> config::Target {
+    pub(crate) fn build(&self) -> config::Target {
         let (level, platform, types) = (self.level, self.target_platform, self.type_reduction);
         config::Target { level, platform, release: self.release(), types }
     }

@@ -71,10 +71,7 @@ struct ReleaseArgs {
 
 impl ReleaseArgs {
     fn release(&self) -> Release {
-        if self.ort_version < kernels::OLDEST {
-            let (asked, oldest) = (self.ort_version, kernels::OLDEST);
-            console::warn(format_args!("kernel facts start at release {oldest}; those are used for {asked}"));
-        }
+        kernels::caveat(self.ort_version).into_iter().for_each(console::warn);
         self.ort_version
     }
 }

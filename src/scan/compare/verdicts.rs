@@ -61,6 +61,12 @@ impl VerdictChange {
         let fell = |old, new| new < old && new != Verdict::Unknown;
         fell(self.old_verdict, self.new_verdict) || fell(self.old_fixed_verdict, self.new_fixed_verdict)
     }
+
+    /// Whether a verdict rose and neither fell.
+    pub(crate) fn is_better(&self) -> bool {
+        let rose = |old, new| new > old && old != Verdict::Unknown;
+        !self.is_worse() && (rose(self.old_verdict, self.new_verdict) || rose(self.old_fixed_verdict, self.new_fixed_verdict))
+    }
 }
 
 impl fmt::Display for VerdictChange {
