@@ -4,7 +4,7 @@
 //! steps over a field without touching its bytes, which is what keeps weights off the disk and out of memory.
 
 /// The messages of `proto/onnx.proto`, for what is decoded whole or written.
-#[allow(dead_code, reason = "generated")]
+#[allow(dead_code, clippy::enum_variant_names, reason = "generated")]
 pub(crate) mod onnx {
     include!(concat!(env!("OUT_DIR"), "/onnx.rs"));
 }

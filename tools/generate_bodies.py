@@ -44,7 +44,7 @@ PROBES: dict[str, Grid] = {
     "Attention": {
         "elem0": ["float", "double", "float16"], "elem3": [None, "bool", ANY], "input4": GIVEN, "input6": GIVEN,
         "output1": GIVEN, "output3": GIVEN, "is_causal": [0, 1], "softcap": [0.0, ANY], "q_num_heads": [None, ANY],
-        "softmax_precision": [None, 1], "scale": [ANY], "left_window_size": [-1, ANY], "right_window_size": [-1, ANY],
+        "softmax_precision": [None, ANY], "scale": [ANY], "left_window_size": [-1, ANY], "right_window_size": [-1, ANY],
     },
     "Bernoulli": {"elem0": FLOATS, "dtype": [None, ANY]},
     "CastLike": {"elem1": list(ELEMS)},
@@ -124,6 +124,8 @@ def stand_in(schema: Any, name: str, sign: int, trial: int) -> Any:
     number = sign * (1009 + 20 * sorted(schema.attributes).index(name) + 2 * trial)
     if name == "q_num_heads":  # must be a multiple
         return stand_in(schema, "kv_num_heads", sign, trial) * (3 + trial)
+    if name == "softmax_precision":  # must be a floating-point type; no probed input has this one
+        return TensorProto.BFLOAT16
     if name == "dtype":
         return TensorProto.UINT16 + trial
     call = onnx.parser.parse_graph(f'mod (float a) => (float b) {{ b = Call <graph = "{name}"> (a) }}')

@@ -43,7 +43,7 @@ def signature(schema: Any, standard: bool) -> str:
     def variable(name: str) -> str:
         types = set(allowed.get(name, [name]))
         bits = sum(TENSOR_BITS.get(text, 0) for text in types)
-        return f'var("{name}", {bits:#x}, {str(any(text not in TENSOR_BITS for text in types)).lower()})'
+        return f"var({bits:#x}, {str(any(text not in TENSOR_BITS for text in types)).lower()})"
 
     inputs, outputs = (", ".join(map(parameter, formals)) for formals in (schema.inputs, schema.outputs))
     return f"&[{inputs}], &[{outputs}], &[{', '.join(map(variable, names))}]"

@@ -6,5 +6,7 @@ mod ops;
 mod release;
 
 pub(crate) use elem_type::{ElemSet, ElemType};
-pub(crate) use ops::{Domain, Op, Param, Schema, Status, TypeVar};
+#[cfg(test)]
+pub(crate) use ops::Status;
+pub(crate) use ops::{Domain, Op, Param, Schema};
 pub(crate) use release::Release;

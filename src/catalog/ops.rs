@@ -50,6 +50,7 @@ impl Domain {
 #[derive(Debug)]
 pub(crate) struct Schema {
     pub since: u32,
+    #[cfg_attr(not(test), expect(dead_code, reason = "tells the tests which versions need a shape rule"))]
     pub status: Status,
     pub inputs: &'static [Param],
     pub outputs: &'static [Param],
@@ -77,10 +78,9 @@ pub(crate) enum Param {
     Mixed(u8),
 }
 
-/// A type constraint, such as `T`. A parameter of one fixed type has a variable named after it: `tensor(int64)`.
+/// A type constraint, such as `T`. A parameter of one fixed type has a variable too.
 #[derive(Debug)]
 pub(crate) struct TypeVar {
-    pub name: &'static str,
     pub tensors: ElemSet,
     /// Whether it also allows sequences, maps, optionals or sparse tensors.
     pub containers: bool,
@@ -120,7 +120,7 @@ macro_rules! operators {
     ($($variant:ident: $domain:ident $name:literal $schemas:tt)*) => {
         /// An operator, whatever its version. Outside `ai.onnx` the name has a prefix for its domain.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[allow(clippy::upper_case_acronyms, reason = "operators keep their ONNX names")]
+        #[allow(clippy::upper_case_acronyms, clippy::enum_variant_names, reason = "operators keep their ONNX names")]
         pub(crate) enum Op {
             $($variant,)*
             /// A call of a model's own function, or an operator that the catalog does not know.
@@ -139,8 +139,8 @@ const fn schema(since: u32, status: Status, inputs: Params, outputs: Params, var
     Schema { since, status, inputs, outputs, vars }
 }
 
-const fn var(name: &'static str, tensors: u32, containers: bool) -> TypeVar {
-    TypeVar { name, tensors: ElemSet(tensors), containers }
+const fn var(tensors: u32, containers: bool) -> TypeVar {
+    TypeVar { tensors: ElemSet(tensors), containers }
 }
 
 include!("generated/ops.rs");

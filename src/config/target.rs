@@ -29,7 +29,11 @@ impl Target {
     /// The comments that open a config: the files that are missing from it, with their errors, and what it is for.
     ///
     /// There is no date, so the file changes only when the build should.
-    pub(crate) fn header<'m>(&self, unreadable: impl Iterator<Item = (&'m str, &'m str)>, sources: &str) -> Vec<String> {
+    pub(crate) fn header<'m>(
+        &self,
+        unreadable: impl Iterator<Item = (&'m str, &'m str)>,
+        sources: &str,
+    ) -> Vec<String> {
         let mut lines: Vec<_> = unreadable.map(|(path, error)| format!("- {path}: {error}")).collect();
         if !lines.is_empty() {
             lines.insert(0, format!("INCOMPLETE: {} could not be read:", counted(lines.len(), "model")));

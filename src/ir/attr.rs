@@ -112,7 +112,6 @@ impl<'a> Node<'a> {
         string: String -> &'a [u8],
         ints: Ints -> &'a [i64],
         floats: Floats -> &'a [f32],
-        strings: Strings -> &'a [&'a [u8]],
         tensor: Tensor -> &'a Tensor<'a>,
         subgraph: Graph -> GraphId,
     }

@@ -120,12 +120,6 @@ impl<'a> Model<'a> {
         }
     }
 
-    pub(crate) fn set_op(&mut self, node: NodeId, op: Op) {
-        let operator = self.operator_of(op);
-        (self[node].op, self[node].operator) = (operator.op, operator);
-        self.mark_stale(node);
-    }
-
     /// Adds an attribute, or replaces the one of that name.
     pub(crate) fn set_attr(&mut self, node: NodeId, attr: Attr<'a>) {
         let attrs: Vec<_> =

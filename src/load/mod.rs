@@ -17,7 +17,6 @@ mod tests;
 use bumpalo::Bump;
 pub(crate) use error::LoadError;
 pub(crate) use file::{ModelFile, open};
-pub(crate) use onnx::{Function, attach_body};
 
 use crate::ir::{Census, Format, Model};
 

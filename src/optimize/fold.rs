@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::edit::remove_with_dead_sources;
 use super::{Trace, rules};
-use crate::catalog::{Domain, Op, Release, kernels};
+use crate::catalog::{Domain, Op, Release};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type, ValueId};
 
@@ -86,7 +86,7 @@ fn fold(model: &mut Model, node: NodeId) -> bool {
             model[value].ty.element_count().unwrap_or(0).saturating_mul(bits) / 8 <= MAX_RESULT_BYTES
         })
     };
-    if !model[node].results().all(fits) || !kernels::fits(model, node, Release::NEWEST) {
+    if !model[node].results().all(fits) || !model.has_kernel(node, Release::NEWEST) {
         model[node].results().for_each(|value| model[value].data = None);
         return false;
     }

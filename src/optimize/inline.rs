@@ -1,7 +1,7 @@
 //! What the runtime does to a model at every level: Constant nodes become initializers, and functions are inlined.
 
 use super::bodies;
-use crate::catalog::{Op, Release, kernels};
+use crate::catalog::{Op, Release};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, GraphId, Model, NodeId};
 use crate::load::{MAX_DEPTH, MAX_INLINED_NODES};
@@ -45,7 +45,7 @@ pub(crate) fn expand(model: &mut Model, knowledge: Knowledge, release: Release) 
 
 /// The nodes that [`expand`] tries to replace. An ORT-format model has none.
 pub(crate) fn expandable(model: &Model, release: Release) -> impl Iterator<Item = NodeId> {
-    let needs_body = move |&node: &NodeId| bodies::exists(model, node) && !kernels::fits(model, node, release);
+    let needs_body = move |&node: &NodeId| bodies::exists(model, node) && !model.has_kernel(node, release);
     model.all_nodes().take_while(|_| model.format == Format::Onnx).filter(needs_body)
 }
 

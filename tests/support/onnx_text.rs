@@ -18,6 +18,7 @@ use onnx::type_proto::{self, Value};
 use onnx::*;
 use prost::Message;
 
+#[allow(clippy::enum_variant_names, reason = "generated")]
 pub mod onnx {
     include!(concat!(env!("OUT_DIR"), "/onnx.rs"));
 }

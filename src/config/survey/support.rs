@@ -12,7 +12,7 @@ use crate::ir::{ElemType, Model, NodeId, ValueId};
 pub(super) fn without_kernel(model: &Model, release: Release) -> Vec<NodeId> {
     let mut judged = FxHashSet::default();
     let is_first = |&node: &NodeId| judged.insert((model[node].operator.index, type_signature(model, node)));
-    let lacks_kernel = |&node: &NodeId| model[node].op != Op::Constant && !kernels::fits(model, node, release);
+    let lacks_kernel = |&node: &NodeId| model[node].op != Op::Constant && !model.has_kernel(node, release);
     model.all_nodes().filter(is_first).filter(lacks_kernel).collect()
 }
 

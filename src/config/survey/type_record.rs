@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::support::runs_in_float;
-use crate::catalog::{Op, Release, kernels};
+use crate::catalog::{Op, Release};
 use crate::config::needs::TypeUse;
 use crate::config::predict::OpSet;
 use crate::config::{TypeFilter, type_usage};
@@ -26,10 +26,7 @@ impl TypeRecord {
             if used.is_unrestricted() {
                 continue;
             }
-            if model.format == Format::Onnx
-                && !kernels::fits(model, node, release)
-                && runs_in_float(model, node, release)
-            {
+            if model.format == Format::Onnx && !model.has_kernel(node, release) && runs_in_float(model, node, release) {
                 widen_float16(&mut used);
             }
             self.seen.entry(model[node].op).or_default().add_seen(&used);

@@ -9,7 +9,7 @@ use crate::wire::{Fields, WireError};
 pub(super) type FunctionKey<'a> = [Name<'a>; 3];
 
 #[derive(Default)]
-pub(crate) struct Function<'a> {
+pub(super) struct Function<'a> {
     pub(super) key: FunctionKey<'a>,
     pub(super) inputs: Vec<Name<'a>>,
     pub(super) outputs: Vec<Name<'a>>,
@@ -21,7 +21,7 @@ pub(crate) struct Function<'a> {
 
 impl<'a> Function<'a> {
     /// Reads a `FunctionProto`.
-    pub(crate) fn read(encoded: &'a [u8]) -> Result<Self, WireError> {
+    pub(super) fn read(encoded: &'a [u8]) -> Result<Self, WireError> {
         let mut function = Self::default();
         function.key[0] = Opsets::spelt(b"");
         for field in Fields::of(encoded) {

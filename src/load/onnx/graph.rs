@@ -13,7 +13,7 @@ use super::function::{Function, FunctionKey};
 use super::tensor::{last_bytes, read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, ValueId};
-use crate::load::{OVERRIDABLE_SINCE, LoadError, MAX_DEPTH, MAX_INLINED_NODES};
+use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES, OVERRIDABLE_SINCE};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
@@ -26,11 +26,6 @@ const LONGEST_INLINED_NAME: usize = 120;
 
 pub(super) fn read_main<'a>(model: &mut Model<'a>, graph: &'a [u8], functions: &[Function<'a>]) -> Result<()> {
     Reader::new(model, functions).read_graph(GraphId::MAIN, graph)
-}
-
-/// Gives `node` the nodes of `function` as its `body`, wired to its inputs and with its attributes filled in.
-pub(crate) fn attach_body<'a>(model: &mut Model<'a>, node: NodeId, function: &Function<'a>) -> Result<()> {
-    Reader::new(model, &[]).read_call(node, function, Vec::new())
 }
 
 struct Reader<'r, 'a> {

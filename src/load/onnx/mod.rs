@@ -8,8 +8,7 @@ mod tensor;
 
 use bumpalo::Bump;
 pub(super) use census::census;
-pub(crate) use function::Function;
-pub(crate) use graph::attach_body;
+use function::Function;
 
 use super::LoadError;
 use crate::catalog::Domain;

@@ -12,7 +12,7 @@ use super::source::Source;
 use super::types::{read_sparse, read_tensor, read_type};
 use super::{Result, opset, saved};
 use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
-use crate::load::{OVERRIDABLE_SINCE, LoadError, MAX_DEPTH};
+use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE};
 
 /// The least that a stored node or subgraph takes.
 const TABLE_BYTES: usize = 16;

@@ -65,7 +65,8 @@ impl VerdictChange {
     /// Whether a verdict rose and neither fell.
     pub(crate) fn is_better(&self) -> bool {
         let rose = |old, new| new > old && old != Verdict::Unknown;
-        !self.is_worse() && (rose(self.old_verdict, self.new_verdict) || rose(self.old_fixed_verdict, self.new_fixed_verdict))
+        !self.is_worse()
+            && (rose(self.old_verdict, self.new_verdict) || rose(self.old_fixed_verdict, self.new_fixed_verdict))
     }
 }
 
