@@ -131,7 +131,7 @@ fact output3 no yes
 fact is_causal 0 1
 fact softcap 0 *
 fact q_num_heads absent *
-fact softmax_precision absent 1
+fact softmax_precision absent *
 | Shape BatchSize Q start=i:0 end=i:1
 | Shape QSeqLen Q start=i:-2 end=i:-1
 | Shape KVSeqLen K start=i:-2 end=i:-1
@@ -187,7 +187,7 @@ elem0=float | Cast AttnBiasT AttnBiasCausalOrNot to=i:1
 | MatMul QKAttnWeight QScaled,KScaled
 elem0=float | Cast QKAttnCast QKAttnWeight to=i:1
 softcap=0 | Add QKAttnWeightSoftcap QKAttnCast,AttnBiasT
-elem0=float elem0=double,float16&softmax_precision=1 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
+elem0=float&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
 | Softmax AttnWeightSoftmax SoftmaxCast
 elem0=float | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 | Constant BiasRowMaxAxes - t:int64:1:-1
@@ -198,6 +198,7 @@ elem0=float | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 | Where SoftmaxOutSafe RowAllMasked,ZeroProbT,SoftmaxOut
 | MatMul YPreReshape SoftmaxOutSafe,VAttentionInput
 q_num_heads=absent | Identity Y YPreReshape
+softmax_precision=* | Cast SoftmaxCast QKAttnWeightSoftcap to=@softmax_precision
 q_num_heads=* | Constant QNumHeadsAttr - t:int64:1:@q_num_heads
 q_num_heads=* | Constant KVNumHeadsAttr - t:int64:1:@kv_num_heads
 q_num_heads=* | Constant NegOne - t:int64:1:-1
@@ -268,7 +269,7 @@ fact output3 no yes
 fact is_causal 0 1
 fact softcap 0 *
 fact q_num_heads absent *
-fact softmax_precision absent 1
+fact softmax_precision absent *
 | Shape BatchSize Q start=i:0 end=i:1
 | Shape QSeqLen Q start=i:-2 end=i:-1
 | Shape KVSeqLen K start=i:-2 end=i:-1
@@ -326,7 +327,7 @@ elem0=float | Cast AttnBiasT AttnBiasCausalPad to=i:1
 | MatMul QKAttnWeight QScaled,KScaled
 elem0=float | Cast QKAttnCast QKAttnWeight to=i:1
 softcap=0 | Add QKAttnWeightSoftcap QKAttnCast,AttnBiasT
-elem0=float elem0=double,float16&softmax_precision=1 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
+elem0=float&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
 | Softmax AttnWeightSoftmax SoftmaxCast
 elem0=float | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 | Constant BiasRowMaxAxes - t:int64:1:-1
@@ -337,6 +338,7 @@ elem0=float | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 | Where SoftmaxOutSafe RowAllMasked,ZeroProbT,SoftmaxOut
 | MatMul YPreReshape SoftmaxOutSafe,VAttentionInput
 q_num_heads=absent | Identity Y YPreReshape
+softmax_precision=* | Cast SoftmaxCast QKAttnWeightSoftcap to=@softmax_precision
 q_num_heads=* | Constant QNumHeadsAttr - t:int64:1:@q_num_heads
 q_num_heads=* | Constant KVNumHeadsAttr - t:int64:1:@kv_num_heads
 q_num_heads=* | Constant NegOne - t:int64:1:-1
@@ -432,7 +434,7 @@ fact output3 no yes
 fact is_causal 0 1
 fact softcap 0 *
 fact q_num_heads absent *
-fact softmax_precision absent 1
+fact softmax_precision absent *
 fact left_window_size -1 *
 fact right_window_size -1 *
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Shape BatchSize Q start=i:0 end=i:1
@@ -493,7 +495,7 @@ input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Mul K
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | MatMul QKAttnWeight QScaled,KScaled
 elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no | Cast QKAttnCast QKAttnWeight to=i:1
 input4=no&input6=no&softcap=0 input4=no&input6=yes&output1=no&softcap=0 input4=yes&input6=no&softcap=0 | Add QKAttnWeightSoftcap QKAttnCast,AttnBiasT
-elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no elem0=double,float16&input4=no&input6=no&softmax_precision=1 elem0=double,float16&input4=no&input6=yes&output1=no&softmax_precision=1 elem0=double,float16&input4=yes&input6=no&softmax_precision=1 | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
+elem0=float&input4=no&input6=no&softmax_precision=absent elem0=float&input4=no&input6=yes&output1=no&softmax_precision=absent elem0=float&input4=yes&input6=no&softmax_precision=absent | Cast SoftmaxCast QKAttnWeightSoftcap to=i:1
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Softmax AttnWeightSoftmax SoftmaxCast
 elem0=float&input4=no&input6=no elem0=float&input4=no&input6=yes&output1=no elem0=float&input4=yes&input6=no | Cast SoftmaxOut AttnWeightSoftmax to=i:1
 input4=no&input6=no input4=no&input6=yes&output1=no input4=yes&input6=no | Constant BiasRowMaxAxes - t:int64:1:-1
@@ -529,6 +531,7 @@ input4=no&input6=no&left_window_size=*&right_window_size=-1 input4=no&input6=yes
 input4=no&input6=no&left_window_size=*&right_window_size=* input4=no&input6=yes&output1=no&left_window_size=*&right_window_size=* input4=yes&input6=no&left_window_size=*&right_window_size=* | LessOrEqual WinLeftOk WinDiff,LeftWindowSizeNoDim
 input4=no&input6=no&left_window_size=*&right_window_size=* input4=no&input6=yes&output1=no&left_window_size=*&right_window_size=* input4=yes&input6=no&left_window_size=*&right_window_size=* | LessOrEqual WinRightOk WinRightDiff,RightWindowSizeNoDim
 input4=no&input6=no&left_window_size=*&right_window_size=* input4=no&input6=yes&output1=no&left_window_size=*&right_window_size=* input4=yes&input6=no&left_window_size=*&right_window_size=* | And WinOk WinLeftOk,WinRightOk
+input4=no&input6=no&softmax_precision=* input4=no&input6=yes&output1=no&softmax_precision=* input4=yes&input6=no&softmax_precision=* | Cast SoftmaxCast QKAttnWeightSoftcap to=@softmax_precision
 input4=no&input6=no&q_num_heads=* input4=no&input6=yes&output1=no&q_num_heads=* input4=yes&input6=no&q_num_heads=* | Constant QNumHeadsAttr - t:int64:1:@q_num_heads
 input4=no&input6=no&q_num_heads=* input4=no&input6=yes&output1=no&q_num_heads=* input4=yes&input6=no&q_num_heads=* | Constant KVNumHeadsAttr - t:int64:1:@kv_num_heads
 input4=no&input6=no&q_num_heads=* input4=no&input6=yes&output1=no&q_num_heads=* input4=yes&input6=no&q_num_heads=* | Constant NegOne - t:int64:1:-1
