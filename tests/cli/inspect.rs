@@ -18,7 +18,7 @@ fn json_shows_the_graph_as_written() {
     let shown = with_net().run("inspect net.onnx --json --skip-optimize").exits(0).json();
     let stem = json!({"name": "stem", "domain": "ai.onnx", "op_type": "Conv", "inputs": ["x", "w"], "outputs": ["a"], "fallback": null});
     assert_eq!((&shown["nodes"][0], shown["nodes"].as_array().unwrap().len()), (&stem, 3));
-    assert_eq!(shown["values"]["y"], json!({"dtype": "float", "shape": ["batch", 8, null, null]}));
+    assert_eq!(shown["values"]["y"], json!({"dtype": "float", "shape": ["batch", 8, "?", "?"]}));
     assert_eq!(shown["values"]["w"], json!({"dtype": "float", "shape": [8, 3, 1, 1]}));
 }
 

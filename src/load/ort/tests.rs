@@ -89,7 +89,7 @@ fn attributes_and_small_constants_are_read_but_long_lists_are_not() {
     let node = &model[id];
     assert_eq!((node.int("i"), node.float("f")), (Some(0), Some(0.5)));
     assert_eq!((node.ints("is"), node.floats("fs")), (Some(&[1, 2][..]), Some(&[0.5][..])));
-    assert_eq!(node.strings("ss"), Some(&[&b"a"[..]][..]));
+    assert_eq!(node.attr("ss"), Some(AttrValue::Strings(&[b"a"])));
     assert_eq!(node.tensor("t").unwrap().floats(model.arena), Some(&[7.0][..]));
     assert_eq!(node.attr("long"), Some(AttrValue::Other));
     assert_eq!((model.input(id, 0), node.output(1)), (None, None));
