@@ -31,7 +31,7 @@ pub(crate) enum LoadError {
     Invalid(String),
     #[error("subgraphs, function calls or types nest more than {MAX_DEPTH} deep, which is zooscan's limit")]
     TooDeep,
-    #[error("function calls expand to more than {MAX_INLINED_NODES} nodes, which is zooscan's limit")]
+    #[error("function calls expand to more than {MAX_INLINED_NODES} nodes or as much memory, which is zooscan's limit")]
     TooManyInlinedNodes,
     #[error("cannot read the file: {0}")]
     Io(io::Error),

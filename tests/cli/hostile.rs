@@ -72,6 +72,19 @@ fn functions_that_expand_exponentially_are_refused() {
 }
 
 #[test]
+fn loops_within_loops_take_no_exponential_time() {
+    let wrap = |inner, level: usize| {
+        let outer = level + 1;
+        format!(
+            "v{level} = Loop<body={{ input i{level}: int64[]; input c{level}: bool[]; input x{level}: float; {inner}
+            k{level} = Identity(c{level}); g{level} = Concat<axis=0>(x{level}, x{level}); output k{level}; output g{level} }}>(n, _, x{outer})"
+        )
+    };
+    let loops = (0..40).fold(String::new(), wrap);
+    assert_eq!(error_of_text(&format!("input n: int64[]; input x40: float[2,N]; {loops}; output v39")), "");
+}
+
+#[test]
 fn nesting_is_analysed_up_to_the_limit_and_refused_beyond() {
     let nested = |depth: usize| {
         let wrap = |inner, level| {

@@ -1,7 +1,11 @@
 //! A function's definition. Its nodes stay encoded, and are decoded anew for each call.
 
+use rustc_hash::FxHashMap;
+
 use super::read_import;
+use super::tensor::last_bytes;
 use crate::ir::{Name, Opsets};
+use crate::load::MAX_DEPTH;
 use crate::wire::Payload::Bytes;
 use crate::wire::{Fields, WireError};
 
@@ -42,5 +46,41 @@ impl<'a> Function<'a> {
             }
         }
         Ok(function)
+    }
+}
+
+/// A model's functions.
+pub(super) struct Library<'f, 'a> {
+    functions: FxHashMap<FunctionKey<'a>, &'f Function<'a>>,
+    least_sizes: FxHashMap<FunctionKey<'a>, usize>,
+}
+
+impl<'f, 'a> Library<'f, 'a> {
+    pub(super) fn new(functions: &'f [Function<'a>]) -> Self {
+        let functions = functions.iter().map(|function| (function.key, function)).collect();
+        Self { functions, least_sizes: FxHashMap::default() }
+    }
+
+    pub(super) fn get(&self, key: &FunctionKey<'a>) -> Option<&'f Function<'a>> {
+        self.functions.get(key).copied()
+    }
+
+    /// How many nodes a call expands to, subgraphs aside. It lets an exponential one be refused before any is built.
+    pub(super) fn least_size(&mut self, function: &Function<'a>, depth: usize) -> usize {
+        if let Some(&size) = self.least_sizes.get(&function.key) {
+            return size;
+        }
+        // Recursion and too deep a nesting are for the caller to report.
+        self.least_sizes.insert(function.key, 0);
+        let mut size = function.nodes.len();
+        for node in function.nodes.iter().take_while(|_| depth < MAX_DEPTH) {
+            let [domain, op_type, overload] =
+                [7, 4, 8].map(|field| last_bytes(node, field).ok().flatten().unwrap_or_default());
+            if let Some(callee) = self.get(&[Opsets::spelt(domain), Name(op_type), Name(overload)]) {
+                size = size.saturating_add(self.least_size(callee, depth + 1));
+            }
+        }
+        self.least_sizes.insert(function.key, size);
+        size
     }
 }

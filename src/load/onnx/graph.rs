@@ -9,18 +9,18 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::attr::{Content, constant_of, read_attr};
-use super::function::{Function, FunctionKey};
+use super::function::{Function, Library};
 use super::tensor::{last_bytes, read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, ValueId};
+use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
 use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES, OVERRIDABLE_SINCE};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
 type Result<T> = std::result::Result<T, LoadError>;
 
-/// Bounds the inputs, attributes and tensors that calls can multiply, as `MAX_INLINED_NODES` bounds the nodes.
-const MAX_INLINED_BYTES: usize = 256 * MAX_INLINED_NODES;
+/// Bounds the names, inputs and attributes that calls can multiply, as `MAX_INLINED_NODES` bounds the nodes.
+const MAX_INLINED_BYTES: usize = 512 * MAX_INLINED_NODES;
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
 
@@ -30,12 +30,13 @@ pub(super) fn read_main<'a>(model: &mut Model<'a>, graph: &'a [u8], functions: &
 
 struct Reader<'r, 'a> {
     model: &'r mut Model<'a>,
-    functions: FxHashMap<FunctionKey<'a>, &'r Function<'a>>,
+    functions: Library<'r, 'a>,
     scopes: Vec<Scope<'a>>,
     calls: Vec<Call<'r, 'a>>,
     /// By domain and name as written; sound for functions too, since the model's imports come first.
     operators: FxHashMap<(&'a [u8], &'a [u8]), &'a Operator<'a>>,
     inlined_nodes: usize,
+    /// Those of inputs and outputs; everything else is in the arena, which keeps its own count.
     inlined_bytes: usize,
 }
 
@@ -65,7 +66,7 @@ struct Unconnected<'a> {
 
 impl<'r, 'a> Reader<'r, 'a> {
     fn new(model: &'r mut Model<'a>, functions: &'r [Function<'a>]) -> Self {
-        let functions = functions.iter().map(|function| (function.key, function)).collect();
+        let functions = Library::new(functions);
         let operators = FxHashMap::default();
         Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, inlined_nodes: 0, inlined_bytes: 0 }
     }
@@ -136,11 +137,13 @@ impl<'r, 'a> Reader<'r, 'a> {
     ) -> Result<()> {
         if self.calls.iter().any(|call| call.function.key == function.key) {
             return Err(LoadError::Invalid(format!("function \"{}\" calls itself", function.key[1])));
+        } else if self.functions.least_size(function, 0) > MAX_INLINED_NODES {
+            return Err(LoadError::TooManyInlinedNodes);
         }
         let body = self.model.add_graph(node);
         self.model[node].body = Some(body);
         self.calls.push(Call { function, node, graphs });
-        self.enter(body, function.nodes.len(), function.inputs.len())?;
+        self.enter(body, function.nodes.len(), function.inputs.len() + function.outputs.len())?;
         for (index, &name) in function.inputs.iter().enumerate() {
             let actual = self.model.input(node, index);
             self.scope().names.insert(name, actual);
@@ -152,14 +155,17 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn enter(&mut self, graph: GraphId, nodes: usize, sources: usize) -> Result<()> {
-        if !self.calls.is_empty() {
-            // One more for the scope itself, or calls of an empty function would be free.
-            self.inlined_nodes += nodes + sources / 4 + usize::from(nodes == 0);
-        }
         if self.scopes.len() > MAX_DEPTH {
             return Err(LoadError::TooDeep);
-        } else if self.inlined_nodes > MAX_INLINED_NODES || self.inlined_bytes > MAX_INLINED_BYTES {
-            return Err(LoadError::TooManyInlinedNodes);
+        }
+        if !self.calls.is_empty() {
+            // Calls of an empty function are not free either.
+            self.inlined_nodes += nodes.max(1);
+            self.inlined_bytes += sources * size_of::<Value>();
+            let bytes = self.inlined_bytes + self.model.arena.allocated_bytes();
+            if self.inlined_nodes > MAX_INLINED_NODES || bytes > MAX_INLINED_BYTES {
+                return Err(LoadError::TooManyInlinedNodes);
+            }
         }
         let values = nodes + nodes / 8 + sources;
         self.model.reserve(nodes, values);
@@ -241,7 +247,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         }
         if !self.calls.is_empty() {
-            self.inlined_bytes += size_of::<Attr>() * (input_names.len() - first_input + outputs.len() + attrs.len());
+            self.inlined_bytes +=
+                size_of::<Name>() * (input_names.len() - first_input) + size_of::<Value>() * outputs.len();
         }
         let operator = self.operator(domain, op_type);
         let node = self.model.add_bare_node(graph, operator);
@@ -321,10 +328,14 @@ impl<'r, 'a> Reader<'r, 'a> {
         let Operator { op, domain, op_type, .. } = *self.model[node].operator;
         // The runtime prefers its own operator to a function of the same name.
         if op == Op::Custom
-            && let Some(&function) = self.functions.get(&[domain, op_type, overload])
+            && let Some(function) = self.functions.get(&[domain, op_type, overload])
         {
             return self.read_call(node, function, graphs);
         }
+        if graphs.is_empty() {
+            return Ok(());
+        }
+        let mut attrs = self.model[node].attrs.to_vec();
         for (name, content) in graphs {
             let value = match content {
                 Content::Graph(encoded) => AttrValue::Graph(self.read_subgraph(node, encoded)?),
@@ -335,8 +346,9 @@ impl<'r, 'a> Reader<'r, 'a> {
                 }
                 Content::Value(_) | Content::Reference(_) => continue,
             };
-            self.model.set_attr(node, Attr { name, value });
+            attrs.push(Attr { name, value });
         }
+        self.model[node].attrs = self.model.arena.alloc_slice_copy(&attrs);
         Ok(())
     }
 
