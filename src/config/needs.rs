@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::document::{Listing, is_writable_name};
+use super::document::{Listing, is_writable};
 use super::kernel::qualified;
 use super::{Config, TypeFilter};
 use crate::ir::Census;
@@ -82,7 +82,7 @@ impl Collector {
     const MAX_WARNINGS: usize = 20;
 
     pub fn add(&mut self, origin: Origin, domain: Text, operator: Text, opset: u32) {
-        if is_writable_name(&domain) && is_writable_name(&operator) {
+        if is_writable(&domain, &operator) {
             self.groups.entry((origin, domain, opset)).or_default().insert(operator);
         } else {
             self.warn(format!(

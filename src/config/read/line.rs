@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::type_json;
 use crate::catalog::{Domain, Op};
-use crate::config::document::{ALL_OPERATORS_DIRECTIVE, GLOBAL_TYPES_DIRECTIVE, is_writable_name};
+use crate::config::document::{
+    ALL_OPERATORS_DIRECTIVE, GLOBAL_TYPES_DIRECTIVE, is_writable_name, meant_domain, meant_operator,
+};
 use crate::config::type_usage;
 use crate::config::types::{GLOBAL_TYPE_NAMES, TypeFilter};
 
@@ -112,7 +114,7 @@ fn domain_name(written: &str, notes: &mut Vec<String>) -> Result<String, String>
     if !is_writable_name(written) {
         return Err(format!("{} is not a domain name such as `{DEFAULT_DOMAIN}`", quoted(written)));
     }
-    let known = Domain::find(written.to_ascii_lowercase().as_bytes()).map(Domain::name);
+    let known = meant_domain(written).map(Domain::name);
     Ok(respelled(written, known, notes))
 }
 
@@ -120,10 +122,8 @@ fn operator_name(domain: &str, written: &str, notes: &mut Vec<String>) -> Result
     if !is_writable_name(written) {
         return Err(format!("{} is not an operator name; separate operators with commas", quoted(written)));
     }
-    let unknown_in = |&domain: &Domain| Op::find(domain, written.as_bytes()).is_none();
-    let Some(domain) = Domain::find(domain.as_bytes()).filter(unknown_in) else { return Ok(written.into()) };
-    let mut siblings = Op::all().filter(|op| op.domain() == Some(domain)).map(Op::name);
-    let known = siblings.find(|name| name.eq_ignore_ascii_case(written));
+    let Some(domain) = Domain::find(domain.as_bytes()) else { return Ok(written.into()) };
+    let known = meant_operator(domain, written).map(Op::name);
     if known.is_none() {
         notes.push(format!("{} has no operator {}, so it selects nothing", domain.name(), quoted(written)));
     }
