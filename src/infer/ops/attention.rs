@@ -1,5 +1,6 @@
 //! Attention, in the standard's form and in those that the runtime's transformer optimizer produces.
 
+use crate::catalog::Op;
 use crate::infer::site::{Done, Site, with_size};
 use crate::infer::size::{better, exact_quotient};
 use crate::ir::Dim::{self, Known, Unknown};
@@ -49,6 +50,10 @@ pub(crate) fn linear(site: &mut Site) -> Done {
         _ => (site.size_attr("kv_num_heads"), query_heads),
     };
     let (key_size, value_size) = (exact_quotient(queries, query_heads), exact_quotient(values, value_heads));
+    let key_size = match site.node.op {
+        Op::LinearAttention => better(key_size, exact_quotient(site.size(1, 2), value_heads)),
+        _ => key_size,
+    };
     let state = if site.has(3) { site.elem(3) } else { site.elem(0) };
     (1..site.output_count()).for_each(|output| site.set_elem(output, state));
     site.give(&[batch, length, output_heads * value_size])?;
