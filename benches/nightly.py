@@ -17,6 +17,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 PAGE, MB = 4096, 1e6
 LENGTH_DELIMITED, FIXED_WIDTHS = 2, {1: 8, 5: 4}
@@ -56,13 +57,13 @@ def weights(data: bytes, at: int, end: int, message: str) -> Iterator[tuple[int,
 
 
 def make_zoo(source: Path, big: Path, files: int) -> None:
-    """The first tenth of the files go to `first`, the others to `rest`; both have every model about equally often."""
+    """Each of the folders `tenth0` to `tenth9` has every model about equally often."""
     models = sorted(source.rglob("*.onnx"))
     for index, model in enumerate(models):
         data = model.read_bytes()
         edges = [0, *(edge for hole in weights(data, 0, len(data), "model") for edge in hole), len(data)]
         for number in range(index, files, len(models)):
-            copy = big / ("first" if number < files // 10 else "rest") / f"{number // len(models):04}"
+            copy = big / f"tenth{number * 10 // files}" / f"{number // len(models):04}"
             copy /= model.relative_to(source)
             copy.parent.mkdir(parents=True, exist_ok=True)
             with copy.open("wb") as file:
@@ -90,6 +91,19 @@ def scan(zooscan: Path, *arguments: object) -> Cost:
     return Cost(seconds, int(done.stderr.splitlines()[-1]) * 1024 / MB)
 
 
+def growth_in_time(zooscan: Path, zoo: Path, out: Path, runs: int) -> tuple[Cost, float]:
+    """The best full scan, and how many times as long one takes as a scan of a tenth.
+
+    Each full scan is set against scans of all ten tenths. So both sides read the same files, equally long after their
+    last use; one tenth scanned again and again would have a warmer page cache than the whole can.
+    """
+    fulls, tenths = [], []
+    for _ in range(runs):
+        fulls.append(scan(zooscan, zoo, "--out", out))
+        tenths += [scan(zooscan, tenth, "--out", out) for tenth in sorted(zoo.iterdir())]
+    return min(fulls), fmean(cost.seconds for cost in fulls) / fmean(cost.seconds for cost in tenths)
+
+
 def figures(zooscan: Path, folder: Path, runs: int) -> Iterator[tuple[str, bool]]:
     zoo, out, history = folder / "zoo", folder / "out", folder / "history.db"
 
@@ -101,11 +115,11 @@ def figures(zooscan: Path, folder: Path, runs: int) -> Iterator[tuple[str, bool]
     rescan = best(zoo, "--history", history)
     growth = (history.stat().st_size - stored) / runs / MB
     page = (out / "index.html").stat().st_size / MB
-    full, tenth = best(zoo), best(zoo / "first")
-    one, two = best(zoo / "first", "--jobs", 1), best(zoo / "first", "--jobs", 2)
+    full, scaling = growth_in_time(zooscan, zoo, out, runs)
+    one, two = best(zoo / "tenth0", "--jobs", 1), best(zoo / "tenth0", "--jobs", 2)
 
     peak = max(cost.peak_mb for cost in (first_night, rescan, full))
-    scaling, threads, saving = full.seconds / tenth.seconds, one.seconds / two.seconds, full.seconds / rescan.seconds
+    threads, saving = one.seconds / two.seconds, full.seconds / rescan.seconds
     yield f"full scan {full.seconds:.2f} s, {scaling:.1f} times a tenth of the files (want at most 11)", scaling <= 11
     yield f"two threads are {threads:.2f} times as fast as one (want 1.7)", threads >= 1.7
     yield f"peak memory {full.peak_mb:.0f} MB, or {peak:.0f} MB with a history (want under 400)", peak < 400
