@@ -38,9 +38,10 @@ fn model(bytes: &[u8]) -> bool {
     static JUDGE: LazyLock<Judge> =
         LazyLock::new(|| Judge::new(&Selection::default()).expect("built-in profiles load"));
     let arena = Bump::new();
+    let census = load::census(bytes.into()).unwrap_or_default();
     let Ok(model) = load::decode_bytes(bytes, &arena) else { return false };
     let needs = needs_of(model.clone());
-    let config = Config::from_needs([&needs, &Needs::from_census(&model.census())]);
+    let config = Config::from_needs([&needs, &Needs::from_census(&census)]);
     assert_reads_back(&config);
     judge(model, &JUDGE);
     true

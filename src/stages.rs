@@ -35,9 +35,9 @@ pub fn time(zoo: &Path) -> Result<Times, Box<dyn Error>> {
     let target = Target::default();
     for found in times.of("discover", || Search::new([zoo]).find())?.files {
         let file = times.of("map and unmap", || load::open(&found.path))?;
-        times.of("census, with the page faults", || load::census(&file))?;
+        times.of("census", || load::census(file.encoded()))?;
         let arena = Bump::new();
-        let mut model = times.of("decode", || load::decode(&file, &arena))?;
+        let mut model = times.of("decode, with the page faults", || load::decode(&file, &arena))?;
         let mut survey = Survey::new(&target);
         times.of("predict kernels", || survey.written(&model));
         times.of("inline and infer", || optimize::prepare(&mut model));

@@ -9,6 +9,12 @@ pub(crate) mod onnx {
     include!(concat!(env!("OUT_DIR"), "/onnx.rs"));
 }
 
+// The wire types, which are the low three bits of a key.
+const VARINT: u64 = 0;
+const FIXED_64: u64 = 1;
+const DELIMITED: u64 = 2;
+const FIXED_32: u64 = 5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum WireError {
     #[error("a field runs past the end of its message")]
@@ -24,6 +30,29 @@ pub(crate) enum Payload<'a> {
     /// A string, a message or a packed list.
     Bytes(&'a [u8]),
     Fixed32(u32),
+}
+
+/// A key and a length or a number: two varints.
+pub(crate) const LONGEST_HEAD: usize = 2 * LONGEST_VARINT;
+const LONGEST_VARINT: usize = 10;
+
+/// A field up to its contents, or all of it if it is a number.
+pub(crate) struct Head {
+    pub number: u32,
+    /// How many bytes the head takes.
+    pub bytes: usize,
+    /// The length of the string, message or packed list that follows.
+    pub contents: Option<usize>,
+}
+
+/// Reads the head of the first field, of which `message` need hold no more.
+#[inline(always)]
+pub(crate) fn head(message: &[u8]) -> Result<Head, WireError> {
+    let mut fields = Fields::of(message);
+    let (number, wire_type) = fields.key()?;
+    let contents =
+        if wire_type == DELIMITED { Some(fields.length()?) } else { fields.number(wire_type).map(|_| None)? };
+    Ok(Head { number, bytes: message.len() - fields.rest.len(), contents })
 }
 
 /// Yields each field's number and payload, and ends after the first error.
@@ -44,19 +73,34 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn field(&mut self) -> Result<(u32, Payload<'a>), WireError> {
+        let (number, wire_type) = self.key()?;
+        if wire_type != DELIMITED {
+            return Ok((number, self.number(wire_type)?));
+        }
+        let length = self.length()?;
+        Ok((number, Payload::Bytes(self.rest.split_off(..length).ok_or(WireError::Overrun)?)))
+    }
+
+    /// A field's number and wire type.
+    #[inline(always)]
+    fn key(&mut self) -> Result<(u32, u64), WireError> {
         let key = varint(&mut self.rest)?;
-        let number = u32::try_from(key >> 3).ok().filter(|&number| number > 0).ok_or(WireError::Invalid)?;
-        let payload = match key & 7 {
-            2 => {
-                let length = usize::try_from(varint(&mut self.rest)?).map_err(|_| WireError::Overrun)?;
-                Payload::Bytes(self.rest.split_off(..length).ok_or(WireError::Overrun)?)
-            }
-            0 => Payload::Varint(varint(&mut self.rest)?),
-            5 => Payload::Fixed32(u32::from_le_bytes(self.fixed()?)),
-            1 => Payload::Fixed64(u64::from_le_bytes(self.fixed()?)),
-            _ => return Err(WireError::Invalid),
-        };
-        Ok((number, payload))
+        Ok((u32::try_from(key >> 3).ok().filter(|&number| number > 0).ok_or(WireError::Invalid)?, key & 7))
+    }
+
+    #[inline(always)]
+    fn length(&mut self) -> Result<usize, WireError> {
+        usize::try_from(varint(&mut self.rest)?).map_err(|_| WireError::Overrun)
+    }
+
+    #[inline(always)]
+    fn number(&mut self, wire_type: u64) -> Result<Payload<'a>, WireError> {
+        match wire_type {
+            VARINT => Ok(Payload::Varint(varint(&mut self.rest)?)),
+            FIXED_32 => Ok(Payload::Fixed32(u32::from_le_bytes(self.fixed()?))),
+            FIXED_64 => Ok(Payload::Fixed64(u64::from_le_bytes(self.fixed()?))),
+            _ => Err(WireError::Invalid),
+        }
     }
 
     #[inline]
@@ -90,13 +134,16 @@ fn varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
             *bytes = rest;
             Ok(first.into())
         }
+        [low, high @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Ok(u64::from(high) << 7 | u64::from(low & 0x7f))
+        }
         _ => long_varint(bytes),
     }
 }
 
 fn long_varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
-    const LONGEST: usize = 10;
-    let cause = if bytes.len() < LONGEST { WireError::Overrun } else { WireError::Invalid };
+    let cause = if bytes.len() < LONGEST_VARINT { WireError::Overrun } else { WireError::Invalid };
     prost::encoding::decode_varint(bytes).map_err(|_| cause)
 }
 

@@ -12,11 +12,10 @@ use memmap2::MmapMut;
 
 use super::field::{MAX_MESSAGE_DEPTH, Message, tensor};
 use super::rope::fields;
+use crate::wire::LONGEST_HEAD;
 
 /// Longer than any tensor whose values inference reads.
 pub(super) const LEAST_HOLE_BYTES: usize = 32 * 1024;
-/// A field's key and its length or value: two varints.
-const LONGEST_HEADER: usize = 20;
 const LEAST_READ_BYTES: usize = 4096;
 
 pub(super) struct Skeleton<'f> {
@@ -50,7 +49,7 @@ impl<'f> Skeleton<'f> {
     /// Gives up on a message at its first damaged field, which the loader then reports.
     fn read_message(&mut self, kind: Message, Range { mut start, end }: Range<usize>, depth: usize) -> io::Result<()> {
         while start < end {
-            self.read_up_to(start + LONGEST_HEADER)?;
+            self.read_up_to(start + LONGEST_HEAD)?;
             let Some(Ok(field)) = fields(&self.bytes[start..end]).next() else { break };
             let (number, length) = (field.number, field.bytes().map_or(0, <[u8]>::len));
             start += field.whole.len();

@@ -3,6 +3,7 @@
 use std::io;
 
 use super::{MAX_DEPTH, MAX_INLINED_NODES};
+use crate::ir::{Cycle, Model, Name, NodeId};
 use crate::wire::WireError;
 
 #[derive(Debug, thiserror::Error)]
@@ -31,10 +32,29 @@ pub(crate) enum LoadError {
     Invalid(String),
     #[error("subgraphs, function calls or types nest more than {MAX_DEPTH} deep, which is zooscan's limit")]
     TooDeep,
-    #[error("function calls expand to more than {MAX_INLINED_NODES} nodes or as much memory, which is zooscan's limit")]
+    #[error("function calls expand to more than {MAX_INLINED_NODES} nodes or as much data, which is zooscan's limit")]
     TooManyInlinedNodes,
     #[error("cannot read the file: {0}")]
     Io(io::Error),
+}
+
+/// The faults that a graph can have in either format.
+impl LoadError {
+    pub(super) fn cycle(model: &Model, Cycle(node): Cycle) -> Self {
+        Self::Invalid(format!("{} is part of a cycle", model.describe(node)))
+    }
+
+    pub(super) fn defined_twice(name: Name) -> Self {
+        Self::Invalid(format!("the value \"{name}\" is defined twice"))
+    }
+
+    pub(super) fn undefined_input(model: &Model, node: NodeId, name: Name) -> Self {
+        Self::Invalid(format!("{} reads \"{name}\", which nothing defines", model.describe(node)))
+    }
+
+    pub(super) fn undefined_output(name: Name) -> Self {
+        Self::Invalid(format!("nothing computes the output \"{name}\""))
+    }
 }
 
 impl From<WireError> for LoadError {

@@ -27,6 +27,32 @@ enum Contents {
     Mapped(Mmap),
 }
 
+/// The bytes of a model, which can also be copied out without faulting their pages in.
+#[derive(Clone, Copy)]
+pub(crate) struct Encoded<'f> {
+    pub(super) all: &'f [u8],
+    /// The file that `all` is a mapping of.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix reads at an offset without moving the cursor"))]
+    mapped: Option<&'f File>,
+}
+
+impl<'f> From<&'f [u8]> for Encoded<'f> {
+    fn from(all: &'f [u8]) -> Self {
+        Self { all, mapped: None }
+    }
+}
+
+impl Encoded<'_> {
+    pub(super) fn copy_from(self, start: usize, into: &mut [u8]) -> io::Result<()> {
+        #[cfg(unix)]
+        if let Some(file) = self.mapped {
+            return std::os::unix::fs::FileExt::read_exact_at(file, into, start as u64);
+        }
+        into.copy_from_slice(&self.all[start..][..into.len()]);
+        Ok(())
+    }
+}
+
 /// Opens a file that should hold a model. Call [`ModelFile::verify`] before trusting what was made of it.
 pub(crate) fn open(path: &Path) -> Result<ModelFile, LoadError> {
     let mut options = OpenOptions::new();
@@ -79,6 +105,13 @@ impl ModelFile {
             Contents::Read(bytes) => bytes,
             Contents::Mapped(mapping) => mapping,
         }
+    }
+
+    pub(crate) fn encoded(&self) -> Encoded<'_> {
+        // As for the mapping, read-ahead is unwanted. Without this advice, reading is only slower.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::Random);
+        Encoded { all: self.bytes(), mapped: matches!(self.contents, Contents::Mapped(_)).then_some(&self.file) }
     }
 
     pub(crate) fn format(&self) -> Format {

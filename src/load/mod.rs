@@ -10,13 +10,14 @@ mod file;
 #[cfg(unix)]
 mod guard;
 mod onnx;
-pub(crate) mod ort;
+mod ort;
 #[cfg(test)]
 mod tests;
+mod window;
 
 use bumpalo::Bump;
 pub(crate) use error::LoadError;
-pub(crate) use file::{ModelFile, open};
+pub(crate) use file::{Encoded, ModelFile, open};
 
 use crate::ir::{Census, Format, Model};
 
@@ -52,9 +53,9 @@ pub(crate) fn decode_bytes<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model
 }
 
 /// What [`Model::census`] gives, without building the graph.
-pub(crate) fn census(file: &ModelFile) -> Result<Census, LoadError> {
-    match file.format() {
-        Format::Onnx => onnx::census(file.bytes()),
-        Format::Ort => Ok(ort::decode(file.bytes(), &Bump::new())?.census()),
+pub(crate) fn census(encoded: Encoded) -> Result<Census, LoadError> {
+    match format_of(encoded.all) {
+        Format::Onnx => onnx::census(encoded),
+        Format::Ort => Ok(ort::decode(encoded.all, &Bump::new())?.census()),
     }
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::ir::{AttrValue, Data, GraphId, Role};
+use crate::ir::{AttrValue, Data, GraphId, NodeId, Role};
 use crate::testing::{self, model, onnx_text, ops, type_of, value};
 
 const BRANCHES: &str = "input flag: bool[]; input x: float[4]
@@ -52,7 +52,7 @@ fn a_node_is_sorted_after_what_its_branches_read() {
 #[test]
 fn the_quick_census_equals_that_of_the_graph() {
     let text = format!("{BRANCHES}; z = zoo.Mystery(x)");
-    let census = onnx::census(&onnx_text::encode(&text)).unwrap();
+    let census = census(onnx_text::encode(&text)[..].into()).unwrap();
     assert_eq!(census, model(&text).census());
     let counts: Vec<_> = census.iter().map(|entry| (&*entry.operator, entry.nodes, entry.imported)).collect();
     assert_eq!(counts, [("Abs", 2, true), ("If", 1, true), ("Neg", 1, true), ("Mystery", 1, false)]);
@@ -67,6 +67,18 @@ fn each_call_gets_a_body_with_its_own_attributes() {
     let inner = model.all_nodes().map(|call| model[model[call].body.unwrap()].nodes()[0]);
     let seen: Vec<_> = inner.map(|node| (model[node].float("alpha"), model.input(node, 0))).collect();
     assert_eq!(seen, [(Some(0.5), Some(value(&model, "x"))), (Some(0.25), Some(value(&model, "a")))]);
+}
+
+#[test]
+fn an_attribute_is_passed_on_from_call_to_call() {
+    let model = model(
+        "function zoo.Inner<b=0.5>(p) -> (q) { q = LeakyRelu<alpha=@b>(p) }
+        function zoo.Outer(p) -> (q) { q = zoo.Inner<b=@a>(p) }
+        input x: float[4]; y = zoo.Outer<a=0.25>(x); z = zoo.Outer(y); output z",
+    );
+    let body = |call: NodeId| model[model[call].body.unwrap()].nodes()[0];
+    let alphas: Vec<_> = model.all_nodes().map(|call| model[body(body(call))].float("alpha")).collect();
+    assert_eq!(alphas, [Some(0.25), Some(0.5)]);
 }
 
 #[test]

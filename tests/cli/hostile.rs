@@ -62,13 +62,27 @@ fn cycles_and_recursion_are_named() {
     assert!(error_of_text(&format!("{mutual}; input x: float; y = z.F(x); output y")).contains("calls itself"));
 }
 
-#[test]
-fn functions_that_expand_exponentially_are_refused() {
+/// A model in which `body` is called 2 to the power of `levels` times.
+fn doubling_calls(body: &str, levels: usize) -> String {
     let twice =
         |level: usize| format!("function z.F{}(p) -> (q) {{ t = z.F{level}(p); q = z.F{level}(t) }}\n", level + 1);
-    let functions: String = (0..40).map(twice).collect();
-    let text = format!("function z.F0(p) -> (q) {{ q = Neg(p) }}; {functions} input x: float; y = z.F40(x); output y");
-    assert!(error_of_text(&text).contains("function calls expand to more than"));
+    let functions: String = (0..levels).map(twice).collect();
+    format!("function z.F0(p) -> (q) {{ {body} }}; {functions} input x: float; y = z.F{levels}(x); output y")
+}
+
+#[test]
+fn functions_that_expand_exponentially_are_refused() {
+    assert!(error_of_text(&doubling_calls("q = Neg(p)", 40)).contains("function calls expand to more than"));
+}
+
+#[test]
+fn calls_cannot_multiply_a_few_large_nodes_without_limit() {
+    let long_text = format!("q = z.Op<note=\"{}\">(p)", "n".repeat(1 << 20));
+    let long_list = format!("q = z.Op<list=[{}]>(p)", "1,".repeat(1 << 16));
+    for body in [long_text, long_list] {
+        assert_eq!(error_of_text(&doubling_calls(&body, 4)), "");
+        assert!(error_of_text(&doubling_calls(&body, 12)).contains("function calls expand to more than"));
+    }
 }
 
 #[test]

@@ -134,7 +134,7 @@ fn examine(model: &ModelPath, target: &Target, runtime: Option<&Runtime>) -> any
 fn needs_in(file: &ModelFile, target: &Target) -> Result<Needs, LoadError> {
     let names_suffice = target.level == Level::Written && !target.types && file.format() == Format::Onnx;
     let needs = if names_suffice {
-        load::census(file).map(|census| Needs::from_census(&census))
+        load::census(file.encoded()).map(|census| Needs::from_census(&census))
     } else {
         // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
         load::decode_bytes(file.bytes(), &Bump::new()).map(|model| {

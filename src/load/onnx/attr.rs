@@ -12,7 +12,6 @@ use crate::wire::Payload::{Bytes, Fixed32, Varint};
 const LONGEST_DECODED_BYTES: usize = 4096;
 
 /// What an attribute holds, before the graph around it is known.
-#[derive(Clone)]
 pub(super) enum Content<'a> {
     Value(AttrValue<'a>),
     /// An encoded `GraphProto`.

@@ -1,32 +1,35 @@
-//! A function's definition. Its nodes stay encoded, and are decoded anew for each call.
+//! A function's definition, and a call of it. Its nodes and attributes stay encoded, and are decoded anew for each use.
 
 use rustc_hash::FxHashMap;
 
 use super::read_import;
 use super::tensor::last_bytes;
-use crate::ir::{Name, Opsets};
+use crate::ir::{Name, NodeId, Opsets};
 use crate::load::MAX_DEPTH;
 use crate::wire::Payload::Bytes;
 use crate::wire::{Fields, WireError};
 
 /// Domain, name and overload.
 pub(super) type FunctionKey<'a> = [Name<'a>; 3];
+/// Encoded `AttributeProto`s by name.
+type Attributes<'a> = FxHashMap<Name<'a>, &'a [u8]>;
 
 #[derive(Default)]
 pub(super) struct Function<'a> {
     pub(super) key: FunctionKey<'a>,
     pub(super) inputs: Vec<Name<'a>>,
     pub(super) outputs: Vec<Name<'a>>,
-    /// Encoded `AttributeProto`s, for the attributes that a call leaves out.
-    pub(super) defaults: Vec<&'a [u8]>,
+    /// For the attributes that a call leaves out.
+    defaults: Attributes<'a>,
     pub(super) nodes: Vec<&'a [u8]>,
     pub(super) opsets: Opsets<'a>,
+    pub(super) encoded_bytes: usize,
 }
 
 impl<'a> Function<'a> {
     /// Reads a `FunctionProto`.
     pub(super) fn read(encoded: &'a [u8]) -> Result<Self, WireError> {
-        let mut function = Self::default();
+        let mut function = Self { encoded_bytes: encoded.len(), ..Self::default() };
         function.key[0] = Opsets::spelt(b"");
         for field in Fields::of(encoded) {
             let (number, Bytes(bytes)) = field? else { continue };
@@ -40,12 +43,48 @@ impl<'a> Function<'a> {
                     function.opsets.import(domain, version);
                 }
                 10 => function.key[0] = Opsets::spelt(bytes),
-                11 => function.defaults.push(bytes),
+                11 => {
+                    function.defaults.insert(Name(last_bytes(bytes, 1)?.unwrap_or_default()), bytes);
+                }
                 13 => function.key[2] = Name(bytes),
                 _ => {}
             }
         }
         Ok(function)
+    }
+}
+
+/// A call whose body is being read.
+pub(super) struct Call<'f, 'a> {
+    pub(super) function: &'f Function<'a>,
+    pub(super) node: NodeId,
+    given: Attributes<'a>,
+}
+
+impl<'f, 'a> Call<'f, 'a> {
+    /// `encoded` is the calling `NodeProto`. Its attributes may refer to those of `outer`, the call that it is part of.
+    pub(super) fn new(
+        function: &'f Function<'a>,
+        node: NodeId,
+        encoded: &'a [u8],
+        outer: Option<&Self>,
+    ) -> Result<Self, WireError> {
+        let mut given = Attributes::default();
+        for field in Fields::of(encoded) {
+            let (5, Bytes(attribute)) = field? else { continue };
+            let (name, reference) = (last_bytes(attribute, 1)?.unwrap_or_default(), last_bytes(attribute, 21)?);
+            let meant = match reference {
+                None | Some(b"") => Some(attribute),
+                Some(reference) => outer.and_then(|outer| outer.attribute(Name(reference))),
+            };
+            given.extend(meant.map(|attribute| (Name(name), attribute)));
+        }
+        Ok(Self { function, node, given })
+    }
+
+    /// The encoded attribute that a reference to `name` in the body stands for.
+    pub(super) fn attribute(&self, name: Name<'a>) -> Option<&'a [u8]> {
+        self.given.get(&name).or_else(|| self.function.defaults.get(&name)).copied()
     }
 }
 

@@ -9,18 +9,17 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::attr::{Content, constant_of, read_attr};
-use super::function::{Function, Library};
-use super::tensor::{last_bytes, read_sparse, read_tensor, read_value_info};
+use super::expansion::Expansion;
+use super::function::{Call, Function, Library};
+use super::tensor::{read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
+use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
 use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES, OVERRIDABLE_SINCE};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
 type Result<T> = std::result::Result<T, LoadError>;
 
-/// Bounds the names, inputs and attributes that calls can multiply, as `MAX_INLINED_NODES` bounds the nodes.
-const MAX_INLINED_BYTES: usize = 512 * MAX_INLINED_NODES;
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
 
@@ -35,9 +34,7 @@ struct Reader<'r, 'a> {
     calls: Vec<Call<'r, 'a>>,
     /// By domain and name as written; sound for functions too, since the model's imports come first.
     operators: FxHashMap<(&'a [u8], &'a [u8]), &'a Operator<'a>>,
-    inlined_nodes: usize,
-    /// Those of inputs and outputs; everything else is in the arena, which keeps its own count.
-    inlined_bytes: usize,
+    expansion: Expansion,
 }
 
 struct Scope<'a> {
@@ -49,16 +46,10 @@ struct Scope<'a> {
     unsorted: bool,
 }
 
-struct Call<'r, 'a> {
-    function: &'r Function<'a>,
-    node: NodeId,
-    /// The call's graph attributes, which are decoded where the body refers to them.
-    graphs: Vec<(Name<'a>, Content<'a>)>,
-}
-
 /// What the first pass leaves of a node for the second.
 struct Unconnected<'a> {
     node: NodeId,
+    encoded: &'a [u8],
     inputs: Range<usize>,
     overload: Name<'a>,
     graphs: Vec<(Name<'a>, Content<'a>)>,
@@ -68,7 +59,7 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn new(model: &'r mut Model<'a>, functions: &'r [Function<'a>]) -> Self {
         let functions = Library::new(functions);
         let operators = FxHashMap::default();
-        Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, inlined_nodes: 0, inlined_bytes: 0 }
+        Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, expansion: Expansion::default() }
     }
 
     fn read_graph(&mut self, graph: GraphId, encoded: &'a [u8]) -> Result<()> {
@@ -129,12 +120,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.model[graph].initializers = initializers;
     }
 
-    fn read_call(
-        &mut self,
-        node: NodeId,
-        function: &'r Function<'a>,
-        graphs: Vec<(Name<'a>, Content<'a>)>,
-    ) -> Result<()> {
+    fn read_call(&mut self, node: NodeId, encoded: &'a [u8], function: &'r Function<'a>) -> Result<()> {
         if self.calls.iter().any(|call| call.function.key == function.key) {
             return Err(LoadError::Invalid(format!("function \"{}\" calls itself", function.key[1])));
         } else if self.functions.least_size(function, 0) > MAX_INLINED_NODES {
@@ -142,7 +128,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         let body = self.model.add_graph(node);
         self.model[node].body = Some(body);
-        self.calls.push(Call { function, node, graphs });
+        self.calls.push(Call::new(function, node, encoded, self.calls.last())?);
+        self.expansion.decoded_bytes += function.encoded_bytes;
         self.enter(body, function.nodes.len(), function.inputs.len() + function.outputs.len())?;
         for (index, &name) in function.inputs.iter().enumerate() {
             let actual = self.model.input(node, index);
@@ -160,12 +147,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         if !self.calls.is_empty() {
             // Calls of an empty function are not free either.
-            self.inlined_nodes += nodes.max(1);
-            self.inlined_bytes += sources * size_of::<Value>();
-            let bytes = self.inlined_bytes + self.model.arena.allocated_bytes();
-            if self.inlined_nodes > MAX_INLINED_NODES || bytes > MAX_INLINED_BYTES {
-                return Err(LoadError::TooManyInlinedNodes);
-            }
+            self.expansion.nodes += nodes.max(1);
+            self.expansion.held_bytes += sources * size_of::<Value>();
+            self.expansion.check(self.model.arena)?;
         }
         let values = nodes + nodes / 8 + sources;
         self.model.reserve(nodes, values);
@@ -178,14 +162,11 @@ impl<'r, 'a> Reader<'r, 'a> {
         let graph = self.scope().graph;
         self.scope().current = None;
         for name in outputs {
-            let undefined = || LoadError::Invalid(format!("nothing computes the output \"{name}\""));
-            let value = self.resolve(name).flatten().ok_or_else(undefined)?;
+            let value = self.resolve(name).flatten().ok_or_else(|| LoadError::undefined_output(name))?;
             self.model.add_graph_output(graph, value);
         }
         if self.scopes.pop().is_some_and(|scope| scope.unsorted) {
-            if let Err(Cycle(node)) = self.model.sort(graph) {
-                return Err(LoadError::Invalid(format!("{} is part of a cycle", self.model.describe(node))));
-            }
+            self.model.sort(graph).map_err(|cycle| LoadError::cycle(self.model, cycle))?;
             self.model.warn("the nodes are not stored in topological order; they were sorted".to_owned());
         }
         self.model.assume_sorted(graph);
@@ -247,8 +228,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         }
         if !self.calls.is_empty() {
-            self.inlined_bytes +=
+            self.expansion.held_bytes +=
                 size_of::<Name>() * (input_names.len() - first_input) + size_of::<Value>() * outputs.len();
+            self.expansion.check(self.model.arena)?;
         }
         let operator = self.operator(domain, op_type);
         let node = self.model.add_bare_node(graph, operator);
@@ -262,7 +244,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             (.., []) => {}
             _ => self.model[node].attrs = self.model.arena.alloc_slice_copy(&attrs),
         }
-        Ok(Unconnected { node, inputs: first_input..input_names.len(), overload, graphs })
+        Ok(Unconnected { node, encoded, inputs: first_input..input_names.len(), overload, graphs })
     }
 
     fn define_output(&mut self, graph: GraphId, name: Name<'a>) -> Result<Option<ValueId>> {
@@ -278,27 +260,27 @@ impl<'r, 'a> Reader<'r, 'a> {
         });
         let value = self.model.add_value(graph, unique, Type::UNKNOWN);
         match self.scope().names.insert(name, Some(value)) {
-            Some(_) => Err(LoadError::Invalid(format!("the value \"{name}\" is defined twice"))),
+            Some(_) => Err(LoadError::defined_twice(name)),
             None => Ok(Some(value)),
         }
     }
 
     /// `None` for a reference to an attribute that the call does not give and that has no default.
     fn read_attr(&mut self, encoded: &'a [u8]) -> Result<Option<(Name<'a>, Content<'a>)>> {
-        let (name, content) = read_attr(self.model, encoded)?;
-        let Content::Reference(outer) = content else { return Ok(Some((name, content))) };
-        let Some(call) = self.calls.last() else { return Ok(None) };
-        if let Some(given) = self.model[call.node].attrs.iter().find(|attr| attr.name == outer) {
-            return Ok(Some((name, Content::Value(given.value))));
-        } else if let Some((_, graph)) = call.graphs.iter().find(|given| given.0 == outer) {
-            return Ok(Some((name, graph.clone())));
+        let (name, mut content) = read_attr(self.model, encoded)?;
+        if let Content::Reference(outer) = content {
+            let Some(given) = self.calls.last().and_then(|call| call.attribute(outer)) else { return Ok(None) };
+            self.expansion.decoded_bytes += given.len();
+            self.expansion.check(self.model.arena)?;
+            content = read_attr(self.model, given)?.1;
         }
-        for default in &call.function.defaults {
-            if last_bytes(default, 1)? == Some(outer.0) {
-                return Ok(Some((name, read_attr(self.model, default)?.1)));
-            }
+        if let Content::Value(AttrValue::Long(_, list)) = content
+            && !self.calls.is_empty()
+        {
+            // Inference may read the list for each call, and a byte of it may stand for an `i64`.
+            self.expansion.held_bytes += list.len() * size_of::<i64>();
         }
-        Ok(None)
+        Ok(Some((name, content)))
     }
 
     #[inline]
@@ -312,15 +294,12 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn connect(&mut self, unconnected: Unconnected<'a>, input_names: &[Name<'a>]) -> Result<()> {
-        let Unconnected { node, inputs, overload, graphs } = unconnected;
+        let Unconnected { node, encoded, inputs, overload, graphs } = unconnected;
         self.scope().current = Some(node);
         let mut values = SmallVec::<[Option<ValueId>; 8]>::new();
         for &name in &input_names[inputs] {
-            let Some(value) = (if name.is_empty() { Some(None) } else { self.resolve(name) }) else {
-                let node = self.model.describe(node);
-                return Err(LoadError::Invalid(format!("{node} reads \"{name}\", which nothing defines")));
-            };
-            values.push(value);
+            let value = if name.is_empty() { Some(None) } else { self.resolve(name) };
+            values.push(value.ok_or_else(|| LoadError::undefined_input(self.model, node, name))?);
         }
         if !values.is_empty() {
             self.model.set_inputs(node, &values);
@@ -330,7 +309,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         if op == Op::Custom
             && let Some(function) = self.functions.get(&[domain, op_type, overload])
         {
-            return self.read_call(node, function, graphs);
+            return self.read_call(node, encoded, function);
         }
         if graphs.is_empty() {
             return Ok(());

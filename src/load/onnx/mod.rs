@@ -2,6 +2,7 @@
 
 mod attr;
 mod census;
+mod expansion;
 mod function;
 mod graph;
 mod tensor;

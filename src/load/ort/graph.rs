@@ -11,7 +11,7 @@ use super::schema::{AttributeRef, GraphRef, NodeRef};
 use super::source::Source;
 use super::types::{read_sparse, read_tensor, read_type};
 use super::{Result, opset, saved};
-use crate::ir::{Attr, AttrValue, Cycle, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
+use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
 use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE};
 
 /// The least that a stored node or subgraph takes.
@@ -53,13 +53,10 @@ impl<'a> Reader<'_, 'a> {
         }
         for name in self.source.names(stored.outputs()?)? {
             let name = name?;
-            let undefined = || LoadError::Invalid(format!("nothing computes the output \"{name}\""));
-            self.model.add_graph_output(graph, self.resolve(name).ok_or_else(undefined)?);
+            self.model.add_graph_output(graph, self.resolve(name).ok_or_else(|| LoadError::undefined_output(name))?);
         }
         self.scopes.pop();
-        if let Err(Cycle(node)) = self.model.sort(graph) {
-            return Err(LoadError::Invalid(format!("{} is part of a cycle", self.model.describe(node))));
-        }
+        self.model.sort(graph).map_err(|cycle| LoadError::cycle(self.model, cycle))?;
         saved::read(self.model, self.source, stored, NodeId::at(first_node))
     }
 
@@ -95,7 +92,7 @@ impl<'a> Reader<'_, 'a> {
             let name = name?;
             let value = (!name.is_empty()).then(|| self.model.add_value(graph, name, Type::UNKNOWN));
             if value.is_some_and(|value| scope.insert(name, value).is_some()) {
-                return Err(LoadError::Invalid(format!("the value \"{name}\" is defined twice")));
+                return Err(LoadError::defined_twice(name));
             }
             outputs.push(value);
         }
@@ -128,8 +125,7 @@ impl<'a> Reader<'_, 'a> {
         let mut inputs = SmallVec::<[Option<ValueId>; 8]>::new();
         for name in self.source.names(stored.inputs()?)? {
             let name = name?;
-            let undefined =
-                || LoadError::Invalid(format!("{} reads \"{name}\", which nothing defines", self.model.describe(node)));
+            let undefined = || LoadError::undefined_input(self.model, node, name);
             inputs.push(if name.is_empty() { None } else { Some(self.resolve(name).ok_or_else(undefined)?) });
         }
         self.model.set_inputs(node, &inputs);
