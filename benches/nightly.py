@@ -4,8 +4,11 @@
 Usage: nightly.py ZOOSCAN ZOO [--files 10000] [--scratch DIR]
 
 The big zoo is made of sparse copies of the `.onnx` models in ZOO: weights become holes, so 10,000 copies of the `real`
-zoo's models take a few gigabytes of disk. Each copy has its own producer version, so no two results are equal and the
-history can share nothing between them. Linux only. Exits 1 if a figure misses its target.
+zoo's models take about 5 GB. Each copy has its own producer version, so no two results are equal and the history can
+share nothing between them. Linux only. Exits 1 if a figure misses its target.
+
+By default the zoo is made in memory, in /dev/shm. On a disk, a system that drops idle pages from its cache makes long
+scans colder than short ones, and the ratios then measure that; the count of pages read from disk shows when it does.
 """
 
 import argparse
@@ -78,17 +81,19 @@ def make_zoo(source: Path, big: Path, files: int) -> None:
 class Cost:
     seconds: float
     peak_mb: float
+    major_faults: int
 
 
 def scan(zooscan: Path, *arguments: object) -> Cost:
     """GNU time measures the memory: a child of this process would be charged with what Python held at the fork."""
-    command = ["/usr/bin/time", "-f", "%M", str(zooscan), "scan", *map(str, arguments)]
+    command = ["/usr/bin/time", "-f", "%M %F", str(zooscan), "scan", *map(str, arguments)]
     start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True)
     seconds = time.perf_counter() - start
     if done.returncode:
         sys.exit(f"{' '.join(command)} exited {done.returncode}:\n{done.stderr}")
-    return Cost(seconds, int(done.stderr.splitlines()[-1]) * 1024 / MB)
+    kibibytes, major_faults = map(int, done.stderr.splitlines()[-1].split())
+    return Cost(seconds, kibibytes * 1024 / MB, major_faults)
 
 
 def growth_in_time(zooscan: Path, zoo: Path, out: Path, runs: int) -> tuple[Cost, float]:
@@ -120,7 +125,8 @@ def figures(zooscan: Path, folder: Path, runs: int) -> Iterator[tuple[str, bool]
 
     peak = max(cost.peak_mb for cost in (first_night, rescan, full))
     threads, saving = one.seconds / two.seconds, full.seconds / rescan.seconds
-    yield f"full scan {full.seconds:.2f} s, {scaling:.1f} times a tenth of the files (want at most 11)", scaling <= 11
+    whole = f"full scan {full.seconds:.2f} s with {full.major_faults} pages read from disk"
+    yield f"{whole}, {scaling:.1f} times a tenth of the files (want at most 11)", scaling <= 11
     yield f"two threads are {threads:.2f} times as fast as one (want 1.7)", threads >= 1.7
     yield f"peak memory {full.peak_mb:.0f} MB, or {peak:.0f} MB with a history (want under 400)", peak < 400
     yield f"rescan {rescan.seconds:.2f} s, {saving:.1f} times as fast as the full scan (want 5)", saving >= 5
@@ -134,7 +140,7 @@ def main() -> int:
     parser.add_argument("zoo", type=Path)
     parser.add_argument("--files", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=3, help="each time is the best of this many")
-    parser.add_argument("--scratch", type=Path, help="where to make the big zoo; it must support sparse files")
+    parser.add_argument("--scratch", default="/dev/shm", help="where to make the big zoo; it must support sparse files")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as folder:
         make_zoo(arguments.zoo, Path(folder) / "zoo", arguments.files)
