@@ -128,7 +128,8 @@ fn check_ownership(connection: &Connection) -> Result<(), Fault> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| <(i32, i64, i64)>::try_from(row))? {
-        (_, version, _) if version > MIGRATIONS.len() as i64 => Err(Fault::Newer(version)),
+        (APPLICATION_ID, version, _) if version > MIGRATIONS.len() as i64 => Err(Fault::Newer(version)),
+        // Ours, or a file with nothing in it yet.
         (APPLICATION_ID, ..) | (0, 0, 0) => Ok(()),
         _ => Err(Fault::Foreign),
     }

@@ -99,10 +99,13 @@ fn a_newer_or_foreign_file_is_refused_untouched() {
     let scratch = zoo();
     scratch.run(SCAN).exits(0);
     Connection::open(scratch.path("h.db")).unwrap().pragma_update(None, "user_version", 99).unwrap();
-    Connection::open(scratch.path("other.db")).unwrap().execute_batch("CREATE TABLE notes (text)").unwrap();
+    for (file, version) in [("other.db", 0), ("app.db", 7)] {
+        let schema = format!("CREATE TABLE notes (text); PRAGMA user_version = {version}");
+        Connection::open(scratch.path(file)).unwrap().execute_batch(&schema).unwrap();
+    }
     scratch.write("notes.txt", "not a database, but somebody's work");
-    for (file, complaint) in [("h.db", "newer zooscan"), ("other.db", "not a zooscan"), ("notes.txt", "not a zooscan")]
-    {
+    let foreign = ["other.db", "app.db", "notes.txt"].map(|file| (file, "not a zooscan"));
+    for (file, complaint) in foreign.into_iter().chain([("h.db", "newer zooscan")]) {
         let before = std::fs::read(scratch.path(file)).unwrap();
         scratch.run(&format!("scan zoo --out out --history {file}")).exits(2).complains(complaint);
         assert_eq!(std::fs::read(scratch.path(file)).unwrap(), before);
