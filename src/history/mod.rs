@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 use rustc_hash::FxHashMap;
 
@@ -49,6 +49,8 @@ enum Fault {
     LabelTaken(String),
     #[error("no run is labelled \"{0}\"; `zooscan history list` shows the labels")]
     NoSuchRun(String),
+    #[error("the disk is full; free some space there, or name a file on another disk")]
+    DiskFull,
     #[error("a stored run is damaged: {0}")]
     Json(#[from] serde_json::Error),
     #[error("{0}")]
@@ -61,8 +63,11 @@ enum Fault {
 
 impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
-        let foreign = error.sqlite_error_code() == Some(rusqlite::ErrorCode::NotADatabase);
-        if foreign { Self::Foreign } else { Self::Sqlite(error) }
+        match error.sqlite_error_code() {
+            Some(ErrorCode::NotADatabase) => Self::Foreign,
+            Some(ErrorCode::DiskFull) => Self::DiskFull,
+            _ => Self::Sqlite(error),
+        }
     }
 }
 
@@ -132,5 +137,20 @@ fn check_ownership(connection: &Connection) -> Result<(), Fault> {
         // Ours, or a file with nothing in it yet.
         (APPLICATION_ID, ..) | (0, 0, 0) => Ok(()),
         _ => Err(Fault::Foreign),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_comes_with_advice() {
+        let folder = tempfile::tempdir().unwrap();
+        let history = History::create(&folder.path().join("h.db")).unwrap();
+        // SQLite reports its own limit on pages as it does a full disk.
+        let grow = "PRAGMA max_page_count = 1; CREATE TABLE more (text)";
+        let error = history.with(|connection| Ok(connection.execute_batch(grow)?)).unwrap_err().to_string();
+        assert!(error.contains("h.db: the disk is full; free some space"), "{error}");
     }
 }

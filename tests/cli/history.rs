@@ -150,6 +150,28 @@ fn a_run_killed_while_it_is_stored_leaves_the_history_and_the_outputs_whole() {
     assert_eq!(reused(&scratch, ""), 2);
 }
 
+/// A limit on file size stands in for a full disk: the outputs fit under it, and the padded history cannot grow.
+#[cfg(unix)]
+#[test]
+fn a_run_that_cannot_be_stored_leaves_the_history_and_the_outputs_whole() {
+    let scratch = zoo();
+    scratch.run(&format!("{SCAN} --label v1")).exits(0);
+    let padding = "CREATE TABLE padding AS SELECT zeroblob(2000000)";
+    Connection::open(scratch.path("h.db")).unwrap().execute_batch(padding).unwrap();
+    let before = scratch.outputs("out");
+
+    let script = format!("trap '' XFSZ; ulimit -f 1000; exec \"$0\" {SCAN} --ort-version all");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_zooscan")]).current_dir(scratch.path(""));
+    let output = shell.output().unwrap();
+    assert_eq!(output.status.code(), Some(2), "{output:?}");
+    assert!(output.stderr.starts_with(b"error: history h.db: "), "{output:?}");
+
+    assert_eq!((labels(&scratch), scratch.outputs("out")), (vec!["v1".to_owned()], before));
+    assert_eq!(count(&scratch, "pragma_integrity_check WHERE integrity_check = 'ok'"), 1);
+    assert_eq!(reused(&scratch, ""), 2);
+}
+
 #[test]
 fn the_query_in_the_manual_gives_a_models_verdicts() {
     let scratch = Scratch::new();
