@@ -172,10 +172,16 @@ impl Pipeline {
     }
 }
 
+/// The parser's message in the file's own terms, with the cure for a common slip.
 fn advise(error: &toml::de::Error) -> String {
     let message = error.message().replace("unknown field", "unknown key").replace("missing field", "missing key");
-    let windows_path = message.contains("escape") || message.contains("unicode");
-    if windows_path { format!("{message}; {}", values::BACKSLASH_ADVICE) } else { message }
+    if message.contains("escape") || message.contains("unicode") {
+        format!("{message}; write a Windows path with forward slashes, or in single quotes")
+    } else if message == "invalid type: map, expected a sequence" {
+        format!("{message}; a gate that may repeat takes double brackets, as in [[gates.covered]]")
+    } else {
+        message
+    }
 }
 
 impl File {

@@ -28,7 +28,14 @@ fn each_mistake_is_reported_with_its_line() {
         ("[scan]\nort_versions = 1.20", "5: invalid type: floating point `1.2`, expected a string in quotes"),
         ("[scan]\nort_versions = ['1.2']", "5: `1.2` is not an ONNX Runtime release"),
         ("[scan]\nsave_ort = 'ort'", "5: `save_ort` needs `runtime`"),
-        ("[history]\nfile = \"state\\night.db\"", "5: the path \"state\\night.db\" has an escape; write a Windows"),
+        (
+            "[history]\nfile = \"state\\night.db\"",
+            "5: the path \"state\\night.db\" has an escape; write a Windows path with forward slashes, or in single quotes\n",
+        ),
+        (
+            "[gates.covered]\nconfig = 'c'",
+            "4: invalid type: map, expected a sequence; a gate that may repeat takes double",
+        ),
         ("[history]\nfile = \"C:\\data\"", "write a Windows path"),
         ("[groups.'../up']", "4: a group's name goes into a file name"),
         ("[groups.app]\ninclude = 'a['", "5: `a[` is not a valid glob"),

@@ -12,8 +12,6 @@ use serde::{Deserialize, Deserializer};
 use crate::catalog::Release;
 use crate::provider::{Verdict, parse_releases};
 
-pub(super) const BACKSLASH_ADVICE: &str = "write a Windows path with forward slashes, or in single quotes";
-
 /// A list, or one string that stands for a list of one.
 pub(super) struct List<T>(pub(super) Vec<T>);
 
@@ -80,10 +78,8 @@ impl TryFrom<String> for FilePath {
     fn try_from(typed: String) -> Result<Self, String> {
         match typed.as_str() {
             "" => Err("the path is empty; the folder of this file is \".\"".to_owned()),
-            // "out\nightly" is valid TOML, with a line break in it.
-            _ if typed.contains(char::is_control) => {
-                Err(format!("the path {typed:?} has an escape; {BACKSLASH_ADVICE}"))
-            }
+            // "out\nightly" is valid TOML, with a line break in it. `advise` adds the cure to any fault about an escape.
+            _ if typed.contains(char::is_control) => Err(format!("the path {typed:?} has an escape")),
             _ => Ok(Self::new(&typed)),
         }
     }
