@@ -108,8 +108,12 @@ fn check_complete(shards: &[(String, Run)]) -> Result<(), MergeError> {
         }
     }
     let absent = (1..=count).filter(|index| !seen.contains_key(index));
-    let missing: Vec<_> = absent.take(LISTED_SHARDS).map(|index| Shard { index, count }.to_string()).collect();
-    if missing.is_empty() { Ok(()) } else { Err(MergeError::Missing(missing.join(", "))) }
+    let listed: Vec<_> = absent.take(LISTED_SHARDS).map(|index| Shard { index, count }.to_string()).collect();
+    match (count as usize).saturating_sub(seen.len() + listed.len()) {
+        _ if listed.is_empty() => Ok(()),
+        0 => Err(MergeError::Missing(listed.join(", "))),
+        more => Err(MergeError::Missing(format!("{} and {more} more", listed.join(", ")))),
+    }
 }
 
 fn difference(a: &Header, b: &Header) -> Option<String> {

@@ -50,7 +50,7 @@ fn missing_repeated_and_mismatched_shards_are_refused() {
     scratch.run("scan zoo --out whole --allow-failures").exits(0);
     scratch.write("cut/scan.json", &scratch.read("s3/scan.json")[..200]);
     for (third, complaint) in [
-        ("", "shards are missing: 3/3"),
+        ("", "shards are missing: 3/3;"),
         ("s3 s2", "shard 2/3 is repeated"),
         ("level", "level: all -> basic"),
         ("count", "shards 1/3 and 3/4"),
@@ -60,6 +60,8 @@ fn missing_repeated_and_mismatched_shards_are_refused() {
     ] {
         scratch.run(&format!("merge s1 s2 {third} --out merged")).exits(2).complains(complaint);
     }
+    scratch.run("scan zoo --shard 1/64 --out one --allow-failures").exits(0);
+    scratch.run("merge one --out merged").exits(2).complains("10/64, 11/64 and 53 more;");
     assert!(!scratch.path("merged").exists());
 }
 
