@@ -124,14 +124,18 @@ enum WarningKind<'r> {
     AbsentWeights,
 }
 
+impl<'r> WarningKind<'r> {
+    /// A run stores its warnings as text, so the loader's wording is all there is to go by.
+    fn of(text: &'r str) -> Self {
+        if text.starts_with("the external weights file ") { Self::AbsentWeights } else { Self::Other(text) }
+    }
+}
+
 /// The first few warnings, each with the first model that has it.
 pub(crate) fn warnings(overview: &Overview) -> Vec<String> {
     let mut kinds = BTreeMap::<WarningKind, (&str, &str, usize)>::new();
     for (path, analysis) in overview.run.analyses() {
-        let is_about_weights =
-            |text: &str| analysis.side_files.iter().any(|name| text.contains(&format!("\"{name}\"")));
-        let kind = |text| if is_about_weights(text) { WarningKind::AbsentWeights } else { WarningKind::Other(text) };
-        let mut own: Vec<_> = analysis.all_warnings().map(|text| (kind(text), text)).collect();
+        let mut own: Vec<_> = analysis.all_warnings().map(|text| (WarningKind::of(text), text)).collect();
         own.dedup_by_key(|(kind, _)| *kind);
         for (kind, text) in own {
             kinds.entry(kind).or_insert((path, text, 0)).2 += 1;

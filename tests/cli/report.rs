@@ -1,4 +1,6 @@
-//! `index.html` as a file, and `zooscan trend`. `tests/external/report_browser.py` tries the pages in a browser.
+//! `index.html` as a file, the terminal's warnings, and `zooscan trend`.
+//!
+//! `tests/external/report_browser.py` tries the pages in a browser.
 
 use base64::Engine;
 use sha2::{Digest, Sha256};
@@ -64,6 +66,18 @@ fn names_cannot_end_an_element_and_only_the_pages_own_script_may_run() {
         let hash = base64::engine::general_purpose::STANDARD.encode(hash);
         assert!(page.contains(&format!("default-src 'none'; script-src 'sha256-{hash}';")));
     }
+}
+
+#[test]
+fn the_terminal_folds_absent_weights_into_one_warning_and_hides_no_other() {
+    let scratch = Scratch::new();
+    // With a side file for each tensor, a node can have the name of a file.
+    scratch.write("zoo/a.onnx", between("const v: float[4] = external v; b = Add(a, v)"));
+    scratch.write("zoo/b.onnx", between("const w: float[3] = external w; b = Add(a, w) as w"));
+    let warnings = scratch.run("scan zoo --out out").exits(0).stderr;
+    let [misfit, absent] = warnings.lines().collect::<Vec<_>>()[..] else { panic!("{warnings}") };
+    assert!(misfit.starts_with("warning: b.onnx: Add node \"w\": "), "{misfit}");
+    assert!(absent.starts_with("warning: a.onnx (and 1 other model): the external weights file \"v\""), "{absent}");
 }
 
 #[test]
