@@ -2,7 +2,8 @@
 
 pub(crate) mod build_config;
 pub(crate) mod changes;
-pub(crate) mod escape;
+mod csv_writer;
+mod escape;
 pub(crate) mod folder;
 mod html;
 mod json;

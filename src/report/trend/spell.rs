@@ -4,7 +4,8 @@ use std::io;
 
 use super::{Standing, Step, Trend, figures};
 use crate::provider::View;
-use crate::report::tables::{self, Table};
+use crate::report::csv_writer::CsvWriter;
+use crate::report::tables;
 use crate::text::{counted, printable};
 
 const RUNS: &str = "run,started,ort_version,provider,models,failures,kernels,yes,maybe,no,unknown,nodes,supported_nodes,\
@@ -15,7 +16,7 @@ const MODELS: &str = "path,run,started,event,error,ort_version,provider,nodes,su
 impl Trend {
     /// `trend.csv`: a row for each run, provider and release.
     pub(crate) fn write_runs(&self, out: &mut impl io::Write) -> io::Result<()> {
-        let mut table = Table::new(out, RUNS)?;
+        let mut table = CsvWriter::new(out, RUNS)?;
         for run in &self.runs {
             for lane in &run.providers {
                 table.text(&run.label).text(&run.started).value(lane.ort_version).text(&lane.provider);
@@ -33,7 +34,7 @@ impl Trend {
 
     /// `model_trend.csv`: a row for each step of each model, provider and release; one row for a step without verdicts.
     pub(super) fn write_models(&self, out: &mut impl io::Write) -> io::Result<()> {
-        let mut table = Table::new(out, MODELS)?;
+        let mut table = CsvWriter::new(out, MODELS)?;
         for (path, step) in self.models.iter().flat_map(|(path, steps)| steps.iter().map(move |step| (path, step))) {
             let run = &self.runs[step.run];
             let mut assessments = self.assessments(step);
