@@ -11,8 +11,7 @@ use crate::history::History;
 use crate::provider::parse_releases;
 use crate::report::folder::{Folder, Output};
 use crate::report::trend::{PAGE, Trend};
-use crate::scan::overview::Overview;
-use crate::scan::{ModelRecord, Run};
+use crate::scan::{ModelRecord, Run, Summary};
 use crate::text::{printable, suggestions};
 
 /// Follow verdicts, coverage, config size and failures over many runs and runtime releases
@@ -39,18 +38,20 @@ pub(super) struct Args {
     last: Option<NonZeroUsize>,
     /// Show only these of the releases that the runs were scanned under, such as 1.18,1.22 [default: all]
     #[arg(long = "ort-version", value_name = "VERSIONS", value_parser = parse_releases)]
+    // The full path keeps clap from reading the inner list as its own grouping of values.
     releases: Vec<std::vec::Vec<Release>>,
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let history = args.history.as_deref().map(History::open).transpose()?;
     let folder = args.out.as_deref().map(Folder::create).transpose()?;
-    let mut trend = Trend::of_releases(args.releases.concat());
+    let releases = args.releases.concat();
+    let mut trend = Trend::of_releases(releases.clone());
     let known_paths = match &history {
         Some(history) if args.runs.is_empty() => add_stored(&mut trend, history, &args)?,
         history => add_named(&mut trend, history.as_ref(), &args)?,
     };
-    check_releases(&trend, &args.releases.concat())?;
+    check_releases(&trend, &releases)?;
 
     if let Some(model) = &args.model {
         if !trend.has_models() {
@@ -114,7 +115,7 @@ impl Args {
 }
 
 fn add(trend: &mut Trend, run: &Run) {
-    trend.add(run, Overview::of(run, true).summary);
+    trend.add(run, Summary::of(run, &run.config()));
 }
 
 fn paths(run: &Run) -> Vec<String> {

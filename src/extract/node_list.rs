@@ -16,6 +16,7 @@ impl NodeList {
     pub fn read(text: &str, model: &Model, names: &Names) -> Result<Self, Fault> {
         let is_name = |line: &str| names.find_value(line).is_some() || !names.find_nodes(line).is_empty();
         let is_comment = |line: &str| line.trim_start().starts_with('#') && !is_name(line);
+        // A carriage return alone ends a line too.
         let numbered = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
         let lines: Vec<_> = numbered.filter(|(_, line)| !line.trim().is_empty() && !is_comment(line)).collect();
         let [first, ref middle @ .., last] = lines[..] else { return Err(Fault::ShortList) };
@@ -38,7 +39,7 @@ impl NodeList {
     }
 }
 
-/// The list that selects the whole of a model as written.
+/// The list that selects the whole of a model as written. A node without a name of its own goes by its first output.
 pub(super) fn write(model: &Model) -> Result<String, Fault> {
     let main = &model[GraphId::MAIN];
     let input = main.inputs.iter().find(|&&input| model[input].role == Role::Input).or(main.inputs.first());

@@ -10,6 +10,7 @@ use super::error::Fault;
 use super::names::place_of;
 use super::part::Part;
 use super::source::Source;
+use crate::files::STAGED_PREFIX;
 use crate::ir::{GraphId, Model, NodeId, ValueId};
 use crate::provider::Target;
 use crate::text;
@@ -63,8 +64,10 @@ impl Index {
     /// Writes everything into a scratch folder first, so that a fault in the last partition leaves nothing behind.
     pub(super) fn write(mut self, source: &mut Source, partitions: &[Vec<NodeId>], out: &Path) -> Result<Self, Fault> {
         let earlier = Self::read_earlier(out)?;
+        // On the file system of `out`, so that the files can be renamed into it.
         let nearest = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        let scratch = tempfile::Builder::new().prefix(".zooscan-").tempdir_in(nearest).map_err(Fault::writing(out))?;
+        let scratch =
+            tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(nearest).map_err(Fault::writing(out))?;
         let digits = partitions.len().to_string().len();
         for (number, nodes) in (1..).zip(partitions) {
             let (part, file) = (Part::partition(&source.model, nodes), format!("{FILE_PREFIX}{number:0digits$}.onnx"));

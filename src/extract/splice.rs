@@ -176,6 +176,7 @@ impl<'s, 'a> Splicer<'s, 'a> {
             Message::Node => self.note_call(encoded),
             _ => {}
         }
+        // The bytes before `copied` are in the rope, and the next field starts `at`.
         let (mut rope, mut copied, mut at) = (Rope::default(), 0, 0);
         for field in fields(encoded) {
             let field = field?;

@@ -43,7 +43,7 @@ impl Outline {
 }
 
 /// The changes in one line: `1 model added, 2 verdicts worse`.
-pub(crate) fn headline(changes: &Comparison) -> String {
+pub(super) fn headline(changes: &Comparison) -> String {
     let worse = changes.verdicts.iter().filter(|change| change.is_worse()).count();
     let better = changes.verdicts.iter().filter(|change| change.is_better()).count();
     let counts = [

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::text;
 
 /// A CSV cell that no spreadsheet takes for a formula: one that could be gets an apostrophe in front.
-pub(crate) fn cell(text: &str) -> Cow<'_, str> {
+pub(super) fn cell(text: &str) -> Cow<'_, str> {
     // Nearly every cell is a number or a plain name, which this spares the slower look at each character.
     let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
     let text = if is_plain { text.into() } else { text::printable(text) };
@@ -13,16 +13,20 @@ pub(crate) fn cell(text: &str) -> Cow<'_, str> {
 }
 
 /// Text that GitHub's Markdown shows as it is: no markup, HTML, link, mention or new line.
-pub(crate) fn markdown(text: &str) -> String {
+pub(super) fn markdown(text: &str) -> String {
     let text = text::printable(text);
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let is_markup = match c {
             '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => true,
+            // Inside a word it is no emphasis.
             '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+            // A URL or an emoji.
             ':' => !after.starts_with(' ') && !after.is_empty(),
+            // A link without a scheme, or a numbered list.
             '.' | ')' => before.ends_with("www") || before.bytes().all(|byte| byte.is_ascii_digit()),
+            // A bullet.
             '-' | '+' => before.trim_start().is_empty(),
             _ => false,
         };

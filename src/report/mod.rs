@@ -45,8 +45,14 @@ pub(crate) struct Report<'r> {
 }
 
 impl Report<'_> {
+    /// The runs to chart, oldest first: those of the history, or else this one alone.
+    fn runs(&self) -> &[Summary] {
+        if self.history.is_empty() { std::slice::from_ref(&self.overview.summary) } else { &self.history }
+    }
+
     /// Writes the files of the run, without putting them in their places yet.
     pub(crate) fn stage(&self, folder: &Folder, one_thread: bool) -> Result<Vec<Output>, WriteError> {
+        // Two threads each take the next file that is not begun.
         let taken = AtomicUsize::new(0);
         let take_turns = || -> Result<Vec<_>, _> {
             let mine = std::iter::from_fn(|| FILES.get(taken.fetch_add(1, Ordering::Relaxed)));

@@ -87,7 +87,7 @@ fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target:
 pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {
     let mut table = CsvWriter::new(out, OPERATORS)?;
     for used in &report.overview.operators {
-        table.text(used.domain).text(used.operator).value(used.opset).value(used.models.len()).value(used.nodes);
+        table.text(used.domain).text(used.operator).value(used.opset).value(used.models).value(used.nodes);
         table.end_row()?;
     }
     table.finish()

@@ -26,7 +26,7 @@ pub(crate) struct Trend {
     pub(super) targets: Vec<Target>,
     /// By path.
     pub(super) models: BTreeMap<String, Vec<Step>>,
-    /// The releases to keep. None means all.
+    /// The releases to keep; all if this is empty.
     chosen: Vec<Release>,
 }
 
@@ -148,7 +148,7 @@ impl Trend {
         analysis.assessments.iter().filter(|assessment| self.keeps(assessment.ort_version))
     }
 
-    /// None for a model that is removed or unreadable.
+    /// Empty for a model that is removed or unreadable.
     pub(super) fn assessments<'s>(&self, step: &'s Step) -> impl Iterator<Item = &'s Assessment> {
         step.record.iter().filter_map(|record| record.analysis.as_deref()).flat_map(|analysis| self.kept(analysis))
     }
@@ -185,13 +185,6 @@ pub(crate) fn stage_for(report: &Report, folder: &Folder) -> Result<Vec<Output>,
     let mut trend = Trend { runs: report.runs().to_vec(), ..Trend::default() };
     trend.describe_providers(report.overview.run);
     trend.stage(folder)
-}
-
-impl Report<'_> {
-    /// The runs to chart, oldest first: those of the history, or else this one alone.
-    pub(super) fn runs(&self) -> &[Summary] {
-        if self.history.is_empty() { std::slice::from_ref(&self.overview.summary) } else { &self.history }
-    }
 }
 
 /// A verdict with its nodes, supported nodes and partitions. `None` for UNKNOWN.

@@ -18,6 +18,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use crate::config::{Level, Platform};
+use crate::files::STAGED_PREFIX;
 
 /// How long one model may take unless the user says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -133,7 +134,7 @@ impl Runtime {
     fn scratch(&self) -> Result<TempDir, Error> {
         let parent = self.options.save_to.clone().unwrap_or_else(std::env::temp_dir);
         fs::create_dir_all(&parent)
-            .and_then(|()| tempfile::Builder::new().prefix(".zooscan-").tempdir_in(&parent))
+            .and_then(|()| tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(&parent))
             .map_err(unwritable(&parent))
     }
 

@@ -1,4 +1,6 @@
-//! The parent's side of the bridge, with a shell script as the worker. `tests/external/runtime.py` has the real one.
+//! The parent's side of the bridge, with a shell script as the worker.
+//!
+//! `tests/external/runtime_bridge.py` has the real one.
 
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;

@@ -23,8 +23,7 @@ pub(crate) struct OperatorUse<'r> {
     pub(crate) domain: &'r str,
     pub(crate) operator: &'r str,
     pub(crate) opset: u32,
-    /// Indices into the run's models.
-    pub(crate) models: Vec<usize>,
+    pub(crate) models: usize,
     pub(crate) nodes: usize,
 }
 
@@ -48,13 +47,11 @@ fn own_kernels(run: &Run) -> Vec<Vec<Kernel>> {
 
 fn operators(run: &Run) -> Vec<OperatorUse<'_>> {
     let mut uses = FxHashMap::default();
-    for (index, model) in run.models.iter().enumerate() {
-        for entry in model.analysis.iter().flat_map(|analysis| &analysis.operators) {
-            let key @ (domain, operator, opset) = (entry.domain.as_str(), entry.operator.as_str(), entry.opset);
-            let used = uses.entry(key).or_insert(OperatorUse { domain, operator, opset, models: Vec::new(), nodes: 0 });
-            used.models.push(index);
-            used.nodes += entry.nodes;
-        }
+    for entry in run.analyses().flat_map(|(_, analysis)| &analysis.operators) {
+        let key @ (domain, operator, opset) = (entry.domain.as_str(), entry.operator.as_str(), entry.opset);
+        let used = uses.entry(key).or_insert(OperatorUse { domain, operator, opset, models: 0, nodes: 0 });
+        used.models += 1;
+        used.nodes += entry.nodes;
     }
     let mut uses: Vec<_> = uses.into_values().collect();
     uses.sort_unstable_by_key(|used| (used.domain, used.operator, used.opset));

@@ -50,7 +50,8 @@ pub(crate) struct Totals {
 }
 
 impl Summary {
-    pub(super) fn of(run: &Run, config: &Config) -> Self {
+    /// `config` is the run's own.
+    pub(crate) fn of(run: &Run, config: &Config) -> Self {
         let settings = &run.header.settings;
         let mut providers: Vec<_> = settings.targets.iter().map(ProviderSummary::new).collect();
         for (_, analysis) in run.analyses() {

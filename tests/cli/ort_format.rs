@@ -12,7 +12,7 @@ const NEGATE: &str = "input x: float[2]; y = Neg(x); output y: float[2]";
 fn config_of(model: &[u8], flags: &str) -> Vec<String> {
     let scratch = Scratch::new();
     scratch.write("m.ort", model).run(&format!("config create -f ORT {flags} m.ort c.config")).exits(0);
-    scratch.read("c.config").lines().filter(|line| !line.starts_with('#')).map(str::to_owned).collect()
+    scratch.config_lines("c.config")
 }
 
 #[test]

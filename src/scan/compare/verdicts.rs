@@ -109,6 +109,7 @@ impl Pairing {
         Self { releases, other_cause: others.into_iter().find(|(differs, _)| *differs).map(|(_, cause)| cause) }
     }
 
+    /// The verdicts of the model at `path` that moved.
     pub(super) fn changes(&self, path: &str, old: &Analysis, new: &Analysis) -> Vec<VerdictChange> {
         let mut changes = Vec::new();
         for after in &new.assessments {
