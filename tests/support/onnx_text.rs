@@ -7,6 +7,7 @@
 //! value c: float[N,8,?,8]                    a declared type
 //! c = Conv<group=1, pads=[0,0], alpha=0.5, mode="a">(x, w) as stem      `as` names the node
 //! k = Constant<value=int64[2]{1,2}>()
+//! o = Optional<type=type float[2]>()         an attribute that is a type
 //! a, _ = com.microsoft.Gelu(c, _, k)         `_` is an omitted input or output
 //! y = If<then_branch={ t = Neg(a); output t }, else_branch={ e = Abs(a); output e }>(flag)
 //! output y: float[N,8]; output a             the type may be left out
@@ -31,6 +32,20 @@ const ELEM_TYPES: [(&str, usize); 27] = [
     ("complex128", 128), ("bfloat16", 16), ("float8e4m3fn", 8), ("float8e4m3fnuz", 8), ("float8e5m2", 8),
     ("float8e5m2fnuz", 8), ("uint4", 4), ("int4", 4), ("float4e2m1", 4), ("float8e8m0", 8), ("uint2", 2), ("int2", 2),
 ];
+
+/// The numbers of `AttributeProto.AttributeType`.
+mod kind {
+    pub const UNDEFINED: i32 = 0;
+    pub const FLOAT: i32 = 1;
+    pub const INT: i32 = 2;
+    pub const STRING: i32 = 3;
+    pub const TENSOR: i32 = 4;
+    pub const GRAPH: i32 = 5;
+    pub const FLOATS: i32 = 6;
+    pub const INTS: i32 = 7;
+    pub const STRINGS: i32 = 8;
+    pub const TYPE_PROTO: i32 = 13;
+}
 
 /// The bytes of a model file. `fuzz/run.sh` sets `ZOOSCAN_SEEDS` to collect them all in a folder.
 pub fn encode(text: &str) -> Vec<u8> {
@@ -257,33 +272,38 @@ impl<'t> Parser<'t> {
         let is_text = self.rest.starts_with('"');
         attr.r#type = Some(if is_list {
             let words = self.list("]", Self::word);
-            let all_ints = words.iter().all(|word| word.parse::<i64>().is_ok());
-            let (kind, ()) = match (is_text, all_ints) {
-                (true, _) => (8, attr.strings.extend(words.into_iter().map(Vec::from))),
-                (false, true) => (7, attr.ints.extend(words.into_iter().map(number::<i64>))),
-                (false, false) => (6, attr.floats.extend(words.into_iter().map(number::<f32>))),
-            };
-            kind
+            if is_text {
+                attr.strings.extend(words.into_iter().map(Vec::from));
+                kind::STRINGS
+            } else if words.iter().all(|word| word.parse::<i64>().is_ok()) {
+                attr.ints.extend(words.into_iter().map(number::<i64>));
+                kind::INTS
+            } else {
+                attr.floats.extend(words.into_iter().map(number::<f32>));
+                kind::FLOATS
+            }
         } else if self.eat("{") {
             attr.g = Some(self.graph());
-            5
+            kind::GRAPH
         } else if self.eat("@") {
             attr.ref_attr_name = Some(self.name());
-            0
+            kind::UNDEFINED
         } else if self.eat("type ") {
             attr.tp = Some(self.value_type());
-            13
+            kind::TYPE_PROTO
         } else if self.rest.starts_with(char::is_alphabetic) {
             let mut tensor = self.tensor_header();
             self.elements(&mut tensor);
             attr.t = Some(tensor);
-            4
+            kind::TENSOR
+        } else if is_text {
+            attr.s = bytes(self.word());
+            kind::STRING
         } else {
             let word = self.word();
-            attr.s = bytes(word).filter(|_| is_text);
-            attr.i = word.parse().ok().filter(|_| !is_text);
-            attr.f = (!is_text && attr.i.is_none()).then(|| number(word));
-            if is_text { 3 } else { 1 + i32::from(attr.i.is_some()) }
+            attr.i = word.parse().ok();
+            attr.f = attr.i.is_none().then(|| number(word));
+            if attr.i.is_some() { kind::INT } else { kind::FLOAT }
         });
         attr
     }
