@@ -14,14 +14,14 @@ import string
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import onnx
 import onnx.parser
+from generated import write_or_check
 from onnx import AttributeProto, FunctionProto, NodeProto, TensorProto, helper, numpy_helper
 
-TARGET = Path(__file__).resolve().parent.parent / "src/optimize/bodies/generated.rs"
+TARGET = "src/optimize/bodies/generated.rs"
 ONNX_RELEASE = "1.23.2"
 # The newest opset that ONNX Runtime loads.
 NEWEST_OPSET = 28
@@ -330,6 +330,4 @@ def render() -> str:
 if __name__ == "__main__":
     if onnx.__version__ != ONNX_RELEASE:
         sys.exit(f"this needs onnx=={ONNX_RELEASE}, not {onnx.__version__}")
-    if sys.argv[1:] == ["--check"]:
-        sys.exit(0 if TARGET.read_text() == render() else f"{TARGET} is out of date")
-    TARGET.write_text(render())
+    write_or_check(TARGET, render, __doc__)

@@ -8,14 +8,14 @@ only says whether the file is current.
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import onnx
 import wheels
 from generate_ops import DOMAINS
+from generated import write_or_check
 
-TARGET = Path(__file__).resolve().parent.parent / "src/catalog/generated/kernels.rs"
+TARGET = "src/catalog/generated/kernels.rs"
 RELEASES = [minor for minor in wheels.VERSIONS if minor >= 17]  # earlier wheels do not list their kernels
 OPEN_ENDED = 2**31 - 1
 
@@ -133,6 +133,4 @@ def render() -> str:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--check"]:
-        sys.exit(0 if TARGET.read_text() == render() else f"{TARGET} is out of date")
-    TARGET.write_text(render())
+    write_or_check(TARGET, render, __doc__)

@@ -4,16 +4,14 @@
 Run it with the newest `onnx` package installed. With --check it writes nothing and fails if the file is out of date.
 """
 
-import argparse
-import sys
 from collections import defaultdict
-from pathlib import Path
 
 import onnx
 import onnx.defs
 import onnx.helper
+from generated import write_or_check
 
-TABLE = Path(__file__).resolve().parent.parent / "src/audit/onnx_versions.rs"
+TARGET = "src/audit/onnx_versions.rs"
 DOMAINS = {"": "ONNX", "ai.onnx.ml": "ML"}
 # Versions that joined an opset after it was first released, with the release that brought them. The package does not
 # record this; it shows when `onnx/defs/operator_sets.h` of two releases are compared.
@@ -60,14 +58,5 @@ def render() -> str:
     return text
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="compare instead of writing")
-    if not parser.parse_args().check:
-        TABLE.write_text(render(), encoding="utf-8")
-    elif TABLE.read_text(encoding="utf-8") != render():
-        sys.exit(f"{TABLE} is out of date: run {sys.argv[0]}")
-
-
 if __name__ == "__main__":
-    main()
+    write_or_check(TARGET, render, __doc__)

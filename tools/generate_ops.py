@@ -5,16 +5,15 @@ Run it with the `onnx` and `onnxruntime` releases that the catalog should descri
 says whether the file is current.
 """
 
-import sys
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 import onnx
 import onnxruntime
+from generated import write_or_check
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
-TARGET = Path(__file__).resolve().parent.parent / "src/catalog/generated/ops.rs"
+TARGET = "src/catalog/generated/ops.rs"
 # domain: (variant of `Domain`, prefix of its `Op` variants), in the order of `Domain`
 DOMAINS = {
     "": ("Onnx", ""),
@@ -70,6 +69,4 @@ def render() -> str:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--check"]:
-        sys.exit(0 if TARGET.read_text() == render() else f"{TARGET} is out of date")
-    TARGET.write_text(render())
+    write_or_check(TARGET, render, __doc__)
