@@ -2,13 +2,8 @@
 
 const EVENT_TONES = { unreadable: "bad", repaired: "good" };
 
-const stepLanesOf = memoised((list) =>
-  unpack(list, (reader) => ({
-    provider: reader.text(),
-    release: reader.release(),
-    views: Object.fromEntries(VIEWS.map((view) => [view, reader.number()])),
-  })),
-);
+/** Each view names the list that holds its standing. */
+const stepLanesOf = memoised((list) => unpackLanes(list, (reader) => reader.number()));
 
 const readStep = (reader) => ({
   run: RUNS[reader.number()],
@@ -72,7 +67,7 @@ function timelineView() {
   ];
   const several = model.steps.findLast((step) => step.lanes && step.run.kernels.size > 1);
   const byRelease = () =>
-    releasesTable([...several.run.kernels.keys()], (release, provider) => standingAt(several, provider, release));
+    releasesTable(releasesOf(several.run), (release, provider) => standingAt(several, provider, release));
   return [
     heading(model.path),
     note(

@@ -5,13 +5,15 @@ function readTally(reader) {
   return { ...counts, nodes: reader.number(), supported: reader.number() };
 }
 
-const lanesOf = memoised((list) =>
+/** A lane is one provider in one release, with what `readView` reads for each view. */
+const unpackLanes = (list, readView) =>
   unpack(list, (reader) => ({
     provider: reader.text(),
     release: reader.release(),
-    views: Object.fromEntries(VIEWS.map((view) => [view, readTally(reader)])),
-  })),
-);
+    views: Object.fromEntries(VIEWS.map((view) => [view, readView(reader)])),
+  }));
+
+const lanesOf = memoised((list) => unpackLanes(list, readTally));
 
 /** Oldest first. `kernels` maps each release that a run covers to the size of its config. */
 const RUNS = unpack(DATA.runs, (reader) => ({
