@@ -20,9 +20,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnx.parser
-import onnxruntime as ort
 from onnx import TensorProto, helper
-from onnxruntime.tools.ort_format_model.types import fbs
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, "tests/parity")
+import upstream  # noqa: E402
 
 DOMAINS = {"ai.onnx.ml": 3, "ai.onnx.preview": 1, "com.microsoft": 1, "com.microsoft.nchwc": 1}
 CASES = Path("src/infer/tests")
@@ -42,39 +44,13 @@ SIZES = {"N": 2, "M": 2, "K": 3, "T": 3, "H": 6, "W": 6, "?": 5}
 TENSOR = re.compile(r"(\w+)(?:\[(.*?)\])?(?:\{(.*)\})?")
 
 
-def load(model, level):
-    """A session, with its operators and the sizes that it knows; None if the runtime refuses the model."""
-    with tempfile.TemporaryDirectory() as folder:
-        options = ort.SessionOptions()
-        options.log_severity_level, options.intra_op_num_threads, options.graph_optimization_level = 4, 1, level
-        options.optimized_model_filepath = f"{folder}/m.ort"
-        try:
-            session = ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
-        except Exception:  # the runtime's exceptions share no base class
-            return None
-        data = Path(folder, "m.ort").read_bytes()
-    ops, shapes = Counter(), {}
-    graphs = [fbs.InferenceSession.InferenceSession.GetRootAs(data, 0).Model().Graph()]
-    for graph in graphs:
-        for value in map(graph.NodeArgs, range(graph.NodeArgsLength())):
-            shapes.setdefault(value.Name().decode(), known_sizes(value.Type()))
-        for node in map(graph.Nodes, range(graph.NodesLength())):
-            if not (node.Name() or b"").startswith(b"InsertedPrecisionFreeCast"):
-                ops[node.OpType().decode()] += 1
-            graphs += [attr.G() for attr in map(node.Attributes, range(node.AttributesLength())) if attr.G()]
-    return session, ops, shapes
-
-
-def known_sizes(info):
-    if info is None or info.ValueType() != fbs.TypeInfoValue.TypeInfoValue.tensor_type:
+def runtime_view(model, level):
+    """The runtime's operators and the sizes that it knows; None if it refuses the model."""
+    try:
+        nodes, shapes = upstream.runtime_view(model.SerializeToString(), level)
+    except Exception:  # the runtime's exceptions share no base class
         return None
-    tensor = fbs.TensorTypeAndShape.TensorTypeAndShape()
-    tensor.Init(info.Value().Bytes, info.Value().Pos)
-    if (shape := tensor.Shape()) is None:
-        return None
-    dims = (shape.Dim(axis).Value() for axis in range(shape.DimLength()))
-    is_number = fbs.DimensionValueType.DimensionValueType.VALUE
-    return [dim.DimValue() if dim and dim.DimType() == is_number else None for dim in dims]
+    return Counter(operator for _, _, operator in nodes.elements()), shapes
 
 
 def sizes_in(text):
@@ -142,11 +118,11 @@ def cases():
             call, results = line.rsplit(" -> ", 1)
             full, runtime = (results.split(" ~ ")[at].split(", ") for at in (0, -1))
             model, feeds = case_model(call, len(full))
-            if not (loaded := load(model, ort.GraphOptimizationLevel.ORT_DISABLE_ALL)):
+            if not (loaded := runtime_view(model, "none")):
                 continue
-            session, ops, shapes = loaded
+            ops, shapes = loaded
             try:
-                outputs = session.run(None, feeds)
+                outputs = upstream.session(model.SerializeToString(), "none").run(None, feeds)
             except Exception:  # inputs of all ones do not suit every operator
                 outputs = []
             if outputs:
@@ -197,8 +173,8 @@ def variants():
             continue
         seen.add(kind)
         for label, variant in variants_of(model):
-            if loaded := load(variant, ort.GraphOptimizationLevel.ORT_ENABLE_BASIC):
-                yield f"{path.name}, {label}", difference(variant, *loaded[1:])
+            if loaded := runtime_view(variant, "basic"):
+                yield f"{path.name}, {label}", difference(variant, *loaded)
 
 
 def versions():
@@ -212,8 +188,8 @@ def versions():
         for opset, inputs in itertools.product(sorted(opsets), sorted({arguments, unranked, variable})):
             text = f"{opset} {operator}({inputs})"
             model = case_model(text, count)[0]
-            if loaded := load(model, ort.GraphOptimizationLevel.ORT_ENABLE_BASIC):
-                yield text, difference(model, *loaded[1:])
+            if loaded := runtime_view(model, "basic"):
+                yield text, difference(model, *loaded)
 
 
 def difference(model, ops, shapes):
@@ -224,7 +200,8 @@ def difference(model, ops, shapes):
         )
     our_ops = Counter(node["op_type"] for node in ours["nodes"])
     # The runtime merges the casts that it puts around float16 nodes with the model's own.
-    if any(value.type.tensor_type.elem_type == TensorProto.FLOAT16 for value in model.graph.input):
+    elems = [value.type.tensor_type.elem_type for value in model.graph.input]
+    if TensorProto.FLOAT16 in elems + [tensor.data_type for tensor in model.graph.initializer]:
         del ops["Cast"], our_ops["Cast"]
     if our_ops != ops:
         return f"lacks {dict(ops - our_ops)}, has extra {dict(our_ops - ops)}"
