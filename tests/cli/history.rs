@@ -99,10 +99,13 @@ fn a_newer_or_foreign_file_is_refused_untouched() {
     let scratch = zoo();
     scratch.run(SCAN).exits(0);
     Connection::open(scratch.path("h.db")).unwrap().pragma_update(None, "user_version", 99).unwrap();
-    Connection::open(scratch.path("other.db")).unwrap().execute_batch("CREATE TABLE notes (text)").unwrap();
+    for (file, version) in [("other.db", 0), ("app.db", 7)] {
+        let schema = format!("CREATE TABLE notes (text); PRAGMA user_version = {version}");
+        Connection::open(scratch.path(file)).unwrap().execute_batch(&schema).unwrap();
+    }
     scratch.write("notes.txt", "not a database, but somebody's work");
-    for (file, complaint) in [("h.db", "newer zooscan"), ("other.db", "not a zooscan"), ("notes.txt", "not a zooscan")]
-    {
+    let foreign = ["other.db", "app.db", "notes.txt"].map(|file| (file, "not a zooscan"));
+    for (file, complaint) in foreign.into_iter().chain([("h.db", "newer zooscan")]) {
         let before = std::fs::read(scratch.path(file)).unwrap();
         scratch.run(&format!("scan zoo --out out --history {file}")).exits(2).complains(complaint);
         assert_eq!(std::fs::read(scratch.path(file)).unwrap(), before);
@@ -143,6 +146,28 @@ fn a_run_killed_while_it_is_stored_leaves_the_history_and_the_outputs_whole() {
     drop(reader);
 
     assert_eq!((labels(&scratch), scratch.read("out/models.csv")), (vec!["v1".to_owned()], before));
+    assert_eq!(count(&scratch, "pragma_integrity_check WHERE integrity_check = 'ok'"), 1);
+    assert_eq!(reused(&scratch, ""), 2);
+}
+
+/// A limit on file size stands in for a full disk: the outputs fit under it, and the padded history cannot grow.
+#[cfg(unix)]
+#[test]
+fn a_run_that_cannot_be_stored_leaves_the_history_and_the_outputs_whole() {
+    let scratch = zoo();
+    scratch.run(&format!("{SCAN} --label v1")).exits(0);
+    let padding = "CREATE TABLE padding AS SELECT zeroblob(2000000)";
+    Connection::open(scratch.path("h.db")).unwrap().execute_batch(padding).unwrap();
+    let before = scratch.outputs("out");
+
+    let script = format!("trap '' XFSZ; ulimit -f 1000; exec \"$0\" {SCAN} --ort-version all");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_zooscan")]).current_dir(scratch.path(""));
+    let output = shell.output().unwrap();
+    assert_eq!(output.status.code(), Some(2), "{output:?}");
+    assert!(output.stderr.starts_with(b"error: history h.db: "), "{output:?}");
+
+    assert_eq!((labels(&scratch), scratch.outputs("out")), (vec!["v1".to_owned()], before));
     assert_eq!(count(&scratch, "pragma_integrity_check WHERE integrity_check = 'ok'"), 1);
     assert_eq!(reused(&scratch, ""), 2);
 }
