@@ -17,6 +17,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use site::position;
 use site::{Outputs, Site};
 pub(crate) use size::fixed_size;
 
@@ -153,7 +154,7 @@ fn fresh_size(value: ValueId, index: usize) -> Dim {
 }
 
 /// Records that a value's sizes are the same in every run, whatever they are.
-fn fix_sizes(model: &mut Model, value: ValueId) {
+pub(crate) fn fix_sizes(model: &mut Model, value: ValueId) {
     let ty = model[value].ty;
     let Some(shape) = ty.shape().filter(|_| !ty.is_static()) else { return };
     let fixed = |(axis, &size): (usize, &Dim)| if size.is_static() { size } else { fresh_size(value, axis) };

@@ -5,7 +5,6 @@
 //! mistake them for constants.
 
 use super::MAX_RANK;
-use super::ops::layout::shape_range;
 use super::site::{Dims, position};
 use crate::catalog::Op;
 use crate::ir::{Dim, Model, NodeId, ValueId};
@@ -49,7 +48,7 @@ impl<'a> Walk<'_, 'a> {
         let elements = match model[node].op {
             Op::Shape => {
                 let shape = model.shape(model.input(node, 0)?)?;
-                Some(&shape[shape_range(&model[node], shape.len())])
+                Some(&shape[model[node].shape_range(shape.len())])
             }
             Op::Squeeze | Op::Unsqueeze | Op::Cast => self.input(node, 0),
             Op::Gather => {

@@ -1,5 +1,7 @@
 //! Attributes of nodes.
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 
 use super::{GraphId, Name, Node, Tensor, Type};
@@ -119,5 +121,12 @@ impl<'a> Node<'a> {
     /// Whether an integer attribute that defaults to 0 is set.
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.int(name).is_some_and(|value| value != 0)
+    }
+
+    /// The axes whose sizes a Shape node reports, of an input of this rank.
+    pub(crate) fn shape_range(&self, rank: usize) -> Range<usize> {
+        let clamp = |bound: i64| (if bound < 0 { bound + rank as i64 } else { bound }).clamp(0, rank as i64) as usize;
+        let start = self.int("start").map_or(0, clamp);
+        start..self.int("end").map_or(rank, clamp).max(start)
     }
 }

@@ -194,6 +194,13 @@ impl<'a> Model<'a> {
         self.symbols[symbol.0 as usize]
     }
 
+    /// Whether a size's name is one that exporters give to all sizes they do not know, be those equal or not.
+    pub(crate) fn is_placeholder(&self, symbol: Symbol) -> bool {
+        let name = self.symbol(symbol).0;
+        let has_letters = name.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+        !has_letters || matches!(name, b"None" | b"unk" | b"dynamic")
+    }
+
     /// The length of a table indexed by [`NodeId::index`].
     pub(crate) fn node_limit(&self) -> usize {
         self.nodes.len()

@@ -32,9 +32,7 @@ pub(crate) fn with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
 fn fixed_size(model: &Model, input: ValueId, shape: &[Dim], axis: usize) -> Dim {
     match shape[axis] {
         dim if dim.is_static() => dim,
-        Dim::Named(symbol) if model.symbol(symbol).0.iter().any(u8::is_ascii_alphabetic) => {
-            infer::fixed_size(FxBuildHasher.hash_one(symbol))
-        }
+        Dim::Named(symbol) if !model.is_placeholder(symbol) => infer::fixed_size(FxBuildHasher.hash_one(symbol)),
         _ => infer::fixed_size(FxBuildHasher.hash_one((input, axis))),
     }
 }

@@ -1,14 +1,13 @@
 //! Constant folding. Small results are evaluated; any other becomes a constant of known type whose bytes are never made.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use super::edit::remove_with_dead_sources;
+use super::qdq::{is_dequantize, is_quantize};
 use super::{Trace, rules};
 use crate::catalog::{Domain, Op, Release};
 use crate::infer::{self, Knowledge};
-use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type, ValueId};
+use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type};
 
 const NAME: &str = "ConstantFolding";
 /// The runtime leaves a node whose result would be larger.
@@ -51,7 +50,7 @@ pub(super) fn is_deterministic(op: Op) -> bool {
 fn is_foldable(model: &Model, node: NodeId) -> bool {
     model.operands(node).all(|input| model[input].constant)
         && is_deterministic(model[node].op)
-        && (model[node].op != Op::DequantizeLinear || opens_foldable_unit(model, node))
+        && (!is_dequantize(model[node].op) || opens_foldable_unit(model, node))
         && is_size_foreseeable(model, node)
 }
 
@@ -74,10 +73,11 @@ fn opens_foldable_unit(model: &Model, dequantize: NodeId) -> bool {
     let is_unary = |&node: &NodeId| model.inputs(node).len() == 1 && model[node].outputs.len() == 1;
     let middle =
         rules::sole_reader(model, dequantize).filter(is_unary).filter(|&node| is_deterministic(model[node].op));
-    middle.and_then(|node| rules::sole_reader(model, node)).is_some_and(|last| model[last].op == Op::QuantizeLinear)
+    middle.and_then(|node| rules::sole_reader(model, node)).is_some_and(|last| is_quantize(model[last].op))
 }
 
 fn fold(model: &mut Model, node: NodeId) -> bool {
+    let earlier: SmallVec<[Type; 2]> = model[node].results().map(|value| model[value].ty).collect();
     // The runtime really runs the node, so it learns whatever there is to know of the results.
     infer::node(model, node, Knowledge::Full);
     let fits = |value| {
@@ -87,27 +87,21 @@ fn fold(model: &mut Model, node: NodeId) -> bool {
         })
     };
     if !model[node].results().all(fits) || !model.has_kernel(node, Release::NEWEST) {
-        model[node].results().for_each(|value| model[value].data = None);
+        // It does not run the node after all, so it learns nothing.
+        for (value, ty) in model[node].results().zip(earlier) {
+            model[value].data = None;
+            model.set_type(value, ty);
+        }
+        model.mark_stale(node);
         return false;
     }
     model.remove_node(node);
     for value in model[node].results() {
-        make_static(model, value);
+        // A constant's sizes never vary, even those that only its unread elements would tell.
+        infer::fix_sizes(model, value);
         model.make_constant(value, model[value].data.unwrap_or(Data::Derived));
     }
     true
-}
-
-/// A constant's sizes never vary, even those that only its unread elements would tell.
-fn make_static(model: &mut Model, value: ValueId) {
-    if let Some(shape) = model.shape(value).filter(|_| !model[value].ty.is_static()) {
-        let fix = |axis: usize| match shape[axis] {
-            dim if dim.is_static() => dim,
-            _ => infer::fixed_size(FxBuildHasher.hash_one((value, axis))),
-        };
-        let sizes = model.arena.alloc_slice_fill_with(shape.len(), fix);
-        model.set_type(value, Type::Tensor(model.elem(value), Some(sizes)));
-    }
 }
 
 /// Shape needs no constant input, only one of static shape; all of it, even if it asks for a part.
@@ -116,13 +110,7 @@ fn fold_shape(model: &mut Model, node: NodeId) -> bool {
     let (Some(shape), Some(output)) = (input.and_then(|input| model.shape(input)), model[node].output(0)) else {
         return false;
     };
-    let rank = shape.len() as i64;
-    let bound = |name, default| match model[node].int(name).unwrap_or(default) {
-        axis @ ..0 => axis.saturating_add(rank).max(0) as usize,
-        axis => axis.min(rank) as usize,
-    };
-    let sizes = shape.get(bound("start", 0)..bound("end", rank)).unwrap_or_default();
-    let tensor = Tensor::of_ints(model.arena, sizes.iter().copied());
+    let tensor = Tensor::of_ints(model.arena, shape[model[node].shape_range(shape.len())].iter().copied());
     remove_with_dead_sources(model, node);
     model.set_type(output, tensor.ty);
     model.make_constant(output, tensor.data);
@@ -170,6 +158,5 @@ fn squeezes_unnamed_size(model: &Model, then: GraphId, otherwise: GraphId) -> Op
     rules::require(model[squeeze].op == Op::Squeeze && model[identity].op == Op::Identity)?;
     let axes = model[squeeze].ints("axes").map(Ints::from).or_else(|| model.ints(model.input(squeeze, 1)?))?;
     let shape = model.shape(model.input(squeeze, 0)?)?;
-    let axis = axes.first()?.checked_rem_euclid(shape.len() as i64)?;
-    Some(matches!(shape[axis as usize], Dim::Fixed(_)))
+    Some(matches!(shape[infer::position(*axes.first()?, shape.len())?], Dim::Fixed(_)))
 }

@@ -77,6 +77,37 @@ fn random_numbers_quantised_weights_and_huge_results_are_not_folded() {
 }
 
 #[test]
+fn the_runtimes_own_quantisation_operators_fold_like_the_standard_ones() {
+    let left = |nodes| {
+        ops(&optimised(&format!(
+            "opset com.microsoft 1; const q: uint8[4]; const s: float[] = {{0.5}}; const z: uint8[]
+            d = com.microsoft.DequantizeLinear(q, s, z); {nodes}; output y"
+        )))
+    };
+    assert_eq!(left("input x: float[4]; y = Add(x, d)"), "DequantizeLinear Add");
+    assert_eq!(left("n = Neg(d); y = com.microsoft.QuantizeLinear(n, s, z)"), "");
+}
+
+#[test]
+fn a_node_that_is_not_folded_keeps_the_type_that_the_runtime_gives_it() {
+    let reshaped = |rows| {
+        let text =
+            format!(r#"opset 4; const w: float[{rows},1000] = external "w"; y = Reshape<shape=[-1]>(w); output y"#);
+        type_of(&optimised(&text), "y")
+    };
+    assert_eq!([reshaped(2), reshaped(1_000_000)], ["float[2000]", "float"]);
+}
+
+#[test]
+fn fixed_sizes_are_equal_if_they_share_a_name_that_is_no_placeholder() {
+    let are_equal = |name| {
+        let fixed = with_fixed_inputs(&optimised(&format!(r#"input x: float["{name}","{name}"]; output x"#))).unwrap();
+        matches!(fixed.shape(value(&fixed, "x")), Some([height, width]) if height == width)
+    };
+    assert_eq!(["side", "边", "?", "None"].map(are_equal), [true, true, false, false]);
+}
+
+#[test]
 fn an_if_with_a_constant_condition_becomes_its_branch() {
     let model = optimised(
         "input x: float[2]; no = Constant<value=bool[]{0}>()

@@ -11,7 +11,6 @@ use number::Number;
 use smallvec::SmallVec;
 
 use super::MAX_RANK;
-use super::ops::layout::shape_range;
 use super::size::product;
 use crate::catalog::Op;
 use crate::ir::{Data, Dim, ElemType, Model, Node, NodeId, Type, ValueId};
@@ -31,7 +30,7 @@ pub(super) fn output<'a>(model: &Model<'a>, node: NodeId, index: usize) -> Optio
     match model[node].op {
         Op::Shape => {
             let shape = first?.ty.shape().filter(|shape| shape.len() <= MAX_RANK)?;
-            Some(Data::Ints(&shape[shape_range(&model[node], shape.len())]))
+            Some(Data::Ints(&shape[model[node].shape_range(shape.len())]))
         }
         Op::Size => {
             let shape = first?.ty.shape().filter(|shape| shape.len() <= MAX_RANK)?;

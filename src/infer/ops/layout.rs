@@ -1,26 +1,14 @@
 //! Operators that rearrange, repeat or describe a tensor.
 
-use std::ops::Range;
-
 use super::elementwise::broadcast;
 use crate::infer::MAX_RANK;
 use crate::infer::site::{Dims, Done, Site, unknowns, with_size};
 use crate::infer::size::{ceil_quotient, differ, exact_quotient, product};
 use crate::ir::Dim::{self, Known, Named, Unknown};
-use crate::ir::{Ints, Node};
-
-/// Names that exporters give to every size they do not know, whether or not those are equal.
-const PLACEHOLDER_NAMES: [&[u8]; 6] = [b"?", b"*", b"-1", b"None", b"unk", b"dynamic"];
-
-/// The axes whose sizes a Shape node reports.
-pub(crate) fn shape_range(node: &Node, rank: usize) -> Range<usize> {
-    let clamp = |bound: i64| (if bound < 0 { bound + rank as i64 } else { bound }).clamp(0, rank as i64) as usize;
-    let start = node.int("start").map_or(0, clamp);
-    start..node.int("end").map_or(rank, clamp).max(start)
-}
+use crate::ir::Ints;
 
 pub(crate) fn shape(site: &mut Site) -> Done {
-    let length = site.shape(0).map(|shape| shape_range(site.node, shape.len()).len());
+    let length = site.shape(0).map(|shape| site.node.shape_range(shape.len()).len());
     site.give(&[length.map_or(Unknown, |length| Known(length as i64))])
 }
 
@@ -67,8 +55,7 @@ pub(crate) fn reshape(site: &mut Site) -> Done {
 /// The size that makes the product of `others` up to that of `input`.
 fn remaining_size(site: &Site, mut input: Dims, mut others: Dims) -> Option<Dim> {
     if site.is_full() {
-        let is_reliable =
-            |size: Dim| matches!(size, Named(name) if !PLACEHOLDER_NAMES.contains(&site.model.symbol(name).0));
+        let is_reliable = |size: Dim| matches!(size, Named(name) if !site.model.is_placeholder(name));
         others.retain(|&mut size| {
             let twin = input.iter().position(|&other| other == size && is_reliable(size));
             twin.map(|twin| input.remove(twin)).is_none()

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::{Scheme, is_dequantize, is_quantize, nodes_of};
 use crate::ir::{Data, Dim, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
 use crate::optimize::Trace;
+use crate::optimize::rules::data_reader;
 
 pub(in crate::optimize) fn remove_double_pairs(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for quantize in nodes_of(model, graph, is_quantize) {
@@ -15,9 +16,8 @@ pub(in crate::optimize) fn remove_double_pairs(model: &mut Model, graph: GraphId
 }
 
 fn shorten(model: &mut Model, quantize: NodeId) -> Option<()> {
-    let next = |node: NodeId| Some(model.sole_use(model[node].output(0)?).filter(|at| at.input == 0)?.node);
-    let inner_dequantize = next(quantize).filter(|&node| is_dequantize(model[node].op))?;
-    let inner_quantize = next(inner_dequantize).filter(|&node| is_quantize(model[node].op))?;
+    let inner_dequantize = data_reader(model, quantize).filter(|&node| is_dequantize(model[node].op))?;
+    let inner_quantize = data_reader(model, inner_dequantize).filter(|&node| is_quantize(model[node].op))?;
     let (kept, dropped) = (model[quantize].output(0)?, model[inner_quantize].output(0)?);
     let last: SmallVec<[NodeId; 4]> = model.uses(dropped).map(|at| at.node).collect();
 

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{is_quantize, is_single};
 use crate::catalog::Op;
+use crate::infer::position;
 use crate::ir::{Attr, AttrValue, ElemType, Model, Name, NodeId, Type, Use, ValueId};
 
 /// The first QuantizeLinear that can name its output type without a zero point.
@@ -46,9 +47,8 @@ impl Scheme {
             return Some(Granularity::Tensor);
         }
         model.shape(self.scale).filter(|_| !model[self.node].flag("block_size"))?;
-        let rank = model[model.input(self.node, 0)?].ty.rank()? as i64;
-        let axis = model[self.node].int("axis").unwrap_or(1);
-        (-rank..rank).contains(&axis).then(|| Granularity::Axis(axis.rem_euclid(rank) as usize))
+        let rank = model[model.input(self.node, 0)?].ty.rank()?;
+        position(model[self.node].int("axis").unwrap_or(1), rank).map(Granularity::Axis)
     }
 
     /// The scheme for the same numbers with their axes moved. `None` if it cannot be carried along.

@@ -1,7 +1,9 @@
 //! Rewrites that make a Gemm, or fold a neighbour into one.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::conv::is_frozen_batch_norm;
-use super::{Edit, constant_input, derived_like, fed_by, feeds_only, followed_by, other_input, require, sole_reader};
+use super::{Edit, constant_input, data_reader, derived_like, fed_by, feeds_only, followed_by, other_input, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Model, NodeId, Tensor, Type, ValueId};
 use crate::optimize::edit::{NewNode, Operand};
@@ -51,24 +53,41 @@ pub(super) fn gemm_transpose<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit
     Some(Edit::fuse(&[gemm].into_iter().chain(after).collect::<Vec<_>>(), [fused]))
 }
 
-/// A BatchNormalization after a MatMul of matrices, perhaps past Reshapes and Transposes, becomes a Gemm's bias.
+/// A BatchNormalization after a MatMul of matrices becomes a Gemm's bias. Reshapes and Transposes may lie between, if
+/// they make the product's columns the channels.
 pub(super) fn matmul_batch_norm<'a>(model: &Model<'a>, matmul: NodeId) -> Option<Edit<'a>> {
     let (a, b) =
         (model.input(matmul, 0).filter(|&a| model[a].ty.rank() == Some(2))?, constant_input(model, matmul, 1)?);
-    let mut path = vec![matmul];
-    let mut last = sole_reader(model, matmul)?;
-    while matches!(model[last].op, Op::Reshape | Op::Transpose) {
+    let Type::Tensor(Some(elem), Some(shape @ &[_, columns])) = model[b].ty else { return None };
+    let mut path: SmallVec<[NodeId; 4]> = smallvec![matmul];
+    let (mut last, mut column_axis) = (data_reader(model, matmul)?, 1);
+    while model[last].op != Op::BatchNormalization {
+        column_axis = carried_axis(model, last, column_axis, columns)?;
         path.push(last);
-        last = sole_reader(model, last)?;
+        last = data_reader(model, last)?;
     }
-    let Type::Tensor(Some(elem), Some(shape @ [_, _])) = model[b].ty else { return None };
     let bias = Tensor { ty: Type::tensor(elem, &shape[1..]), data: Data::Derived };
-    require(model[last].op == Op::BatchNormalization && is_frozen_batch_norm(model, last, bias.ty))?;
+    require(column_axis == 1 && is_frozen_batch_norm(model, last, bias.ty))?;
     let inputs = [Operand::Value(a), Operand::Constant(derived_like(model, b)), Operand::Constant(bias)];
     let kept: Vec<_> =
         path[1..].iter().map(|&node| NewNode::like(model, node).with_input(0, Operand::Previous)).collect();
     path.push(last);
     Some(Edit::fuse(&path, [NewNode::new(Op::Gemm, inputs)].into_iter().chain(kept)))
+}
+
+/// Where a Transpose or a Reshape puts an axis of this size. The runtime follows only the innermost through a Reshape.
+fn carried_axis(model: &Model, node: NodeId, axis: usize, size: Dim) -> Option<usize> {
+    let innermost = |value| {
+        let shape = model.shape(value)?;
+        shape.iter().rposition(|&own| own == size || own != Dim::Known(1)).filter(|&at| shape[at] == size)
+    };
+    let input = model.input(node, 0)?;
+    match (model[node].op, model[node].ints("perm")) {
+        (Op::Transpose, Some(perm)) => perm.iter().position(|&from| from == axis as i64),
+        (Op::Transpose, None) => model[input].ty.rank()?.checked_sub(axis + 1),
+        (Op::Reshape, _) if innermost(input) == Some(axis) => innermost(model[node].output(0)?),
+        _ => None,
+    }
 }
 
 /// MatMul and Add become a Gemm. One that is not of matrices does so between two Reshapes, if its shape is static.

@@ -87,6 +87,11 @@ pub(super) fn sole_reader(model: &Model, node: NodeId) -> Option<NodeId> {
     model.sole_use(model[node].output(0)?).map(|only| only.node)
 }
 
+/// [`sole_reader`], if it reads the output as its first input. No two nodes have the same one, so chains never join.
+pub(super) fn data_reader(model: &Model, node: NodeId) -> Option<NodeId> {
+    model.sole_use(model[node].output(0)?).filter(|only| only.input == 0).map(|only| only.node)
+}
+
 /// [`sole_reader`], if it is an `op`.
 fn followed_by(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
     sole_reader(model, node).filter(|&reader| model[reader].op == op)

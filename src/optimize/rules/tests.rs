@@ -29,6 +29,12 @@ const CASES: &[(&str, &str, &str)] = &[
     ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = Conv(z, w)", "Conv"),
     ("MatmulBNFusion", "z = MatMul(m, k); y = BatchNormalization(z, v, v, v, v)", "Gemm"),
     (
+        "MatmulBNFusion",
+        "const s: int64[3] = {1,3,4}; z = MatMul(m, k); r = Reshape(z, s); t = Transpose<perm=[0,2,1]>(r)
+        y = BatchNormalization(t, v, v, v, v)",
+        "Gemm Reshape Transpose",
+    ),
+    (
         "LabelEncoderFusion",
         r#"opset ai.onnx.ml 4; input i: int64[2]; s = ai.onnx.ml.LabelEncoder<keys_int64s=[1], values_strings=["a"]>(i)
         y = ai.onnx.ml.LabelEncoder<keys_strings=["a"], values_int64s=[2]>(s)"#,
@@ -93,6 +99,14 @@ const NEAR_MISSES: &[(&str, &str)] = &[
     ("ReshapeFusion", "const s: int64[1] = {32}; r = Reshape(x, s); y = Reshape<allowzero=1>(r, s)"),
     ("RemoveDuplicateCastTransformer", "i = Cast<to=6>(x); y = Cast<to=1>(i)"),
     ("RemoveDuplicateCastTransformer", "i = Cast<to=6>(x); b = Cast<to=9>(i); y = Where(b, x, x)"),
+    (
+        "MatmulBNFusion",
+        "input a: float[4,4]; z = MatMul(a, k); t = Transpose(z); y = BatchNormalization(t, v, v, v, v)",
+    ),
+    (
+        "MatmulBNFusion",
+        "const s: int64[3] = {1,4,3}; z = MatMul(m, k); r = Reshape(z, s); y = BatchNormalization(r, v, v, v, v)",
+    ),
     ("ConstantFolding", "y = NonZero(v)"),
     ("MatMulAddFusion", "input a: float[N,3,4]; z = MatMul(a, k); y = Add(z, v)"),
     (

@@ -2,8 +2,6 @@
 //!
 //! Each public function is an [`Effect::Absorbs`](super::handlers::Effect::Absorbs).
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
 
 use super::{Meeting, Pass, Perm};
@@ -36,17 +34,12 @@ pub(super) fn reshape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
 
 /// `Shape(Transpose(x))` is `Gather(Shape(x), perm)`.
 pub(super) fn shape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
-    let (node, rank) = (meeting.node, meeting.perm.len() as i64);
+    let (node, rank) = (meeting.node, meeting.perm.len());
     let output = pass.model[node].output(0)?;
-    let bound = |name, default| {
-        let given = pass.model[node].int(name).unwrap_or(default);
-        (if given < 0 { given + rank } else { given }).clamp(0, rank) as usize
-    };
-    let wanted: Range<usize> = bound("start", 0)..bound("end", rank);
-    let indices = pass.add_axes(ElemType::Int64, meeting.perm.get(wanted).unwrap_or_default());
+    let indices = pass.add_axes(ElemType::Int64, &meeting.perm[pass.model[node].shape_range(rank)]);
 
     pass.move_past(meeting, &[0], &Perm::default());
-    let ty = Type::tensor(ElemType::Int64, pass.model.arena.alloc([Dim::Known(rank)]));
+    let ty = Type::tensor(ElemType::Int64, pass.model.arena.alloc([Dim::Known(rank as i64)]));
     let whole = pass.model.add_value(pass.graph, Name::default(), ty);
     pass.model[node].attrs = &[];
     pass.model.set_output(node, 0, whole);

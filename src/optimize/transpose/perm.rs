@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use smallvec::{SmallVec, smallvec};
 
 use crate::catalog::Op;
+use crate::infer::position;
 use crate::ir::{Attr, AttrValue, Node, Type};
 
 /// Axes counted from the front.
@@ -13,8 +14,8 @@ pub(super) type Axes = SmallVec<[usize; 8]>;
 pub(super) fn normalise(axes: &[i64], rank: usize) -> Option<Axes> {
     let mut seen: SmallVec<[bool; 8]> = smallvec![false; rank];
     let each = axes.iter().map(|&axis| {
-        let axis = usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok()?;
-        (!std::mem::replace(seen.get_mut(axis)?, true)).then_some(axis)
+        let axis = position(axis, rank)?;
+        (!std::mem::replace(&mut seen[axis], true)).then_some(axis)
     });
     each.collect()
 }
