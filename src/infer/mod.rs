@@ -21,10 +21,7 @@ pub(crate) use site::position;
 use site::{Outputs, Site};
 pub(crate) use size::fixed_size;
 
-use crate::ir::{Data, Dim, ElemType, GraphId, Model, NodeId, Type, ValueId};
-
-/// A tensor of more axes is treated as one of unknown rank, which bounds the work for each node.
-const MAX_RANK: usize = 64;
+use crate::ir::{Data, Dim, ElemType, GraphId, MAX_RANK, Model, NodeId, Type, ValueId};
 
 /// How much inference may work out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -125,7 +122,7 @@ impl Pass {
         }
         let mut merger = merge::Merger { arena: model.arena, trusts_declarations: !self.is_full(), conflict: false };
         let merged = merger.types(derived, earlier);
-        if merger.conflict && self.warns {
+        if merger.conflict && self.warns && !model.is_full_of_warnings() {
             let (name, derived, earlier) =
                 (model.value_name(value), model.type_text(derived), model.type_text(earlier));
             self.report(model, node, &format!("\"{name}\" is {derived}, but the model declares {earlier}"));
@@ -135,7 +132,7 @@ impl Pass {
 
     #[cold]
     fn report(self, model: &mut Model, node: NodeId, fault: &str) {
-        if self.warns {
+        if self.warns && !model.is_full_of_warnings() {
             model.warn(format!("{}: {fault}", model.describe(node)));
         }
     }

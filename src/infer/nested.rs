@@ -207,7 +207,7 @@ fn rounds(model: &Model, node: NodeId, body: GraphId) -> Option<Dim> {
 
 /// The type of one slice along an axis, whose size is added to what `size` knows.
 fn without_axis<'a>(model: &Model<'a>, ty: Type<'a>, axis: i64, size: &mut Dim) -> Type<'a> {
-    let shape = ty.shape().filter(|shape| shape.len() <= MAX_RANK).and_then(|shape| {
+    let shape = ty.shape().and_then(|shape| {
         let mut shape = Dims::from_slice(shape);
         *size = better(*size, shape.remove(position(axis, shape.len())?));
         Some(&*model.arena.alloc_slice_copy(&shape))

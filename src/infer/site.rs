@@ -142,7 +142,7 @@ impl<'m, 'a> Site<'m, 'a> {
 
     #[inline]
     pub(crate) fn shape(&self, input: usize) -> Option<&'a [Dim]> {
-        self.ty(input).shape().filter(|shape| shape.len() <= MAX_RANK)
+        self.ty(input).shape()
     }
 
     /// The shape of an input that must have `RANK` axes.
@@ -183,7 +183,7 @@ impl<'m, 'a> Site<'m, 'a> {
 
     /// The length of a list attribute, however long.
     pub(crate) fn list_len(&self, name: &str) -> Option<usize> {
-        self.node.attr(name)?.list_len(self.model.arena)
+        self.node.attr(name)?.list_len()
     }
 
     fn note(&self, elements: Elements) {
@@ -262,7 +262,11 @@ impl<'m, 'a> Site<'m, 'a> {
     }
 
     pub(crate) fn set_type(&mut self, output: usize, ty: Type<'a>) -> Done {
-        *self.outputs.get_mut(output)? = ty;
+        *self.outputs.get_mut(output)? = match ty {
+            // Leaves out a shape of too many axes.
+            Type::Tensor(elem, _) => Type::Tensor(elem, ty.shape()),
+            container => container,
+        };
         Some(())
     }
 

@@ -72,11 +72,12 @@ impl<'a> AttrValue<'a> {
     }
 
     /// The length of a list.
-    pub(crate) fn list_len(self, arena: &'a Bump) -> Option<usize> {
-        match self.read(arena) {
-            Self::Ints(list) => Some(list.len()),
-            Self::Floats(list) => Some(list.len()),
-            Self::Strings(list) => Some(list.len()),
+    pub(crate) fn list_len(self) -> Option<usize> {
+        // A long list is read into an arena of its own, or the model's would grow each time that its node is inferred.
+        match self.read(&Bump::new()) {
+            AttrValue::Ints(list) => Some(list.len()),
+            AttrValue::Floats(list) => Some(list.len()),
+            AttrValue::Strings(list) => Some(list.len()),
             _ => None,
         }
     }

@@ -122,7 +122,7 @@ impl<'a> Model<'a> {
 
     /// Adds an attribute, or replaces the one of that name.
     pub(crate) fn set_attr(&mut self, node: NodeId, attr: Attr<'a>) {
-        let attrs: Vec<_> =
+        let attrs: SmallVec<[_; 8]> =
             self[node].attrs.iter().copied().filter(|old| old.name != attr.name).chain([attr]).collect();
         self[node].attrs = self.arena.alloc_slice_copy(&attrs);
         self.mark_stale(node);
@@ -143,7 +143,7 @@ impl<'a> Model<'a> {
     /// Connects one input, lengthening the list with omitted ones if need be.
     pub(crate) fn set_input(&mut self, node: NodeId, index: usize, value: ValueId) {
         if index >= self.inputs(node).len() {
-            let mut inputs = self.inputs(node).to_vec();
+            let mut inputs = SmallVec::<[_; 8]>::from_slice(self.inputs(node));
             inputs.resize(index + 1, None);
             self.set_inputs(node, &inputs);
         }
@@ -168,7 +168,7 @@ impl<'a> Model<'a> {
     }
 
     pub(crate) fn set_output(&mut self, node: NodeId, index: usize, value: ValueId) {
-        let mut outputs = self[node].outputs.to_vec();
+        let mut outputs = SmallVec::<[_; 4]>::from_slice(self[node].outputs);
         outputs[index] = Some(value);
         self.set_outputs(node, &outputs);
     }
@@ -203,7 +203,8 @@ impl<'a> Model<'a> {
         for (result, output) in results.into_iter().zip(outputs).filter_map(|(result, &output)| Some((result, output?)))
         {
             let value = self[result];
-            match value.producer.filter(|_| value.graph == inner && !value.is_graph_output()) {
+            let is_free = value.graph == inner && !value.is_graph_output();
+            match value.producer.filter(|&producer| is_free && !self[producer].is_wide()) {
                 Some(producer) => bound.push((producer, result, output)),
                 None => _ = self.add_node(Op::Identity, &[Some(result)], &[], output),
             }
@@ -224,9 +225,9 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Makes `producer` compute `heir` in place of `old`, for all who read either.
+    /// Makes `producer` compute `heir` in place of `old`, for all who read either. It should not be [`Node::is_wide`].
     pub(crate) fn take_over(&mut self, producer: NodeId, old: ValueId, heir: ValueId) {
-        let outputs: Vec<_> =
+        let outputs: SmallVec<[_; 4]> =
             self[producer].outputs.iter().map(|&o| if o == Some(old) { Some(heir) } else { o }).collect();
         self.set_outputs(producer, &outputs);
         self.replace_uses(old, heir);

@@ -8,6 +8,9 @@ use super::{Attr, Data, Tensor, Type};
 use crate::catalog::{Op, Schema};
 use crate::text;
 
+/// See [`Node::is_wide`].
+const MAX_EDITED_OUTPUTS: usize = 1024;
+
 macro_rules! ids {
     ($($id:ident)*) => {$(
         /// An index into one of a model's arenas, stored plus one so that an `Option` of it takes no more room.
@@ -106,6 +109,11 @@ impl<'a> Node<'a> {
 
     pub(crate) fn output(&self, index: usize) -> Option<ValueId> {
         *self.outputs.get(index)?
+    }
+
+    /// Whether it has so many outputs that an edit, or a look at them all, for each one would take quadratic time.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.outputs.len() > MAX_EDITED_OUTPUTS
     }
 
     /// The outputs that are not omitted.

@@ -21,6 +21,6 @@ pub(crate) use model::{Format, Model, Opsets};
 pub(crate) use order::Cycle;
 pub(crate) use sizes::{Binding, SizeError, Sizes};
 pub(crate) use tensor::{Data, Ints, Tensor};
-pub(crate) use types::{Dim, Symbol, Type};
+pub(crate) use types::{Dim, MAX_RANK, Symbol, Type};
 
 pub(crate) use crate::catalog::ElemType;

@@ -8,6 +8,7 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::tensor::Decoded;
 use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Symbol, Type, Use, Value, ValueId};
 use crate::catalog::{Domain, Op, Release, kernels};
 
@@ -76,8 +77,12 @@ pub(crate) struct Model<'a> {
     warnings: Vec<String>,
     operators: Vec<&'a Operator<'a>>,
     operator_index: FxHashMap<(Name<'a>, Name<'a>, u32), &'a Operator<'a>>,
+    /// By `op as usize`: whether `operators` has it.
+    has_op: [bool; Op::COUNT],
     symbols: Vec<Name<'a>>,
     symbol_index: FxHashMap<Name<'a>, Symbol>,
+    decoded_ints: Decoded<'a, Dim>,
+    decoded_floats: Decoded<'a, f64>,
     pub(super) graphs: Vec<Graph>,
     pub(super) nodes: Vec<Node<'a>>,
     pub(super) values: Vec<Value<'a>>,
@@ -127,8 +132,11 @@ impl<'a> Model<'a> {
             warnings: Vec::new(),
             operators: Vec::new(),
             operator_index: FxHashMap::default(),
+            has_op: [false; Op::COUNT],
             symbols: Vec::new(),
             symbol_index: FxHashMap::default(),
+            decoded_ints: Decoded::new(),
+            decoded_floats: Decoded::new(),
             graphs: vec![Graph::default()],
             nodes: Vec::new(),
             values: Vec::new(),
@@ -148,6 +156,11 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Whether another warning would be dropped, and so is not worth wording.
+    pub(crate) fn is_full_of_warnings(&self) -> bool {
+        self.warnings.len() > MAX_WARNINGS
+    }
+
     pub(crate) fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -163,6 +176,7 @@ impl<'a> Model<'a> {
             let index = self.operators.len();
             let operator = &*self.arena.alloc(Operator { index, op, domain, op_type, opset, since, schema });
             self.operators.push(operator);
+            self.has_op[op as usize] = true;
             operator
         })
     }
@@ -176,6 +190,11 @@ impl<'a> Model<'a> {
     /// Every operator that a node has or had, by [`Operator::index`].
     pub(crate) fn operators(&self) -> &[&'a Operator<'a>] {
         &self.operators
+    }
+
+    /// Whether any node is, or was, one of these. A pass that needs one can then skip the search of each graph.
+    pub(crate) fn may_have(&self, ops: &[Op]) -> bool {
+        ops.iter().any(|&op| self.has_op[op as usize])
     }
 
     /// The version of `ai.onnx`.
@@ -310,7 +329,8 @@ impl<'a> Model<'a> {
 
     /// What is known of the elements of a small integer or boolean value.
     pub(crate) fn int_elements(&self, value: ValueId) -> Option<&'a [Dim]> {
-        self[value].tensor()?.int_elements(self.arena)
+        let tensor = self[value].tensor()?;
+        self.decoded_ints.get(tensor, || tensor.int_elements(self.arena))
     }
 
     /// The elements of a small integer or boolean value, if all are known.
@@ -320,7 +340,8 @@ impl<'a> Model<'a> {
 
     /// The elements of a small numeric value of any type, if all are known.
     pub(crate) fn floats(&self, value: ValueId) -> Option<&'a [f64]> {
-        self[value].tensor()?.floats(self.arena)
+        let tensor = self[value].tensor()?;
+        self.decoded_floats.get(tensor, || tensor.floats(self.arena))
     }
 
     /// The number in a value that has exactly one element.

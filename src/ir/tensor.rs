@@ -1,7 +1,10 @@
 //! Constants, whose bytes are looked at only when someone asks for the values of a small one.
 
+use std::cell::RefCell;
+
 use bumpalo::Bump;
 use prost::Message;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Dim, ElemType, Type};
@@ -11,6 +14,8 @@ use crate::wire::onnx::TensorProto;
 const MAX_READ_ELEMENTS: usize = 1024;
 /// No tensor that small needs more than this, even with ten bytes an element and a long name.
 const MAX_READ_BYTES: usize = 32 * MAX_READ_ELEMENTS;
+/// A tensor stored in no more bytes is decoded faster than it is looked up.
+const MAX_REDECODED_BYTES: usize = 128;
 
 /// A short list of integers, such as axes or a permutation.
 pub(crate) type Ints = SmallVec<[i64; 8]>;
@@ -47,7 +52,7 @@ impl<'a> Tensor<'a> {
     /// The elements of a small integer or boolean tensor.
     pub(crate) fn int_elements(self, arena: &'a Bump) -> Option<&'a [Dim]> {
         if let Data::Ints(elements) = self.data {
-            return Some(elements);
+            return (elements.len() <= MAX_READ_ELEMENTS).then_some(elements);
         }
         let elem = self.ty.elem().filter(|elem| elem.is_integral())?;
         self.read(arena, |word| integer(elem, word))
@@ -56,7 +61,7 @@ impl<'a> Tensor<'a> {
     /// The elements of a small numeric tensor of any type, if all are known.
     pub(crate) fn floats(self, arena: &'a Bump) -> Option<&'a [f64]> {
         if let Data::Floats(elements) = self.data {
-            return Some(elements);
+            return (elements.len() <= MAX_READ_ELEMENTS).then_some(elements);
         }
         let elem = self.ty.elem()?;
         if elem.is_float() {
@@ -81,6 +86,30 @@ impl<'a> Tensor<'a> {
                 (words.len() == count).then(|| &*arena.alloc_slice_fill_iter(words.into_iter().map(convert)))
             }
             _ => None,
+        }
+    }
+}
+
+/// The elements of the longer tensors that were read, so that the arena does not grow with each reader.
+#[derive(Clone)]
+pub(super) struct Decoded<'a, T>(RefCell<FxHashMap<Stored<'a>, Option<&'a [T]>>>);
+
+/// The address of a tensor's elements, which never change, and the type that they are read as.
+type Stored<'a> = (usize, Type<'a>);
+
+impl<'a, T> Decoded<'a, T> {
+    pub(super) fn new() -> Self {
+        Self(RefCell::default())
+    }
+
+    #[inline]
+    pub(super) fn get(&self, tensor: Tensor<'a>, decode: impl FnOnce() -> Option<&'a [T]>) -> Option<&'a [T]> {
+        match tensor.data {
+            Data::Raw(bytes) | Data::Listed(bytes) if bytes.len() > MAX_REDECODED_BYTES => {
+                let ty = Type::Tensor(tensor.ty.elem(), tensor.ty.shape());
+                *self.0.borrow_mut().entry((bytes.as_ptr().addr(), ty)).or_insert_with(decode)
+            }
+            _ => decode(),
         }
     }
 }

@@ -2,6 +2,9 @@
 
 use super::ElemType;
 
+/// A tensor of more axes is treated as one of unknown rank, which bounds the work for each node.
+pub(crate) const MAX_RANK: usize = 64;
+
 /// A size's name in the model; see [`super::Model::symbol`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol(pub(super) u32);
@@ -69,7 +72,7 @@ impl<'a> Type<'a> {
     /// The shape, if this is a tensor of known rank.
     pub(crate) fn shape(self) -> Option<&'a [Dim]> {
         match self {
-            Self::Tensor(_, shape) => shape,
+            Self::Tensor(_, Some(shape)) if shape.len() <= MAX_RANK => Some(shape),
             _ => None,
         }
     }

@@ -119,7 +119,8 @@ impl<'a> Edit<'a> {
             && match self.with {
                 // A graph output keeps its name, so the producer of `value` must be free to compute it.
                 Replacement::Value(value) if model[result].is_graph_output() => {
-                    model[value].producer.is_some() && model.sole_use(value).is_some()
+                    model[value].producer.is_some_and(|producer| !model[producer].is_wide())
+                        && model.sole_use(value).is_some()
                 }
                 _ => true,
             }
@@ -161,7 +162,8 @@ pub(super) fn remove_with_dead_sources(model: &mut Model, node: NodeId) {
 
 fn remove_dead_producers(model: &mut Model, mut values: SmallVec<[ValueId; 8]>) {
     while let Some(value) = values.pop() {
-        let is_dead = |&node: &NodeId| !model[node].results().any(|output| model[output].is_used());
+        let is_dead =
+            |&node: &NodeId| !model[node].is_wide() && !model[node].results().any(|output| model[output].is_used());
         if let Some(producer) = model[value].producer.filter(is_dead) {
             values.extend(model.operands(producer));
             model.remove_node(producer);

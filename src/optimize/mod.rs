@@ -8,6 +8,8 @@ mod casts;
 mod edit;
 mod fixed;
 mod fold;
+#[cfg(test)]
+mod hostile;
 mod inline;
 mod order;
 #[cfg(test)]
@@ -28,7 +30,7 @@ use crate::ir::{Format, GraphId, Model, NodeId};
 
 /// The runtime repeats its passes until nothing changes, but no more often than this.
 const MAX_STEPS: usize = 10;
-/// A decision looks at no more readers of one value than this, so that a wide fan takes linear time.
+/// A decision looks at no more readers of one value, side by side or in a row, so that it takes constant time.
 const MAX_READERS: usize = 64;
 
 /// One of the runtime's graph transformers.

@@ -14,6 +14,8 @@ use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, Node
 
 /// The runtime compares constants up to this many elements.
 const MAX_SHARED_ELEMENTS: usize = 8;
+/// More than any operator has. Attributes are compared each with each.
+const MAX_COMPARED_ATTRS: usize = 64;
 
 pub(super) fn share_constants(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     let mut first_of = FxHashMap::default();
@@ -113,7 +115,7 @@ impl Computations {
 
 /// Each quantised operator needs a DequantizeLinear of its own.
 fn is_shareable(node: &Node) -> bool {
-    !node.nests && is_deterministic(node.op) && !is_dequantize(node.op)
+    !node.nests && node.attrs.len() <= MAX_COMPARED_ATTRS && is_deterministic(node.op) && !is_dequantize(node.op)
 }
 
 /// The runtime fills in defaults before it compares nodes. These are the ones that exporters may or may not spell out.
@@ -144,9 +146,10 @@ fn fingerprint(model: &Model, node: NodeId, inputs: &[Option<ValueId>]) -> u64 {
             AttrValue::Float(number) => number.to_bits().hash(&mut hasher),
             AttrValue::Ints(numbers) => numbers.hash(&mut hasher),
             AttrValue::String(text) => text.hash(&mut hasher),
-            AttrValue::Tensor(tensor) => tensor.floats(model.arena).iter().flat_map(|all| *all).for_each(|number| {
-                number.to_bits().hash(&mut hasher);
-            }),
+            // A longer tensor is never compared, so it need not be read.
+            AttrValue::Tensor(tensor) if tensor.ty.element_count() == Some(1) => {
+                tensor.floats(model.arena).and_then(<[f64]>::first).map(|number| number.to_bits()).hash(&mut hasher);
+            }
             _ => {}
         }
         attr.name.hash(&mut hasher);

@@ -10,7 +10,6 @@ mod number;
 use number::Number;
 use smallvec::SmallVec;
 
-use super::MAX_RANK;
 use super::size::product;
 use crate::catalog::Op;
 use crate::ir::{Data, Dim, ElemType, Model, Node, NodeId, Type, ValueId};
@@ -29,19 +28,17 @@ pub(super) fn output<'a>(model: &Model<'a>, node: NodeId, index: usize) -> Optio
     let first = model.input(node, 0).map(|input| &model[input]);
     match model[node].op {
         Op::Shape => {
-            let shape = first?.ty.shape().filter(|shape| shape.len() <= MAX_RANK)?;
+            let shape = first?.ty.shape()?;
             Some(Data::Ints(&shape[model[node].shape_range(shape.len())]))
         }
-        Op::Size => {
-            let shape = first?.ty.shape().filter(|shape| shape.len() <= MAX_RANK)?;
-            Some(Data::Ints(model.arena.alloc([product(shape)])))
-        }
+        Op::Size => Some(Data::Ints(model.arena.alloc([product(first?.ty.shape()?)]))),
         Op::Identity | Op::Reshape | Op::Flatten | Op::Squeeze | Op::Unsqueeze => {
             let data = first?.data.filter(|data| !matches!(data, Data::External | Data::Derived))?;
             let count = first?.ty.element_count()?;
             (model[model[node].output(index)?].ty.element_count()? == count).then_some(data)
         }
-        _ if model.operands(node).all(|input| model[input].data.is_none()) => None,
+        Op::Split => first?.data.and_then(|_| Evaluation::new(model, node, index)?.run()),
+        _ if index > 0 || model.operands(node).all(|input| model[input].data.is_none()) => None,
         _ => Evaluation::new(model, node, index)?.run(),
     }
 }
@@ -53,7 +50,7 @@ fn extents(ty: Type) -> Option<Extents> {
         elem if elem.is_float() || elem.is_integral() => MAX_OTHER_ELEMENTS,
         _ => return None,
     };
-    let shape = ty.shape().filter(|shape| shape.len() <= MAX_RANK)?;
+    let shape = ty.shape()?;
     // An empty tensor counts as if its empty axes had one element, so that no product of its sizes overflows.
     let mut count = 1_usize;
     let sizes = shape.iter().map(|size| {

@@ -1,6 +1,5 @@
 //! Sequences and optionals. A sequence's type says what is true of all its items, and nothing of their number.
 
-use crate::infer::MAX_RANK;
 use crate::infer::merge::union;
 use crate::infer::site::{Dims, Done, Site, with_size};
 use crate::ir::Dim::{Known, Unknown};
@@ -61,7 +60,7 @@ fn part_shape(site: &Site) -> Option<Dims> {
 pub(crate) fn concat(site: &mut Site) -> Done {
     let item = item(site)?;
     site.set_elem(0, item.elem());
-    let mut shape = Dims::from_slice(item.shape().filter(|shape| shape.len() <= MAX_RANK)?);
+    let mut shape = Dims::from_slice(item.shape()?);
     let stacks = site.node.flag("new_axis");
     let axis = site.axis_attr(0, shape.len() + usize::from(stacks))?;
     if !stacks {

@@ -1,5 +1,7 @@
 //! Operators on strings and tokens.
 
+use bumpalo::Bump;
+
 use super::elementwise::same;
 use crate::infer::site::{Done, Site, joined, with_size};
 use crate::ir::Dim::{Known, Unknown};
@@ -22,7 +24,8 @@ pub(crate) fn split(site: &mut Site) -> Done {
 
 pub(crate) fn tf_idf(site: &mut Site) -> Done {
     let input = site.shape(0)?;
-    let AttrValue::Ints(columns) = site.node.attr("ngram_indexes")?.read(site.model.arena) else { return None };
+    let scratch = Bump::new();
+    let AttrValue::Ints(columns) = site.node.attr("ngram_indexes")?.read(&scratch) else { return None };
     site.give(&with_size(input, input.len().checked_sub(1)?, Known(*columns.iter().max()?) + 1))
 }
 

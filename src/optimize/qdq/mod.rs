@@ -24,12 +24,15 @@ use smallvec::SmallVec;
 use crate::catalog::Op;
 use crate::ir::{Attr, GraphId, Model, Name, NodeId, Type, ValueId};
 
+const QUANTIZE: [Op; 2] = [Op::QuantizeLinear, Op::MsQuantizeLinear];
+pub(super) const DEQUANTIZE: [Op; 2] = [Op::DequantizeLinear, Op::MsDequantizeLinear];
+
 pub(super) fn is_quantize(op: Op) -> bool {
-    matches!(op, Op::QuantizeLinear | Op::MsQuantizeLinear)
+    QUANTIZE.contains(&op)
 }
 
 pub(super) fn is_dequantize(op: Op) -> bool {
-    matches!(op, Op::DequantizeLinear | Op::MsDequantizeLinear)
+    DEQUANTIZE.contains(&op)
 }
 
 /// The DQ node that computes one of a node's inputs.
@@ -39,7 +42,7 @@ pub(super) fn dequantize_before(model: &Model, node: NodeId, input: usize) -> Op
 
 /// The graph's nodes of the wanted operators. None, and at no cost, in a model that is not quantised.
 fn nodes_of(model: &Model, graph: GraphId, wanted: impl Fn(Op) -> bool) -> Vec<NodeId> {
-    if !model.operators().iter().any(|operator| is_quantize(operator.op) || is_dequantize(operator.op)) {
+    if !model.may_have(&QUANTIZE) && !model.may_have(&DEQUANTIZE) {
         return Vec::new();
     }
     model[graph].nodes().iter().copied().filter(|&node| wanted(model[node].op)).collect()

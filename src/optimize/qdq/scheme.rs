@@ -80,7 +80,7 @@ impl Scheme {
 
     /// Puts a Q and a DQ between a computed value and all who read it.
     pub(in crate::optimize) fn insert_after(&self, model: &mut Model, value: ValueId) -> Option<NodeId> {
-        let producer = model[value].producer?;
+        let producer = model[value].producer.filter(|&producer| !model[producer].is_wide())?;
         let index = model[producer].outputs.iter().position(|&output| output == Some(value))?;
         let exact = model.add_value(model[value].graph, Name::default(), model[value].ty);
         model.set_output(producer, index, exact);

@@ -6,6 +6,9 @@ use super::{is_dequantize, nodes_of};
 use crate::ir::{GraphId, Model, Name, NodeId, Use};
 use crate::optimize::Trace;
 
+/// The data, the scale and the zero point. Any more that a malformed node has are not multiplied.
+const DEQUANTIZE_INPUTS: usize = 3;
+
 pub(in crate::optimize) fn unique_dequantize(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for dequantize in nodes_of(model, graph, is_dequantize) {
         for _ in 0..copy_for_readers(model, dequantize) {
@@ -25,11 +28,12 @@ pub(super) fn copy_for_readers(model: &mut Model, dequantize: NodeId) -> usize {
     let mut readers: SmallVec<[Use; 8]> = model.uses(output).filter(|at| model[at.node].graph == node.graph).collect();
     readers.sort_unstable_by_key(|at| (at.node, at.input));
     let is_taken = value.is_graph_output() || readers.len() < value.use_count();
-    let inputs: SmallVec<[_; 3]> = model.inputs(dequantize).into();
+    let inputs: SmallVec<[_; 3]> = model.inputs(dequantize).iter().take(DEQUANTIZE_INPUTS).copied().collect();
     let others = &readers[usize::from(!is_taken)..];
     for at in others {
         let copy = model.add_value(node.graph, Name::default(), value.ty);
-        model.add_node(node.op, &inputs, node.attrs, copy);
+        let twin = model.add_node(node.op, &inputs, &[], copy);
+        model[twin].attrs = node.attrs;
         model.set_input(at.node, at.input, copy);
     }
     others.len()

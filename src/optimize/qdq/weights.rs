@@ -5,7 +5,7 @@
 use super::{Granularity, Scheme, dequantize_before, is_quantize, is_single, nodes_of, only_reader};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, ElemType, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
-use crate::optimize::Trace;
+use crate::optimize::{MAX_READERS, Trace};
 
 const WEIGHT: usize = 1;
 const BIAS: usize = 2;
@@ -39,7 +39,8 @@ fn quantize_parameters(model: &mut Model, node: NodeId) -> Option<()> {
 
 /// Whether the node's result goes to a Q and to no other node, perhaps through Relu or Clip.
 fn ends_quantized(model: &Model, node: NodeId) -> bool {
-    let mut path = std::iter::successors(only_reader(model, node), |&reader| only_reader(model, reader));
+    let mut path =
+        std::iter::successors(only_reader(model, node), |&reader| only_reader(model, reader)).take(MAX_READERS);
     path.find(|&reader| !matches!(model[reader].op, Op::Relu | Op::Clip)).is_some_and(|end| is_quantize(model[end].op))
 }
 

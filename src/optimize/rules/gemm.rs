@@ -6,6 +6,7 @@ use super::conv::is_frozen_batch_norm;
 use super::{Edit, constant_input, data_reader, derived_like, fed_by, feeds_only, followed_by, other_input, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Model, NodeId, Tensor, Type, ValueId};
+use crate::optimize::MAX_READERS;
 use crate::optimize::edit::{NewNode, Operand};
 
 /// Whether the runtime lets `bias` be the C of a Gemm whose result is `rows` by `columns`.
@@ -127,7 +128,7 @@ fn opens_attention(model: &Model, value: ValueId) -> bool {
     };
     let (mut matmuls, mut residuals) = (0, 0);
     let is_sum = |skip: ValueId| model[skip].producer.is_some_and(|producer| model[producer].op == Op::Add);
-    for reader in model.uses(value) {
+    for reader in model.uses(value).take(MAX_READERS) {
         match model[reader.node].op {
             Op::MatMul if matmuls < 3 => matmuls += 1,
             Op::Add if residuals == 0 && other_input(model, reader.node, norm).is_some_and(is_sum) => residuals += 1,

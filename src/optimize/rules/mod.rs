@@ -60,6 +60,9 @@ pub(super) const LAYER_NORM: Rule = rule("LayerNormFusion", &[Op::ReduceMean], n
 
 /// Tries the rules on each node that the graph has at the start.
 pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: Knowledge, trace: &mut Trace) {
+    if !rules.iter().any(|rule| model.may_have(rule.ops)) {
+        return;
+    }
     // For each operator, a bit for each rule that starts there.
     let mut starting_at = [0_u32; Op::COUNT];
     for (bit, rule) in rules.iter().enumerate() {

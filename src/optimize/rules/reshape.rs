@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Edit, constant_input, fed_by, require, sole_reader};
+use super::{Edit, constant_input, data_reader, fed_by, require, sole_reader};
 use crate::catalog::Op;
-use crate::ir::{Dim, Model, NodeId, Tensor, ValueId};
+use crate::ir::{Dim, MAX_RANK, Model, NodeId, Tensor, ValueId};
 use crate::optimize::edit::{NewNode, Operand};
 
 /// In a Reshape's target: keep the input's size on this axis.
@@ -32,6 +32,7 @@ fn constant_target<'a>(model: &Model<'a>, reshape: NodeId) -> Option<Edit<'a>> {
             require(is_one_element(model, part) || is_unsqueezed_size(model, concat, index).is_some())?;
             target.push(REMAINDER);
         }
+        require(target.len() <= MAX_RANK)?;
     }
     require(target.iter().filter(|&&size| size == REMAINDER).count() <= 1)?;
     Some(Edit::constant(concat, Tensor::of_ints(model.arena, target.into_iter())))
@@ -92,13 +93,13 @@ fn is_unsqueezed_size(model: &Model, concat: NodeId, index: usize) -> Option<()>
 fn merged_run<'a>(model: &Model<'a>, first: NodeId) -> Option<Edit<'a>> {
     let static_shape =
         |node: NodeId| model[node].output(0).filter(|&y| model[y].ty.is_static()).and_then(|y| model.shape(y));
-    let next = |&node: &NodeId| {
-        let reshapes = |&next: &NodeId| matches!(model[next].op, Op::Reshape | Op::Squeeze | Op::Unsqueeze);
-        let on_data = |&next: &NodeId| {
-            model.source(next, 0) == Some(node) && static_shape(next).is_some() && !model[next].flag("allowzero")
-        };
-        sole_reader(model, node).filter(reshapes).filter(on_data)
+    let joins = |&node: &NodeId| {
+        matches!(model[node].op, Op::Reshape | Op::Squeeze | Op::Unsqueeze)
+            && model[node].outputs.len() == 1
+            && static_shape(node).is_some()
+            && !model[node].flag("allowzero")
     };
+    let next = |&node: &NodeId| data_reader(model, node).filter(joins);
     let run: SmallVec<[NodeId; 4]> = std::iter::successors(Some(first), next).collect();
     let [_, .., last] = run[..] else { return None };
     let target = Tensor::of_ints(model.arena, static_shape(last)?.iter().copied());

@@ -99,7 +99,9 @@ impl Pass<'_, '_> {
         let producer = self.model[input].producer.filter(|&producer| self.model[producer].graph == self.graph);
         match producer {
             _ if self.readers(output).complete => self.model.replace_uses(output, input),
-            Some(producer) if self.readers(input).complete => self.model.take_over(producer, input, output),
+            Some(producer) if self.readers(input).complete && !self.model[producer].is_wide() => {
+                self.model.take_over(producer, input, output)
+            }
             _ => _ = self.model.add_node(Op::Identity, &[Some(input)], &[], output),
         }
     }

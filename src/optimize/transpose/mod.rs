@@ -29,11 +29,9 @@ const NAME: &str = "TransposeOptimizer";
 const OLDEST_OPSET: u32 = 7;
 
 pub(super) fn push(model: &mut Model, graph: GraphId, trace: &mut Trace) {
-    let has = |wanted: fn(Op) -> bool| {
-        model.operators().iter().any(|operator| wanted(operator.op))
-            && model[graph].nodes().iter().any(|&node| wanted(model[node].op))
-    };
-    let (has_transposes, is_quantised) = (has(|op| op == Op::Transpose), has(qdq::is_dequantize));
+    let has =
+        |ops: &[Op]| model.may_have(ops) && model[graph].nodes().iter().any(|&node| ops.contains(&model[node].op));
+    let (has_transposes, is_quantised) = (has(&[Op::Transpose]), has(&qdq::DEQUANTIZE));
     let opset = model.opset();
     if opset < OLDEST_OPSET {
         return;

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::catalog::Op;
 use crate::infer::position;
-use crate::ir::{Attr, AttrValue, Node, Type};
+use crate::ir::{Attr, AttrValue, MAX_RANK, Node, Type};
 
 /// Axes counted from the front.
 pub(super) type Axes = SmallVec<[usize; 8]>;
@@ -45,7 +45,7 @@ impl FromIterator<usize> for Perm {
 impl Perm {
     /// Of a Transpose that spells a valid one out. The runtime moves no other.
     pub(super) fn of(node: &Node) -> Option<Self> {
-        let axes = (node.op == Op::Transpose).then(|| node.ints("perm"))??;
+        let axes = (node.op == Op::Transpose).then(|| node.ints("perm"))?.filter(|axes| axes.len() <= MAX_RANK)?;
         normalise(axes, axes.len()).filter(|_| axes.iter().all(|&axis| axis >= 0)).map(Self)
     }
 

@@ -66,7 +66,7 @@ impl Pass<'_, '_> {
         let heir = match self.only_reader(output) {
             Some(_) => None,
             None if model[output].is_graph_output() && self.readers(output).nodes.is_empty() => {
-                Some(self.only_reader(input).and(model.source(dequantize, 0))?)
+                Some(self.only_reader(input).and(model.source(dequantize, 0)).filter(|&node| !model[node].is_wide())?)
             }
             None => return None,
         };
