@@ -36,10 +36,15 @@ pub(super) fn reshape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
 pub(super) fn shape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
     let (node, rank) = (meeting.node, meeting.perm.len());
     let output = pass.model[node].output(0)?;
-    let indices = pass.add_axes(ElemType::Int64, &meeting.perm[pass.model[node].shape_range(rank)]);
+    let wanted = &meeting.perm[pass.model[node].shape_range(rank)];
+    let indices = pass.add_axes(ElemType::Int64, wanted);
 
     pass.move_past(meeting, &[0], &Perm::default());
-    let ty = Type::tensor(ElemType::Int64, pass.model.arena.alloc([Dim::Known(rank as i64)]));
+    // Where it can, the runtime reuses the old type, so it does not learn the rank from the permutation.
+    let ty = match wanted.len() == rank {
+        true => pass.model[output].ty,
+        false => Type::tensor(ElemType::Int64, pass.model.arena.alloc([Dim::Known(rank as i64)])),
+    };
     let whole = pass.model.add_value(pass.graph, Name::default(), ty);
     pass.model[node].attrs = &[];
     pass.model.set_output(node, 0, whole);

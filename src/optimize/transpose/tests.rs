@@ -104,3 +104,10 @@ fn a_quantised_constant_is_transposed_behind_its_dequantize() {
     assert_eq!((ops(&model), type_of(&model, "c")), ("DequantizeLinear Add".into(), "float[1,1,1,6]".into()));
     assert_eq!(model[model.all_nodes().next().unwrap()].int("axis"), Some(3));
 }
+
+#[test]
+fn a_shape_that_absorbs_a_transpose_does_not_learn_the_rank() {
+    let model = optimised("input x: float; t = Transpose<perm=[1,0]>(x); y = Shape(t); output y");
+    let sizes = model.input(model.all_nodes().last().unwrap(), 0).unwrap();
+    assert_eq!((ops(&model), model.type_text(model[sizes].ty)), ("Shape Gather".into(), "int64[?]".into()));
+}
