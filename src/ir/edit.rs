@@ -103,6 +103,21 @@ impl<'a> Model<'a> {
         node
     }
 
+    /// Adds a node with one new output, which it returns.
+    pub(crate) fn compute(
+        &mut self,
+        graph: GraphId,
+        op: Op,
+        inputs: &[ValueId],
+        attrs: &[Attr<'a>],
+        ty: Type<'a>,
+    ) -> ValueId {
+        let output = self.add_value(graph, Name::default(), ty);
+        let inputs: SmallVec<[_; 4]> = inputs.iter().copied().map(Some).collect();
+        self.add_node(op, &inputs, attrs, output);
+        output
+    }
+
     /// Disconnects a node and whatever it nests. Its outputs remain, with no producer.
     pub(crate) fn remove_node(&mut self, id: NodeId) {
         let node = self[id];

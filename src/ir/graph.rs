@@ -179,6 +179,11 @@ impl<'a> Value<'a> {
         self.use_count > 0 || self.is_graph_output()
     }
 
+    /// Whether it is an initializer, even one that a caller may override.
+    pub(crate) fn is_stored(&self) -> bool {
+        matches!(self.role, Role::Initializer | Role::DefaultedInput)
+    }
+
     pub(crate) fn tensor(&self) -> Option<Tensor<'a>> {
         self.data.map(|data| Tensor { ty: self.ty, data })
     }

@@ -6,9 +6,11 @@
 
 mod attr;
 mod census;
+mod describe;
 mod edit;
 mod graph;
 mod model;
+mod opsets;
 mod order;
 mod sizes;
 mod tensor;
@@ -17,7 +19,8 @@ mod types;
 pub(crate) use attr::{Attr, AttrValue, ListKind};
 pub(crate) use census::{Census, CensusEntry};
 pub(crate) use graph::{Graph, GraphId, Name, Node, NodeId, Operator, Role, Use, Value, ValueId};
-pub(crate) use model::{Format, Model, Opsets};
+pub(crate) use model::{Format, Model};
+pub(crate) use opsets::Opsets;
 pub(crate) use order::Cycle;
 pub(crate) use sizes::{Binding, SizeError, Sizes};
 pub(crate) use tensor::{Data, Ints, Tensor};

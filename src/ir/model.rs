@@ -1,7 +1,6 @@
 //! The model, and the questions that can be asked of it without changing it.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
@@ -9,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::tensor::Decoded;
-use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Symbol, Type, Use, Value, ValueId};
+use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Symbol, Use, Value, ValueId};
 use crate::catalog::{Domain, Op, Release, kernels};
 
 /// A model full of faults would otherwise bury its report.
@@ -22,35 +21,6 @@ pub(super) const NO_SLOT: u32 = u32::MAX;
 pub(crate) enum Format {
     Onnx,
     Ort,
-}
-
-/// The domains that a model imports, with their versions.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Opsets<'a>(BTreeMap<Name<'a>, u32>);
-
-impl<'a> Opsets<'a> {
-    /// The name of a domain, with the default one spelt out.
-    pub(crate) fn spelt(domain: &'a [u8]) -> Name<'a> {
-        Name(if domain.is_empty() { Domain::Onnx.name().as_bytes() } else { domain })
-    }
-
-    /// Returns the version that an earlier import gave: as in the runtime, the last one holds.
-    pub(crate) fn import(&mut self, domain: &'a [u8], version: u32) -> Option<u32> {
-        self.0.insert(Self::spelt(domain), version)
-    }
-
-    pub(crate) fn imported(&self, domain: &'a [u8]) -> Option<u32> {
-        self.0.get(&Self::spelt(domain)).copied()
-    }
-
-    /// Where a domain is not imported, the runtime assumes its newest version.
-    pub(crate) fn version(&self, domain: &'a [u8]) -> u32 {
-        self.imported(domain).unwrap_or_else(|| Domain::find(domain).map_or(1, Domain::newest_opset))
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Name<'a>, u32)> {
-        self.0.iter().map(|(&domain, &version)| (domain, version))
-    }
 }
 
 /// Chains the input slots that read one value, so that adding or dropping a use takes constant time.
@@ -182,7 +152,7 @@ impl<'a> Model<'a> {
     }
 
     /// `op` at the version that this model imports.
-    pub(crate) fn operator_of(&mut self, op: Op) -> &'a Operator<'a> {
+    pub(super) fn operator_of(&mut self, op: Op) -> &'a Operator<'a> {
         let domain = op.domain().map_or("", Domain::name).as_bytes();
         self.operator(domain, op.name().as_bytes(), self.opsets.version(domain))
     }
@@ -347,43 +317,5 @@ impl<'a> Model<'a> {
     /// The number in a value that has exactly one element.
     pub(crate) fn scalar(&self, value: ValueId) -> Option<f64> {
         (self[value].ty.element_count()? == 1).then(|| self.floats(value)?.first().copied())?
-    }
-
-    /// A value's name, or one made up for it.
-    pub(crate) fn value_name(&self, value: ValueId) -> Cow<'a, str> {
-        let name = self[value].name;
-        if name.is_empty() { format!("zooscan#{}", value.index()).into() } else { name.text() }
-    }
-
-    /// Points a reader to a node: `Conv node "stem"`, or by its output if it has no name.
-    pub(crate) fn describe(&self, node: NodeId) -> String {
-        let node = &self[node];
-        match node.results().next() {
-            Some(output) if node.name.is_empty() => {
-                format!("the {} node that computes \"{}\"", node.operator.op_type, self.value_name(output))
-            }
-            _ => format!("{} node \"{}\"", node.operator.op_type, node.name),
-        }
-    }
-
-    /// A type as people write it: `float[batch,3,?]`, `sequence<int64>`.
-    pub(crate) fn type_text(&self, ty: Type<'a>) -> String {
-        let elem_text = |elem: Option<ElemType>| elem.map_or("?", ElemType::name);
-        let dim_text = |dim: &Dim| match *dim {
-            Dim::Known(size) => size.to_string(),
-            Dim::Named(symbol) => self.symbol(symbol).to_string(),
-            Dim::Fixed(_) => "fixed".to_owned(),
-            Dim::Unknown => "?".to_owned(),
-        };
-        match ty {
-            Type::Tensor(elem, None) => elem_text(elem).to_owned(),
-            Type::Tensor(elem, Some(shape)) => {
-                format!("{}[{}]", elem_text(elem), shape.iter().map(dim_text).collect::<Vec<_>>().join(","))
-            }
-            Type::Sparse(inner) => format!("sparse<{}>", self.type_text(*inner)),
-            Type::Sequence(inner) => format!("sequence<{}>", self.type_text(*inner)),
-            Type::Optional(inner) => format!("optional<{}>", self.type_text(*inner)),
-            Type::Map(key, inner) => format!("map<{},{}>", elem_text(key), self.type_text(*inner)),
-        }
     }
 }

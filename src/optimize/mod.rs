@@ -5,6 +5,7 @@
 
 mod bodies;
 mod casts;
+mod constants;
 mod edit;
 mod fixed;
 mod fold;
@@ -16,7 +17,7 @@ mod order;
 mod properties;
 mod qdq;
 mod rules;
-mod share;
+mod subexpressions;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -52,8 +53,8 @@ type GraphPass = fn(&mut Model, GraphId, &mut Trace);
 const PASSES: &[Pass] = &[
     Pass::Rules(rules::LOCAL),
     Pass::MainGraph(qdq::remove_double_pairs),
-    Pass::Once(share::share_constants),
-    Pass::EachGraph(share::share_subexpressions),
+    Pass::Once(constants::share),
+    Pass::EachGraph(subexpressions::share),
     Pass::Fold,
     Pass::Rules(&[rules::MATMUL_ADD]),
     Pass::Rules(&[rules::RESHAPE]),

@@ -19,10 +19,8 @@ pub(super) use unique::unique_dequantize;
 pub(super) use weights::quantize_weights;
 pub(super) use where_constant::dequantize_where;
 
-use smallvec::SmallVec;
-
 use crate::catalog::Op;
-use crate::ir::{Attr, GraphId, Model, Name, NodeId, Type, ValueId};
+use crate::ir::{GraphId, Model, NodeId, ValueId};
 
 const QUANTIZE: [Op; 2] = [Op::QuantizeLinear, Op::MsQuantizeLinear];
 pub(super) const DEQUANTIZE: [Op; 2] = [Op::DequantizeLinear, Op::MsDequantizeLinear];
@@ -57,21 +55,4 @@ fn only_reader(model: &Model, node: NodeId) -> Option<NodeId> {
 /// Whether a value has no axes, or one of size 1.
 fn is_single(model: &Model, value: ValueId) -> bool {
     model[value].ty.rank().is_some_and(|rank| rank <= 1) && model[value].ty.element_count() == Some(1)
-}
-
-impl<'a> Model<'a> {
-    /// Adds a node with one new output, which it returns.
-    pub(super) fn compute(
-        &mut self,
-        graph: GraphId,
-        op: Op,
-        inputs: &[ValueId],
-        attrs: &[Attr<'a>],
-        ty: Type<'a>,
-    ) -> ValueId {
-        let output = self.add_value(graph, Name::default(), ty);
-        let inputs: SmallVec<[_; 4]> = inputs.iter().copied().map(Some).collect();
-        self.add_node(op, &inputs, attrs, output);
-        output
-    }
 }

@@ -4,7 +4,7 @@
 
 use super::{Granularity, Scheme, dequantize_before, is_quantize, is_single, nodes_of, only_reader};
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Data, ElemType, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
+use crate::ir::{Attr, AttrValue, Data, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
 use crate::optimize::{MAX_READERS, Trace};
 
 const WEIGHT: usize = 1;
@@ -19,13 +19,14 @@ pub(in crate::optimize) fn quantize_weights(model: &mut Model, graph: GraphId, t
 }
 
 fn quantize_parameters(model: &mut Model, node: NodeId) -> Option<()> {
-    let is_stored = |value: ValueId| matches!(model[value].role, Role::Initializer | Role::DefaultedInput);
     let input_scale = model.input(dequantize_before(model, node, 0)?, 1).filter(|&scale| is_single(model, scale))?;
     let (weight, bias) = (model.input(node, WEIGHT)?, model.input(node, BIAS));
-    if bias.is_some_and(|bias| !is_stored(bias) || model[bias].ty.rank() != Some(1)) || !ends_quantized(model, node) {
+    if bias.is_some_and(|bias| !model[bias].is_stored() || model[bias].ty.rank() != Some(1))
+        || !ends_quantized(model, node)
+    {
         return None;
     }
-    let is_float = is_stored(weight) && model.elem(weight) == Some(ElemType::Float);
+    let is_float = model[weight].is_stored() && model.elem(weight) == Some(ElemType::Float);
     let weight_scale = match dequantize_before(model, node, WEIGHT) {
         Some(dequantize) => scale_per_output(model, node, dequantize, bias?)?,
         None if is_float && model[weight].graph == model[node].graph => quantize_weight(model, node, weight),

@@ -2,7 +2,7 @@
 
 use super::{Scheme, dequantize_before, is_quantize, nodes_of, only_reader};
 use crate::catalog::Op;
-use crate::ir::{Data, ElemType, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
+use crate::ir::{Data, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
 use crate::optimize::Trace;
 
 pub(in crate::optimize) fn dequantize_where(model: &mut Model, graph: GraphId, trace: &mut Trace) {
@@ -22,9 +22,7 @@ fn complete(model: &mut Model, node: NodeId, quantised_input: usize, scalar_inpu
 
     let (before, after) = (Scheme::of(model, dequantize)?, Scheme::of(model, quantize)?);
     let stored = before.stored.filter(|stored| matches!(stored, Int8 | Uint8 | Int16 | Uint16))?;
-    let is_stored_here = |value: ValueId| {
-        model[value].graph == graph && matches!(model[value].role, Role::Initializer | Role::DefaultedInput)
-    };
+    let is_stored_here = |value: ValueId| model[value].graph == graph && model[value].is_stored();
     let is_plain = is_stored_here(before.scale) && is_stored_here(before.zero_point?);
     if !is_plain || after.stored != before.stored || model.elem(before.scale) != Some(Float) {
         return None;

@@ -1,4 +1,4 @@
-//! Equal small constants become one, and then equal computations do.
+//! Nodes that compute the same from the same inputs become one.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -10,50 +10,13 @@ use super::fold::is_deterministic;
 use super::order::runtime_order;
 use super::qdq::is_dequantize;
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, Type, ValueId};
+use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, ValueId};
 
-/// The runtime compares constants up to this many elements.
-const MAX_SHARED_ELEMENTS: usize = 8;
 /// More than any operator has. Attributes are compared each with each.
 const MAX_COMPARED_ATTRS: usize = 64;
 
-pub(super) fn share_constants(model: &mut Model, graph: GraphId, trace: &mut Trace) {
-    let mut first_of = FxHashMap::default();
-    for value in model[graph].initializers.clone() {
-        let Some(key) = sharing_key(model, value) else { continue };
-        let first = *first_of.entry(key).or_insert(value);
-        if first != value {
-            model.replace_uses(value, first);
-            trace.fire("ConstantSharing");
-        }
-    }
-}
-
-/// The type, and the elements as integers or bit patterns.
-fn sharing_key<'a>(model: &mut Model<'a>, value: ValueId) -> Option<(Type<'a>, &'a [Dim])> {
-    let ty = model[value].ty;
-    let is_small = ty.element_count().is_some_and(|count| (1..=MAX_SHARED_ELEMENTS).contains(&count));
-    if !is_small || model[value].use_count() == 0 || model[value].is_graph_output() || model.is_captured(value) {
-        return None;
-    }
-    let elements = match ty.elem()? {
-        ElemType::Int32 | ElemType::Int64 => {
-            let elements = model.int_elements(value)?;
-            // Later passes read the survivors many times.
-            model[value].data = Some(Data::Ints(elements));
-            elements
-        }
-        ElemType::Float | ElemType::Float16 | ElemType::Double => {
-            let patterns = model.floats(value)?.iter().map(|number| Dim::Known(number.to_bits().cast_signed()));
-            model.arena.alloc_slice_fill_iter(patterns)
-        }
-        _ => return None,
-    };
-    Some((ty, elements))
-}
-
 /// Readers are rewired as soon as a twin is found, so in one pass equal inputs are the same values.
-pub(super) fn share_subexpressions(model: &mut Model, graph: GraphId, trace: &mut Trace) {
+pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     // Which twin survives depends on the runtime's order, which is worth working out only if there are any.
     let mut seen = Computations::default();
     let shares_inputs = |&&node: &&NodeId| model.operands(node).all(|input| model[input].use_count() > 1);
