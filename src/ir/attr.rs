@@ -1,5 +1,7 @@
 //! Attributes of nodes.
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 
 use super::{GraphId, Name, Node, Tensor, Type};
@@ -70,11 +72,12 @@ impl<'a> AttrValue<'a> {
     }
 
     /// The length of a list.
-    pub(crate) fn list_len(self, arena: &'a Bump) -> Option<usize> {
-        match self.read(arena) {
-            Self::Ints(list) => Some(list.len()),
-            Self::Floats(list) => Some(list.len()),
-            Self::Strings(list) => Some(list.len()),
+    pub(crate) fn list_len(self) -> Option<usize> {
+        // A long list is read into an arena of its own, or the model's would grow each time that its node is inferred.
+        match self.read(&Bump::new()) {
+            AttrValue::Ints(list) => Some(list.len()),
+            AttrValue::Floats(list) => Some(list.len()),
+            AttrValue::Strings(list) => Some(list.len()),
             _ => None,
         }
     }
@@ -119,5 +122,12 @@ impl<'a> Node<'a> {
     /// Whether an integer attribute that defaults to 0 is set.
     pub(crate) fn flag(&self, name: &str) -> bool {
         self.int(name).is_some_and(|value| value != 0)
+    }
+
+    /// The axes whose sizes a Shape node reports, of an input of this rank.
+    pub(crate) fn shape_range(&self, rank: usize) -> Range<usize> {
+        let clamp = |bound: i64| (if bound < 0 { bound + rank as i64 } else { bound }).clamp(0, rank as i64) as usize;
+        let start = self.int("start").map_or(0, clamp);
+        start..self.int("end").map_or(rank, clamp).max(start)
     }
 }

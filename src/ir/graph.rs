@@ -8,6 +8,9 @@ use super::{Attr, Data, Tensor, Type};
 use crate::catalog::{Op, Schema};
 use crate::text;
 
+/// See [`Node::is_wide`].
+const MAX_EDITED_OUTPUTS: usize = 1024;
+
 macro_rules! ids {
     ($($id:ident)*) => {$(
         /// An index into one of a model's arenas, stored plus one so that an `Option` of it takes no more room.
@@ -108,6 +111,11 @@ impl<'a> Node<'a> {
         *self.outputs.get(index)?
     }
 
+    /// Whether it has so many outputs that an edit, or a look at them all, for each one would take quadratic time.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.outputs.len() > MAX_EDITED_OUTPUTS
+    }
+
     /// The outputs that are not omitted.
     pub(crate) fn results(&self) -> impl Iterator<Item = ValueId> + use<'a> {
         self.outputs.iter().flatten().copied()
@@ -169,6 +177,11 @@ impl<'a> Value<'a> {
     /// Whether any node or graph output needs it.
     pub(crate) fn is_used(&self) -> bool {
         self.use_count > 0 || self.is_graph_output()
+    }
+
+    /// Whether it is an initializer, even one that a caller may override.
+    pub(crate) fn is_stored(&self) -> bool {
+        matches!(self.role, Role::Initializer | Role::DefaultedInput)
     }
 
     pub(crate) fn tensor(&self) -> Option<Tensor<'a>> {

@@ -1,14 +1,14 @@
 //! The model, and the questions that can be asked of it without changing it.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Symbol, Type, Use, Value, ValueId};
+use super::tensor::Decoded;
+use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Symbol, Use, Value, ValueId};
 use crate::catalog::{Domain, Op, Release, kernels};
 
 /// A model full of faults would otherwise bury its report.
@@ -21,35 +21,6 @@ pub(super) const NO_SLOT: u32 = u32::MAX;
 pub(crate) enum Format {
     Onnx,
     Ort,
-}
-
-/// The domains that a model imports, with their versions.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Opsets<'a>(BTreeMap<Name<'a>, u32>);
-
-impl<'a> Opsets<'a> {
-    /// The name of a domain, with the default one spelt out.
-    pub(crate) fn spelt(domain: &'a [u8]) -> Name<'a> {
-        Name(if domain.is_empty() { Domain::Onnx.name().as_bytes() } else { domain })
-    }
-
-    /// Returns the version that an earlier import gave: as in the runtime, the last one holds.
-    pub(crate) fn import(&mut self, domain: &'a [u8], version: u32) -> Option<u32> {
-        self.0.insert(Self::spelt(domain), version)
-    }
-
-    pub(crate) fn imported(&self, domain: &'a [u8]) -> Option<u32> {
-        self.0.get(&Self::spelt(domain)).copied()
-    }
-
-    /// Where a domain is not imported, the runtime assumes its newest version.
-    pub(crate) fn version(&self, domain: &'a [u8]) -> u32 {
-        self.imported(domain).unwrap_or_else(|| Domain::find(domain).map_or(1, Domain::newest_opset))
-    }
-
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Name<'a>, u32)> {
-        self.0.iter().map(|(&domain, &version)| (domain, version))
-    }
 }
 
 /// Chains the input slots that read one value, so that adding or dropping a use takes constant time.
@@ -76,8 +47,12 @@ pub(crate) struct Model<'a> {
     warnings: Vec<String>,
     operators: Vec<&'a Operator<'a>>,
     operator_index: FxHashMap<(Name<'a>, Name<'a>, u32), &'a Operator<'a>>,
+    /// By `op as usize`: whether `operators` has it.
+    has_op: [bool; Op::COUNT],
     symbols: Vec<Name<'a>>,
     symbol_index: FxHashMap<Name<'a>, Symbol>,
+    decoded_ints: Decoded<'a, Dim>,
+    decoded_floats: Decoded<'a, f64>,
     pub(super) graphs: Vec<Graph>,
     pub(super) nodes: Vec<Node<'a>>,
     pub(super) values: Vec<Value<'a>>,
@@ -127,8 +102,11 @@ impl<'a> Model<'a> {
             warnings: Vec::new(),
             operators: Vec::new(),
             operator_index: FxHashMap::default(),
+            has_op: [false; Op::COUNT],
             symbols: Vec::new(),
             symbol_index: FxHashMap::default(),
+            decoded_ints: Decoded::new(),
+            decoded_floats: Decoded::new(),
             graphs: vec![Graph::default()],
             nodes: Vec::new(),
             values: Vec::new(),
@@ -148,6 +126,11 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// Whether another warning would be dropped, and so is not worth wording.
+    pub(crate) fn is_full_of_warnings(&self) -> bool {
+        self.warnings.len() > MAX_WARNINGS
+    }
+
     pub(crate) fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -163,12 +146,13 @@ impl<'a> Model<'a> {
             let index = self.operators.len();
             let operator = &*self.arena.alloc(Operator { index, op, domain, op_type, opset, since, schema });
             self.operators.push(operator);
+            self.has_op[op as usize] = true;
             operator
         })
     }
 
     /// `op` at the version that this model imports.
-    pub(crate) fn operator_of(&mut self, op: Op) -> &'a Operator<'a> {
+    pub(super) fn operator_of(&mut self, op: Op) -> &'a Operator<'a> {
         let domain = op.domain().map_or("", Domain::name).as_bytes();
         self.operator(domain, op.name().as_bytes(), self.opsets.version(domain))
     }
@@ -176,6 +160,11 @@ impl<'a> Model<'a> {
     /// Every operator that a node has or had, by [`Operator::index`].
     pub(crate) fn operators(&self) -> &[&'a Operator<'a>] {
         &self.operators
+    }
+
+    /// Whether any node is, or was, one of these. A pass that needs one can then skip the search of each graph.
+    pub(crate) fn may_have(&self, ops: &[Op]) -> bool {
+        ops.iter().any(|&op| self.has_op[op as usize])
     }
 
     /// The version of `ai.onnx`.
@@ -192,6 +181,13 @@ impl<'a> Model<'a> {
 
     pub(crate) fn symbol(&self, symbol: Symbol) -> Name<'a> {
         self.symbols[symbol.0 as usize]
+    }
+
+    /// Whether a size's name is one that exporters give to all sizes they do not know, be those equal or not.
+    pub(crate) fn is_placeholder(&self, symbol: Symbol) -> bool {
+        let name = self.symbol(symbol).0;
+        let has_letters = name.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii());
+        !has_letters || matches!(name, b"None" | b"unk" | b"dynamic")
     }
 
     /// The length of a table indexed by [`NodeId::index`].
@@ -303,7 +299,8 @@ impl<'a> Model<'a> {
 
     /// What is known of the elements of a small integer or boolean value.
     pub(crate) fn int_elements(&self, value: ValueId) -> Option<&'a [Dim]> {
-        self[value].tensor()?.int_elements(self.arena)
+        let tensor = self[value].tensor()?;
+        self.decoded_ints.get(tensor, || tensor.int_elements(self.arena))
     }
 
     /// The elements of a small integer or boolean value, if all are known.
@@ -313,49 +310,12 @@ impl<'a> Model<'a> {
 
     /// The elements of a small numeric value of any type, if all are known.
     pub(crate) fn floats(&self, value: ValueId) -> Option<&'a [f64]> {
-        self[value].tensor()?.floats(self.arena)
+        let tensor = self[value].tensor()?;
+        self.decoded_floats.get(tensor, || tensor.floats(self.arena))
     }
 
     /// The number in a value that has exactly one element.
     pub(crate) fn scalar(&self, value: ValueId) -> Option<f64> {
         (self[value].ty.element_count()? == 1).then(|| self.floats(value)?.first().copied())?
-    }
-
-    /// A value's name, or one made up for it.
-    pub(crate) fn value_name(&self, value: ValueId) -> Cow<'a, str> {
-        let name = self[value].name;
-        if name.is_empty() { format!("zooscan#{}", value.index()).into() } else { name.text() }
-    }
-
-    /// Points a reader to a node: `Conv node "stem"`, or by its output if it has no name.
-    pub(crate) fn describe(&self, node: NodeId) -> String {
-        let node = &self[node];
-        match node.results().next() {
-            Some(output) if node.name.is_empty() => {
-                format!("the {} node that computes \"{}\"", node.operator.op_type, self.value_name(output))
-            }
-            _ => format!("{} node \"{}\"", node.operator.op_type, node.name),
-        }
-    }
-
-    /// A type as people write it: `float[batch,3,?]`, `sequence<int64>`.
-    pub(crate) fn type_text(&self, ty: Type<'a>) -> String {
-        let elem_text = |elem: Option<ElemType>| elem.map_or("?", ElemType::name);
-        let dim_text = |dim: &Dim| match *dim {
-            Dim::Known(size) => size.to_string(),
-            Dim::Named(symbol) => self.symbol(symbol).to_string(),
-            Dim::Fixed(_) => "fixed".to_owned(),
-            Dim::Unknown => "?".to_owned(),
-        };
-        match ty {
-            Type::Tensor(elem, None) => elem_text(elem).to_owned(),
-            Type::Tensor(elem, Some(shape)) => {
-                format!("{}[{}]", elem_text(elem), shape.iter().map(dim_text).collect::<Vec<_>>().join(","))
-            }
-            Type::Sparse(inner) => format!("sparse<{}>", self.type_text(*inner)),
-            Type::Sequence(inner) => format!("sequence<{}>", self.type_text(*inner)),
-            Type::Optional(inner) => format!("optional<{}>", self.type_text(*inner)),
-            Type::Map(key, inner) => format!("map<{},{}>", elem_text(key), self.type_text(*inner)),
-        }
     }
 }

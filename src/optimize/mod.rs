@@ -5,16 +5,19 @@
 
 mod bodies;
 mod casts;
+mod constants;
 mod edit;
 mod fixed;
 mod fold;
+#[cfg(test)]
+mod hostile;
 mod inline;
 mod order;
 #[cfg(test)]
 mod properties;
 mod qdq;
 mod rules;
-mod share;
+mod subexpressions;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -28,7 +31,7 @@ use crate::ir::{Format, GraphId, Model, NodeId};
 
 /// The runtime repeats its passes until nothing changes, but no more often than this.
 const MAX_STEPS: usize = 10;
-/// A decision looks at no more readers of one value than this, so that a wide fan takes linear time.
+/// A decision looks at no more readers of one value, side by side or in a row, so that it takes constant time.
 const MAX_READERS: usize = 64;
 
 /// One of the runtime's graph transformers.
@@ -50,8 +53,8 @@ type GraphPass = fn(&mut Model, GraphId, &mut Trace);
 const PASSES: &[Pass] = &[
     Pass::Rules(rules::LOCAL),
     Pass::MainGraph(qdq::remove_double_pairs),
-    Pass::Once(share::share_constants),
-    Pass::EachGraph(share::share_subexpressions),
+    Pass::Once(constants::share),
+    Pass::EachGraph(subexpressions::share),
     Pass::Fold,
     Pass::Rules(&[rules::MATMUL_ADD]),
     Pass::Rules(&[rules::RESHAPE]),

@@ -60,6 +60,9 @@ pub(super) const LAYER_NORM: Rule = rule("LayerNormFusion", &[Op::ReduceMean], n
 
 /// Tries the rules on each node that the graph has at the start.
 pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: Knowledge, trace: &mut Trace) {
+    if !rules.iter().any(|rule| model.may_have(rule.ops)) {
+        return;
+    }
     // For each operator, a bit for each rule that starts there.
     let mut starting_at = [0_u32; Op::COUNT];
     for (bit, rule) in rules.iter().enumerate() {
@@ -85,6 +88,11 @@ pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: 
 /// The one node that reads a node's first output, if that is no graph output.
 pub(super) fn sole_reader(model: &Model, node: NodeId) -> Option<NodeId> {
     model.sole_use(model[node].output(0)?).map(|only| only.node)
+}
+
+/// [`sole_reader`], if it reads the output as its first input. No two nodes have the same one, so chains never join.
+pub(super) fn data_reader(model: &Model, node: NodeId) -> Option<NodeId> {
+    model.sole_use(model[node].output(0)?).filter(|only| only.input == 0).map(|only| only.node)
 }
 
 /// [`sole_reader`], if it is an `op`.

@@ -2,8 +2,6 @@
 //!
 //! Each public function is an [`Effect::Absorbs`](super::handlers::Effect::Absorbs).
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
 
 use super::{Meeting, Pass, Perm};
@@ -36,17 +34,17 @@ pub(super) fn reshape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
 
 /// `Shape(Transpose(x))` is `Gather(Shape(x), perm)`.
 pub(super) fn shape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
-    let (node, rank) = (meeting.node, meeting.perm.len() as i64);
+    let (node, rank) = (meeting.node, meeting.perm.len());
     let output = pass.model[node].output(0)?;
-    let bound = |name, default| {
-        let given = pass.model[node].int(name).unwrap_or(default);
-        (if given < 0 { given + rank } else { given }).clamp(0, rank) as usize
-    };
-    let wanted: Range<usize> = bound("start", 0)..bound("end", rank);
-    let indices = pass.add_axes(ElemType::Int64, meeting.perm.get(wanted).unwrap_or_default());
+    let wanted = &meeting.perm[pass.model[node].shape_range(rank)];
+    let indices = pass.add_axes(ElemType::Int64, wanted);
 
     pass.move_past(meeting, &[0], &Perm::default());
-    let ty = Type::tensor(ElemType::Int64, pass.model.arena.alloc([Dim::Known(rank)]));
+    // Where it can, the runtime reuses the old type, so it does not learn the rank from the permutation.
+    let ty = match wanted.len() == rank {
+        true => pass.model[output].ty,
+        false => Type::tensor(ElemType::Int64, pass.model.arena.alloc([Dim::Known(rank as i64)])),
+    };
     let whole = pass.model.add_value(pass.graph, Name::default(), ty);
     pass.model[node].attrs = &[];
     pass.model.set_output(node, 0, whole);
@@ -106,7 +104,9 @@ impl Pass<'_, '_> {
         let producer = self.model[input].producer.filter(|&producer| self.model[producer].graph == self.graph);
         match producer {
             _ if self.readers(output).complete => self.model.replace_uses(output, input),
-            Some(producer) if self.readers(input).complete => self.model.take_over(producer, input, output),
+            Some(producer) if self.readers(input).complete && !self.model[producer].is_wide() => {
+                self.model.take_over(producer, input, output)
+            }
             _ => _ = self.model.add_node(Op::Identity, &[Some(input)], &[], output),
         }
     }

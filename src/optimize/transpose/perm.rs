@@ -4,7 +4,8 @@ use bumpalo::Bump;
 use smallvec::{SmallVec, smallvec};
 
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Node, Type};
+use crate::infer::position;
+use crate::ir::{Attr, AttrValue, MAX_RANK, Node, Type};
 
 /// Axes counted from the front.
 pub(super) type Axes = SmallVec<[usize; 8]>;
@@ -13,8 +14,8 @@ pub(super) type Axes = SmallVec<[usize; 8]>;
 pub(super) fn normalise(axes: &[i64], rank: usize) -> Option<Axes> {
     let mut seen: SmallVec<[bool; 8]> = smallvec![false; rank];
     let each = axes.iter().map(|&axis| {
-        let axis = usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok()?;
-        (!std::mem::replace(seen.get_mut(axis)?, true)).then_some(axis)
+        let axis = position(axis, rank)?;
+        (!std::mem::replace(&mut seen[axis], true)).then_some(axis)
     });
     each.collect()
 }
@@ -44,7 +45,7 @@ impl FromIterator<usize> for Perm {
 impl Perm {
     /// Of a Transpose that spells a valid one out. The runtime moves no other.
     pub(super) fn of(node: &Node) -> Option<Self> {
-        let axes = (node.op == Op::Transpose).then(|| node.ints("perm"))??;
+        let axes = (node.op == Op::Transpose).then(|| node.ints("perm"))?.filter(|axes| axes.len() <= MAX_RANK)?;
         normalise(axes, axes.len()).filter(|_| axes.iter().all(|&axis| axis >= 0)).map(Self)
     }
 

@@ -1,4 +1,4 @@
-//! Equal small constants become one, and then equal computations do.
+//! Nodes that compute the same from the same inputs become one.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -10,48 +10,13 @@ use super::fold::is_deterministic;
 use super::order::runtime_order;
 use super::qdq::is_dequantize;
 use crate::catalog::Op;
-use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, Type, ValueId};
+use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, ValueId};
 
-/// The runtime compares constants up to this many elements.
-const MAX_SHARED_ELEMENTS: usize = 8;
-
-pub(super) fn share_constants(model: &mut Model, graph: GraphId, trace: &mut Trace) {
-    let mut first_of = FxHashMap::default();
-    for value in model[graph].initializers.clone() {
-        let Some(key) = sharing_key(model, value) else { continue };
-        let first = *first_of.entry(key).or_insert(value);
-        if first != value {
-            model.replace_uses(value, first);
-            trace.fire("ConstantSharing");
-        }
-    }
-}
-
-/// The type, and the elements as integers or bit patterns.
-fn sharing_key<'a>(model: &mut Model<'a>, value: ValueId) -> Option<(Type<'a>, &'a [Dim])> {
-    let ty = model[value].ty;
-    let is_small = ty.element_count().is_some_and(|count| (1..=MAX_SHARED_ELEMENTS).contains(&count));
-    if !is_small || model[value].use_count() == 0 || model[value].is_graph_output() || model.is_captured(value) {
-        return None;
-    }
-    let elements = match ty.elem()? {
-        ElemType::Int32 | ElemType::Int64 => {
-            let elements = model.int_elements(value)?;
-            // Later passes read the survivors many times.
-            model[value].data = Some(Data::Ints(elements));
-            elements
-        }
-        ElemType::Float | ElemType::Float16 | ElemType::Double => {
-            let patterns = model.floats(value)?.iter().map(|number| Dim::Known(number.to_bits().cast_signed()));
-            model.arena.alloc_slice_fill_iter(patterns)
-        }
-        _ => return None,
-    };
-    Some((ty, elements))
-}
+/// More than any operator has. Attributes are compared each with each.
+const MAX_COMPARED_ATTRS: usize = 64;
 
 /// Readers are rewired as soon as a twin is found, so in one pass equal inputs are the same values.
-pub(super) fn share_subexpressions(model: &mut Model, graph: GraphId, trace: &mut Trace) {
+pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     // Which twin survives depends on the runtime's order, which is worth working out only if there are any.
     let mut seen = Computations::default();
     let shares_inputs = |&&node: &&NodeId| model.operands(node).all(|input| model[input].use_count() > 1);
@@ -113,7 +78,7 @@ impl Computations {
 
 /// Each quantised operator needs a DequantizeLinear of its own.
 fn is_shareable(node: &Node) -> bool {
-    !node.nests && is_deterministic(node.op) && !is_dequantize(node.op)
+    !node.nests && node.attrs.len() <= MAX_COMPARED_ATTRS && is_deterministic(node.op) && !is_dequantize(node.op)
 }
 
 /// The runtime fills in defaults before it compares nodes. These are the ones that exporters may or may not spell out.
@@ -144,9 +109,10 @@ fn fingerprint(model: &Model, node: NodeId, inputs: &[Option<ValueId>]) -> u64 {
             AttrValue::Float(number) => number.to_bits().hash(&mut hasher),
             AttrValue::Ints(numbers) => numbers.hash(&mut hasher),
             AttrValue::String(text) => text.hash(&mut hasher),
-            AttrValue::Tensor(tensor) => tensor.floats(model.arena).iter().flat_map(|all| *all).for_each(|number| {
-                number.to_bits().hash(&mut hasher);
-            }),
+            // A longer tensor is never compared, so it need not be read.
+            AttrValue::Tensor(tensor) if tensor.ty.element_count() == Some(1) => {
+                tensor.floats(model.arena).and_then(<[f64]>::first).map(|number| number.to_bits()).hash(&mut hasher);
+            }
             _ => {}
         }
         attr.name.hash(&mut hasher);
