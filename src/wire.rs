@@ -138,13 +138,21 @@ fn varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
             *bytes = rest;
             Ok(u64::from(high) << 7 | u64::from(low & 0x7f))
         }
-        _ => long_varint(bytes),
+        _ => {
+            let (value, length) = long_varint(bytes)?;
+            *bytes = &bytes[length..];
+            Ok(value)
+        }
     }
 }
 
-fn long_varint(bytes: &mut &[u8]) -> Result<u64, WireError> {
+/// The value and its length. It takes no reference to the caller's slice, which can therefore stay in registers.
+#[cold]
+fn long_varint(bytes: &[u8]) -> Result<(u64, usize), WireError> {
     let cause = if bytes.len() < LONGEST_VARINT { WireError::Overrun } else { WireError::Invalid };
-    prost::encoding::decode_varint(bytes).map_err(|_| cause)
+    let mut rest = bytes;
+    let value = prost::encoding::decode_varint(&mut rest).map_err(|_| cause)?;
+    Ok((value, bytes.len() - rest.len()))
 }
 
 impl Payload<'_> {

@@ -28,7 +28,8 @@ impl FromStr for Release {
 
     /// Takes `1.22`, `1.22.1` and `v1.22.1`.
     fn from_str(text: &str) -> Result<Self, UnknownRelease> {
-        let numbers: Option<Vec<u8>> = text.trim().trim_start_matches('v').split('.').map(|n| n.parse().ok()).collect();
+        let numbers: Option<Vec<_>> =
+            text.trim().trim_start_matches('v').split('.').map(|n| n.parse::<u8>().ok()).collect();
         match numbers.as_deref() {
             Some(&[1, minor] | &[1, minor, _]) if Self::all().any(|known| known.0 == minor) => Ok(Self(minor)),
             _ => Err(UnknownRelease(text.to_owned())),

@@ -38,6 +38,7 @@ def is_fixed(shape: Shape) -> bool:
 def session(model: Path | bytes, level: str, save_to: Path | None = None) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.log_severity_level = 4
+    options.intra_op_num_threads = 1  # a pool of threads takes longer to start than most sessions here are used
     options.graph_optimization_level = onnx_model_utils.get_optimization_level(LEVELS[level])
     if save_to:
         options.optimized_model_filepath = str(save_to)

@@ -1,81 +1,90 @@
 //! Counts operators straight from the encoding. It looks at no name, tensor or type, so it sees no fault in them.
 
-use std::ops::Range;
+use std::cell::Cell;
 
+use bumpalo::Bump;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Header;
 use crate::ir::{Census, CensusEntry, Name, Opsets};
 use crate::load::file::Encoded;
 use crate::load::window::Window;
 use crate::load::{LoadError, MAX_DEPTH};
-
-/// A copy, since the window moves on.
-type Text = SmallVec<[u8; 32]>;
+use crate::wire::Fields;
+use crate::wire::Payload::Bytes;
 
 pub(in crate::load) fn census(source: Encoded) -> Result<Census, LoadError> {
     let (Header { opsets, .. }, graph) = Header::read(source.all)?;
-    let start = graph.as_ptr().addr() - source.all.as_ptr().addr();
-    let mut counter = Counter { window: Window::new(source), counts: FxHashMap::default() };
-    counter.graph(start..start + graph.len(), 0)?;
-    let entry = |((domain, op_type), nodes): (&(Text, Text), &usize)| CensusEntry {
-        domain: Opsets::spelt(domain).text().into_owned(),
-        operator: Name(op_type).text().into_owned(),
-        opset: opsets.version(domain),
-        nodes: *nodes,
-        imported: opsets.imported(domain).is_some(),
+    let mut counts = Counts { names: &Bump::new(), nodes: FxHashMap::default() };
+    let mut fields = Window::over(source, graph);
+    while let Some(node) = fields.next_of(1)? {
+        count_node(node, 0, &mut counts)?;
+    }
+    let entry = |((domain, op_type), nodes): ((Name, Name), Cell<usize>)| CensusEntry {
+        domain: domain.text().into_owned(),
+        operator: op_type.text().into_owned(),
+        opset: opsets.version(domain.0),
+        nodes: nodes.get(),
+        imported: opsets.imported(domain.0).is_some(),
     };
-    let mut census: Census = counter.counts.iter().map(entry).collect();
+    let mut census: Census = counts.nodes.into_iter().map(entry).collect();
     census.sort_unstable();
     Ok(census)
 }
 
-struct Counter<'f> {
-    window: Window<'f>,
-    /// By domain and operator. The default domain is empty here, however a node spells it.
-    counts: FxHashMap<(Text, Text), usize>,
+struct Counts<'a> {
+    /// Holds copies of the names, since the window moves on.
+    names: &'a Bump,
+    /// By domain and operator. A `Cell`, because only a shared map can be searched for a short-lived name.
+    nodes: FxHashMap<(Name<'a>, Name<'a>), Cell<usize>>,
 }
 
-impl Counter<'_> {
-    fn graph(&mut self, mut graph: Range<usize>, depth: usize) -> Result<(), LoadError> {
-        if depth > MAX_DEPTH {
-            return Err(LoadError::TooDeep);
+impl Counts<'_> {
+    fn add(&mut self, domain: Name, op_type: Name) {
+        if let Some(count) = self.nodes.get(&(domain, op_type)) {
+            return count.update(|nodes| nodes + 1);
         }
-        while let Some(field) = self.window.next_field(&mut graph)? {
-            if let (1, node) = field {
-                self.node(node, depth)?;
-            }
-        }
-        Ok(())
+        let kept = |name: Name| Name(self.names.alloc_slice_copy(name.0));
+        self.nodes.insert((kept(domain), kept(op_type)), Cell::new(1));
     }
+}
 
-    fn node(&mut self, mut node: Range<usize>, depth: usize) -> Result<(), LoadError> {
-        let (mut domain, mut op_type) = (Text::new(), Text::new());
-        while let Some(field) = self.window.next_field(&mut node)? {
-            match field {
-                (4, name) => op_type = Text::from_slice(self.window.read(name)?),
-                (5, attribute) => self.attribute(attribute, depth)?,
-                (7, name) => match self.window.read(name)? {
-                    name if Opsets::spelt(name) == Opsets::spelt(b"") => domain.clear(),
-                    name => domain = Text::from_slice(name),
-                },
-                _ => {}
-            }
+fn count_node(node: &[u8], depth: usize, counts: &mut Counts) -> Result<(), LoadError> {
+    let (mut domain, mut op_type) = (&b""[..], &b""[..]);
+    for field in Fields::of(node) {
+        match field? {
+            (4, Bytes(name)) => op_type = name,
+            (5, Bytes(attribute)) => count_attribute(attribute, depth, counts)?,
+            (7, Bytes(name)) => domain = name,
+            _ => {}
         }
-        *self.counts.entry((domain, op_type)).or_default() += 1;
-        Ok(())
     }
+    counts.add(Opsets::spelt(domain), Name(op_type));
+    Ok(())
+}
 
-    fn attribute(&mut self, mut attribute: Range<usize>, depth: usize) -> Result<(), LoadError> {
-        while let Some(field) = self.window.next_field(&mut attribute)? {
-            match field {
-                (6 | 11, graph) => self.graph(graph, depth + 1)?,
-                // A tensor or a list, so no graph follows.
-                (5 | 7..=9, _) => break,
-                _ => {}
-            }
+#[inline(always)]
+fn count_attribute(attribute: &[u8], depth: usize, counts: &mut Counts) -> Result<(), LoadError> {
+    for field in Fields::of(attribute) {
+        match field? {
+            (6 | 11, Bytes(graph)) => count_subgraph(graph, depth + 1, counts)?,
+            // A tensor or a list, so no graph follows.
+            (5 | 7..=9, _) => break,
+            _ => {}
         }
-        Ok(())
     }
+    Ok(())
+}
+
+#[inline(never)]
+fn count_subgraph(graph: &[u8], depth: usize, counts: &mut Counts) -> Result<(), LoadError> {
+    if depth > MAX_DEPTH {
+        return Err(LoadError::TooDeep);
+    }
+    for field in Fields::of(graph) {
+        if let (1, Bytes(node)) = field? {
+            count_node(node, depth, counts)?;
+        }
+    }
+    Ok(())
 }
