@@ -1,10 +1,8 @@
 //! The entry point: the chosen providers and releases, made ready once and then applied to any number of models.
 
 use std::hash::{Hash, Hasher};
-use std::str::FromStr;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
@@ -12,69 +10,9 @@ use super::layout::Layout;
 use super::placed::{Phrasebook, Trial};
 use super::profile::{self, Profile};
 use super::ruleset::RuleSet;
-use super::{Assessment, Placed, Placement, ProviderError};
+use super::{Assessment, Placed, Placement, ProviderError, Rules, Selection};
 use crate::catalog::Release;
 use crate::ir::{GraphId, Model, Role};
-
-/// Whose idea of a supported node to apply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Rules {
-    /// What each provider really accepts.
-    #[default]
-    Provider,
-    /// The usability checker's: a table of operators, fixed shapes, and a limit on rank.
-    Checker,
-}
-
-impl Rules {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Provider => "provider",
-            Self::Checker => "checker",
-        }
-    }
-}
-
-impl FromStr for Rules {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let found = [Self::Provider, Self::Checker].into_iter().find(|rules| rules.name().eq_ignore_ascii_case(text));
-        found.ok_or_else(|| format!("there are no rules `{text}`; give provider or checker"))
-    }
-}
-
-/// What to judge models against.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Selection {
-    /// Ids of built-in profiles, and paths of others. Empty for all that are built in.
-    pub providers: Vec<String>,
-    /// Empty for the newest.
-    pub releases: Vec<Release>,
-    pub rules: Rules,
-}
-
-impl Selection {
-    /// Oldest first, each once, and never none.
-    pub(crate) fn sorted_releases(&self) -> Vec<Release> {
-        let chosen = |release: &Release| self.releases.contains(release);
-        if self.releases.is_empty() { vec![Release::NEWEST] } else { Release::all().filter(chosen).collect() }
-    }
-}
-
-/// Reads a list such as `1.18,1.22`, in which `all` stands for every release.
-pub(crate) fn parse_releases(list: &str) -> Result<Vec<Release>, String> {
-    let mut releases = Vec::new();
-    for word in list.trim().trim_end_matches(',').split(',').map(str::trim) {
-        if word.eq_ignore_ascii_case("all") {
-            releases.extend(Release::all());
-        } else {
-            releases.push(word.parse().map_err(|error| format!("{error}, nor `all`"))?);
-        }
-    }
-    Ok(releases)
-}
 
 /// One provider in one release, and how far its profile can be trusted.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -110,6 +48,7 @@ pub(crate) enum IfFixed<'m, 'a> {
     IgnoreShapes,
 }
 
+/// Compiled profiles, which all the threads of a scan share.
 pub(crate) struct Judge {
     targets: Vec<Target>,
     /// For each target that is known, its index in `rule_sets`.
@@ -121,6 +60,7 @@ pub(crate) struct Judge {
 }
 
 impl Judge {
+    /// Reads the profiles, on the calling thread.
     pub(crate) fn new(selection: &Selection) -> Result<Self, ProviderError> {
         let mut names: Vec<&str> = Vec::new();
         for name in selection.providers.iter().map(String::as_str) {
@@ -130,11 +70,16 @@ impl Judge {
         if names.is_empty() {
             names.extend(profile::ids());
         }
-        let profiles: Vec<_> = names.into_par_iter().map(Profile::find).collect();
-        Self::of(profiles.into_iter().collect::<Result<_, _>>()?, selection)
+        Self::of(names.into_iter().map(Profile::find).collect::<Result<_, _>>()?, selection)
     }
 
-    pub(super) fn of(profiles: Vec<Profile>, selection: &Selection) -> Result<Self, ProviderError> {
+    /// A judge for one profile or operator table that is in no file.
+    #[cfg(any(test, feature = "internals"))]
+    pub(crate) fn of_text(source: &str) -> Result<Self, String> {
+        Self::of(vec![Profile::from_text(source, "custom")?], &Selection::default()).map_err(|error| error.to_string())
+    }
+
+    fn of(profiles: Vec<Profile>, selection: &Selection) -> Result<Self, ProviderError> {
         let mut hasher = FxHasher::default();
         (selection.rules, selection.sorted_releases()).hash(&mut hasher);
         profiles.iter().for_each(|profile| (&profile.id, profile.fingerprint).hash(&mut hasher));
@@ -184,6 +129,7 @@ impl Judge {
         self.fingerprint
     }
 
+    /// The model under every target, as it is and with its inputs fixed.
     pub(crate) fn assess(&self, model: &Model, if_fixed: IfFixed) -> Vec<Assessment> {
         let layout = Layout::new(model);
         let as_is = self.placements(&layout, false);

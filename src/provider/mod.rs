@@ -5,7 +5,8 @@
 //!
 //! 1. [`layout`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
 //! 2. [`screen`] finds every cause for which a node is refused;
-//! 3. [`partition`] groups the other nodes, and at the same time works out what removing each cause would do.
+//! 3. [`partition`] groups the other nodes, and at the same time works out what removing each cause would do;
+//! 4. [`placed`] drives the last two steps, and puts their results into words and figures.
 
 mod assessment;
 mod blockers;
@@ -21,6 +22,7 @@ mod predicates;
 mod profile;
 mod ruleset;
 mod screen;
+mod selection;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -30,7 +32,8 @@ mod wording;
 pub use assessment::Verdict;
 pub(crate) use assessment::{Assessment, Blocker, CauseKind, Outcome, Placement, Refusals, Unchecked, View};
 pub(crate) use blockers::{ZooBlocker, rank_blockers};
-pub(crate) use judge::{IfFixed, Judge, Rules, Selection, Target, parse_releases};
+pub(crate) use judge::{IfFixed, Judge, Target};
 pub(crate) use placed::Placed;
 pub(crate) use profile::ProviderError;
+pub(crate) use selection::{Rules, Selection, parse_releases};
 pub(crate) use usability::{Division, Fitness, NamedType, Usability};

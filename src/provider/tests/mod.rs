@@ -19,7 +19,7 @@ fn judge(target: &str, rules: Rules) -> Judge {
 
 /// A judge for a profile given as text.
 fn custom_judge(source: &str) -> Judge {
-    Judge::of(vec![Profile::from_text(source, "custom").unwrap()], &Selection::default()).unwrap()
+    Judge::of_text(source).unwrap()
 }
 
 fn model(text: &str) -> Model<'static> {
