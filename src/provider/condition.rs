@@ -14,6 +14,8 @@ use crate::text;
 #[derive(Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Condition {
+    /// As the profile spells it, by which a repeat is known.
+    pub text: String,
     pub clause: Clause,
     pub guards: Vec<Clause>,
 }
@@ -173,7 +175,8 @@ impl TryFrom<String> for Condition {
         if guards.iter().any(follows) || (follows(&clause) && required[0] != "input0") {
             return Err("`taken` can only be used as `input0 is taken`, before any `if`".to_owned());
         }
-        Ok(Self { clause, guards })
+        drop(words);
+        Ok(Self { text, clause, guards })
     }
 }
 

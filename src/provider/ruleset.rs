@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::condition::{Clause, Condition, Measure, Operands, Side, State, Test};
@@ -14,7 +14,7 @@ use crate::ir::Operator;
 
 pub(super) struct RuleSet {
     pub profile: Arc<Profile>,
-    pub rules: Rules,
+    rules: Rules,
     /// What the usability checker asks of every node.
     checker: Vec<Condition>,
     /// What is known to be asked even of an operator that the provider lacks.
@@ -24,12 +24,32 @@ pub(super) struct RuleSet {
 
 /// A condition or a note of the profile, by the index of its rule and its index there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place(u32, u32);
+struct Place(u32, u32);
 
 #[derive(Default, PartialEq)]
 struct Demands {
     conditions: SmallVec<[Place; 8]>,
     notes: Vec<Place>,
+}
+
+impl Place {
+    fn condition(self, profile: &Profile) -> &Condition {
+        &profile.rules[self.0 as usize].require[self.1 as usize]
+    }
+
+    fn note(self, profile: &Profile) -> &str {
+        &profile.rules[self.0 as usize].unchecked[self.1 as usize]
+    }
+}
+
+impl Demands {
+    /// A condition asked twice would give a node two causes, so that removing either would seem to free nothing.
+    fn drop_repeats<'p>(&mut self, profile: &'p Profile, seen: &mut FxHashSet<&'p str>) {
+        seen.clear();
+        self.conditions.retain(|place| seen.insert(&place.condition(profile).text));
+        seen.clear();
+        self.notes.retain(|place| seen.insert(place.note(profile)));
+    }
 }
 
 /// A condition, as screening needs it.
@@ -65,6 +85,10 @@ impl RuleSet {
             for name in names {
                 operators.get_mut(name).into_iter().for_each(|demands| add(name, demands));
             }
+        }
+        let mut seen = FxHashSet::default();
+        for demands in operators.values_mut().chain([&mut shape_demands]) {
+            demands.drop_repeats(&profile, &mut seen);
         }
         Self { checker: checker_conditions(profile.checker_rank_limit), profile, rules, shape_demands, operators }
     }
@@ -103,12 +127,12 @@ impl RuleSet {
     /// The conditions on an operator that the profile gives only in words.
     pub(super) fn notes(&self, operator: &Operator) -> impl Iterator<Item = &str> {
         let notes = self.demands(operator).into_iter().flat_map(|demands| &demands.notes);
-        notes.map(|&Place(rule, item)| self.profile.rules[rule as usize].unchecked[item as usize].as_str())
+        notes.map(|place| place.note(&self.profile))
     }
 
-    fn check(&self, Place(rule, item): Place) -> Check<'_> {
-        let rule = &self.profile.rules[rule as usize];
-        Check { condition: &rule.require[item as usize], general: rule.operators.is_none() }
+    fn check(&self, place: Place) -> Check<'_> {
+        let general = self.profile.rules[place.0 as usize].operators.is_none();
+        Check { condition: place.condition(&self.profile), general }
     }
 
     /// The profile, if what it says of the provider as a whole applies; the checker knows none of that.
@@ -128,5 +152,9 @@ pub(super) fn key(operator: &Operator) -> OperatorName {
 fn checker_conditions(rank_limit: Option<u32>) -> Vec<Condition> {
     let sized = Clause::State(Operands { side: Side::Input, indexes: SmallVec::new() }, State::Sized);
     let rank = rank_limit.map(|limit| Clause::Node(Measure::Rank, Test::AtMost(limit.into())));
-    [sized].into_iter().chain(rank).map(|clause| Condition { clause, guards: Vec::new() }).collect()
+    [sized]
+        .into_iter()
+        .chain(rank)
+        .map(|clause| Condition { text: String::new(), clause, guards: Vec::new() })
+        .collect()
 }

@@ -106,3 +106,13 @@ fn the_manual_names_every_predicate() {
         predicates::PREDICATES.iter().map(|row| row.name).filter(|name| !manual.contains(&format!("`{name}`")));
     assert_eq!(missing.collect::<Vec<_>>(), [""; 0]);
 }
+
+#[test]
+fn what_a_profile_says_twice_counts_once() {
+    let rule = "[[rule]]\noperators = ['Elu', 'Elu']\nrequire = ['@alpha in 1']\nunchecked = ['slow']\n";
+    let text = "input x: float[4]; a = Elu<alpha=0.5>(x); y = Elu(a); output y";
+    let found = placement(&custom_judge(&rule.repeat(2)), text);
+    let effect = |blocker: &Blocker| (blocker.nodes, blocker.without.unwrap().supported_nodes);
+    assert_eq!(found.blockers.iter().map(effect).collect::<Vec<_>>(), [(1, 2)]);
+    assert_eq!(found.unchecked, [Unchecked { condition: "Elu: slow".into(), nodes: 1 }]);
+}
