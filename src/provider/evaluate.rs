@@ -26,6 +26,10 @@ const DEFAULTS: [(Op, &str, AttrValue); 12] = [
 /// The version from which Resize has a `roi` input and its choice of coordinates.
 pub(super) const RESIZE_REDESIGN: u32 = 11;
 
+/// The inputs of a QuantizeLinear or DequantizeLinear node.
+const SCALE_INPUT: usize = 1;
+const ZERO_POINT_INPUT: usize = 2;
+
 /// A node as a provider sees it.
 pub(super) struct Site<'s, 'a> {
     pub model: &'s Model<'a>,
@@ -213,21 +217,24 @@ impl<'s, 'a> Site<'s, 'a> {
     /// `None` where too little is known.
     fn property(&self, operand: Operand, property: Property, test: &Test) -> Option<Finding<'a>> {
         let ty = self.model[operand.value].ty;
-        let unsaid = |number: f64| Finding::of(test.admits(number), Seen::Nothing);
-        let size = |dim: &Dim| dim.known().map_or(Finding::Undecided, |size| unsaid(size as f64));
-        let values = |value| Some(Finding::all(self.model.floats(value)?.iter().copied().map(unsaid)));
+        let unsaid = |number: f64, is_float| Finding::of(test.admits(number, is_float), Seen::Nothing);
+        let size = |dim: &Dim| dim.known().map_or(Finding::Undecided, |size| unsaid(size as f64, false));
+        let values = |value| {
+            let is_float = self.model.elem(value)?.is_float();
+            Some(Finding::all(self.model.floats(value)?.iter().map(|&number| unsaid(number, is_float))))
+        };
         let parameter = |input| operand.quantiser.and_then(|quantiser| self.model.input(quantiser, input));
         match property {
             Property::Rank => Some(test.int(ty.rank()? as i64)),
-            Property::Elements => Some(unsaid(ty.element_count()? as f64)),
+            Property::Elements => Some(unsaid(ty.element_count()? as f64, false)),
             Property::Sizes => Some(Finding::all(ty.shape()?.iter().map(size))),
             Property::Size(axis) => {
                 let shape = ty.shape()?;
                 Some(axis_index(axis.into(), shape.len()).map_or(Finding::Moot, |axis| size(&shape[axis])))
             }
             Property::Values => values(operand.value),
-            Property::Scale => parameter(1).map_or(Some(Finding::Moot), values),
-            Property::ZeroPoint => parameter(2).map_or(Some(Finding::Moot), values),
+            Property::Scale => parameter(SCALE_INPUT).map_or(Some(Finding::Moot), values),
+            Property::ZeroPoint => parameter(ZERO_POINT_INPUT).map_or(Some(Finding::Moot), values),
         }
     }
 
@@ -259,10 +266,10 @@ pub(super) fn axis_index(axis: i64, rank: usize) -> Option<usize> {
 }
 
 impl Test {
+    /// Models store most floats as `f32`, which 0.2 in a profile would never equal unless it were rounded too.
     #[inline]
-    fn admits(&self, number: f64) -> bool {
-        // Models store fractions as `f32`, which 0.2 in a profile would otherwise never equal.
-        let equal = |listed: f64| listed == number || f64::from(listed as f32) == number;
+    fn admits(&self, number: f64, is_float: bool) -> bool {
+        let equal = |listed: f64| listed == number || (is_float && f64::from(listed as f32) == number);
         match self {
             Self::AtMost(bound) => number <= *bound || equal(*bound),
             Self::AtLeast(bound) => number >= *bound || equal(*bound),
@@ -273,11 +280,11 @@ impl Test {
 
     #[inline]
     fn int(&self, number: i64) -> Finding<'static> {
-        Finding::of(self.admits(number as f64), Seen::Int(number))
+        Finding::of(self.admits(number as f64, false), Seen::Int(number))
     }
 
     fn float(&self, number: f32) -> Finding<'static> {
-        Finding::of(self.admits(number.into()), Seen::Float(number.to_bits()))
+        Finding::of(self.admits(number.into(), true), Seen::Float(number.to_bits()))
     }
 
     fn word<'a>(&self, word: &'a [u8]) -> Finding<'a> {

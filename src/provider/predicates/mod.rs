@@ -113,6 +113,10 @@ fn all(findings: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     certain.then_some(true)
 }
 
+fn all_equal<T: PartialEq>(numbers: &[T]) -> bool {
+    numbers.windows(2).all(|pair| pair[0] == pair[1])
+}
+
 fn axis_is_last(site: &Site) -> Option<bool> {
     let axis = site.node.int("axis").unwrap_or(-1);
     Some(axis == -1 || axis == site.shape(0)?.len() as i64 - 1)
@@ -197,6 +201,7 @@ fn inputs_share_type(site: &Site) -> Option<bool> {
 fn keeps_quantisation(site: &Site) -> Option<bool> {
     let model = site.model;
     let quantisers = site.input(0)?.quantiser.zip(site.outputs().first().and_then(|output| (*output)?.quantiser));
+    // Each pair is inputs 1 and 2 of its own node; on one node, the second pair lies two inputs further on.
     let (before, after, offset) = quantisers.map_or((site.id, site.id, 2), |(before, after)| (before, after, 0));
     let parameter = |node, input| model.input(node, input).map_or(Some(0.0), |value| model.scalar(value));
     all((1..=2).map(|input| Some(parameter(before, input)? == parameter(after, input + offset)?)))
@@ -207,7 +212,7 @@ fn kernel_exceeds_one(site: &Site) -> Option<bool> {
 }
 
 fn pads_are_equal(site: &Site) -> Option<bool> {
-    Some(site.node.ints("pads").unwrap_or_default().windows(2).all(|pair| pair[0] == pair[1]))
+    Some(all_equal(site.node.ints("pads").unwrap_or_default()))
 }
 
 fn pads_last_two_axes(site: &Site) -> Option<bool> {
@@ -217,12 +222,17 @@ fn pads_last_two_axes(site: &Site) -> Option<bool> {
         None => (0..rank as i64).collect(),
     };
     let unpadded = |(&axis, &pad): (&i64, &f64)| Some(pad == 0.0 || axis_index(axis, rank)? + 2 >= rank);
+    // The pads before each axis come first, and then those after it.
     all(axes.iter().cycle().zip(pads).map(unpadded))
 }
 
 fn splits_evenly(site: &Site) -> Option<bool> {
     if site.input(1).is_some() {
-        return Some(site.values(1)?.windows(2).all(|pair| pair[0] == pair[1]));
+        return Some(all_equal(site.values(1)?));
+    }
+    // Before opset 13 the sizes of the parts are an attribute.
+    if let Some(parts) = site.node.ints("split") {
+        return Some(all_equal(parts));
     }
     let shape = site.shape(0)?;
     let size = shape[axis_index(site.node.int("axis").unwrap_or(0), shape.len())?].known()?;

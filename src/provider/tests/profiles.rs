@@ -116,3 +116,24 @@ fn what_a_profile_says_twice_counts_once() {
     assert_eq!(found.blockers.iter().map(effect).collect::<Vec<_>>(), [(1, 2)]);
     assert_eq!(found.unchecked, [Unchecked { condition: "Elu: slow".into(), nodes: 1 }]);
 }
+
+/// Whether a profile of one condition takes each of these nodes.
+fn meets<const N: usize>(condition: &str, probes: [&str; N]) -> [bool; N] {
+    let judge = custom_judge(&format!("[[rule]]\noperators = ['Relu', 'Split', 'Add']\nrequire = ['{condition}']"));
+    probes.map(|probe| fallback(&judge, &one_node(probe)).is_none())
+}
+
+#[test]
+fn only_floats_are_compared_as_rounded() {
+    let sized = ["Relu-17 float[2147483647]", "Relu-17 float[2,1073741824]"];
+    assert_eq!(meets("input0.elements <= 2147483647", sized), [true, false]);
+    let added = ["Add-17 int64[1] int64[1]=2147483647", "Add-17 int64[1] int64[1]=2147483648"];
+    assert_eq!(meets("input1.values <= 2147483647", added), [true, false]);
+    assert_eq!(meets("input1.values <= 0.2", ["Add-17 float[1] float[1]=0.2"]), [true]);
+}
+
+#[test]
+fn an_old_split_gives_its_parts_as_an_attribute() {
+    let probes = ["Split-11 split=[2,2] float[4] ->2", "Split-11 split=[1,3] float[4] ->2"];
+    assert_eq!(meets("passes splits-evenly", probes), [true, false]);
+}
