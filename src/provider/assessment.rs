@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Release;
+use crate::text::counted;
 
 /// Whether a provider is worth trying for a model. Verdicts order from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -169,6 +170,7 @@ pub(crate) struct Blocker {
     pub without: Option<Outcome>,
 }
 
+/// The figures that decide a verdict, and the verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Outcome {
     pub supported_nodes: u32,
@@ -176,6 +178,15 @@ pub(crate) struct Outcome {
     pub verdict: Verdict,
 }
 
+impl Outcome {
+    /// `95 nodes in 1 partition, YES`.
+    pub(crate) fn summary(self) -> String {
+        let (nodes, partitions) = (self.supported_nodes as usize, self.partitions as usize);
+        format!("{} in {}, {}", counted(nodes, "node"), counted(partitions, "partition"), self.verdict)
+    }
+}
+
+/// A condition that was not tested, in words, and the nodes that it is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Unchecked {
     pub condition: Arc<str>,

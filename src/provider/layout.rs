@@ -46,8 +46,9 @@ pub(super) struct Operand {
     /// In a quantised unit, the DequantizeLinear or QuantizeLinear node behind which `value` lies.
     pub quantiser: Option<NodeId>,
     pub elem: Option<ElemType>,
-    /// Meaningful if it [`State::Ranked`]. It saturates.
+    /// Meaningful only in the state [`State::Ranked`]. It saturates.
     pub rank: u8,
+    /// A bit for each [`State`] that holds. `Absent` and `Taken` are never set: they are not about a value.
     states: u16,
 }
 

@@ -70,6 +70,7 @@ impl<'l> Stages<'l> {
     /// How many partitions a lane keeps, and how many nodes it drops; see [`Self::partitions`].
     pub(super) fn count(&self, lane: usize, never_alone: &[u32]) -> (u32, u32) {
         let stage = |position: &u32| self.stages[*position as usize][lane];
+        // Only a node that opens a partition can be alone in it, and without one the sizes are not needed.
         let opens_partition = |position: &u32| {
             stage(position) % 2 == 1
                 && self.links.producers(*position as usize).iter().all(|p| stage(p) < stage(position))

@@ -38,7 +38,7 @@ impl Placed {
     }
 
     /// The conditions that the checker's rules pass over, for every operator in the model.
-    pub(crate) fn skipped_conditions(&self) -> &[Unchecked] {
+    pub(super) fn skipped_conditions(&self) -> &[Unchecked] {
         &self.skipped
     }
 }
@@ -58,6 +58,7 @@ impl Phrasebook {
     }
 }
 
+/// A model screened under one rule set. It ends as a [`Placed`], node by node, or as a [`Placement`], summed up.
 pub(super) struct Trial<'l, 'a> {
     layout: &'l Layout<'l, 'a>,
     rules: &'l RuleSet,
@@ -79,6 +80,7 @@ impl<'l, 'a> Trial<'l, 'a> {
         for (lane, cause) in removed.iter().enumerate() {
             cause.inspect(|&cause| frees[cause as usize] |= 1 << lane);
         }
+        // A node is supported in a lane if that lane removes every cause it has.
         let mask = |causes: &[u32]| causes.iter().fold(u8::MAX, |mask, &cause| mask & frees[cause as usize]);
         let masks: Vec<_> = self.positions().map(|position| mask(self.screening.of(position))).collect();
         Stages::new(&self.layout.links, &masks)
@@ -110,6 +112,7 @@ impl<'l, 'a> Trial<'l, 'a> {
         let (partitions, mut effects) = self.what_ifs();
         let now = self.outcome(partitions.kept().sum(), partitions.kept().count() as u32);
         if let lone @ 1.. = partitions.dropped.len() as u32 {
+            // `effects` runs parallel to the causes, of which `Alone` becomes the last.
             effects.push(Some(self.outcome(now.supported_nodes + lone, now.partitions + lone)));
             self.refuse_lone_nodes(&partitions);
         }
@@ -156,6 +159,7 @@ impl<'l, 'a> Trial<'l, 'a> {
         }
         let mut freeing: Vec<u32> = (0..).zip(&sole_cause_of).filter(|pair| *pair.1 > 0).map(|pair| pair.0).collect();
         freeing.sort_by_key(|&cause| Reverse(sole_cause_of[cause as usize]));
+        // The first lane of the first pass removes nothing, and so gives the partitions as they are.
         let trials: Vec<_> = [None].into_iter().chain(freeing.into_iter().take(MAX_WHAT_IFS).map(Some)).collect();
 
         let never_alone = &self.screening.never_alone;

@@ -13,7 +13,7 @@ use super::evaluate::{Finding, Seen, Site};
 use super::layout::{Layout, OperandTable};
 use super::ruleset::{Check, RuleSet, key};
 
-/// A reason for fallback that many nodes may share. An operator is given by its [`Operator::index`].
+/// A reason for fallback that many nodes may share. An operator is given by its index in the model.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Cause<'r, 'a> {
     Operator(usize),
@@ -121,6 +121,7 @@ pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore
     let (traits, count) = (rules.traits(), layout.nodes.len());
     let units = traits.filter(|profile| profile.quantised_units).and_then(|_| layout.units());
     let operands = units.map_or(&layout.operands, |units| &units.operands);
+    // The nodes from this position on are in subgraphs that the provider does not enter.
     let reach = if traits.is_some_and(|profile| !profile.subgraphs) { layout.main_nodes() } else { count };
     let result = Screening { spans: vec![0..0; count], ..Screening::default() };
     let mut screener = Screener { layout, operands, rules, ignore_shapes, plans: vec![], checks: vec![], result };
@@ -204,6 +205,7 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
         let start = self.result.end();
         let leader = self.conditions(position, site, plan);
         circumstances.into_iter().flatten().for_each(|cause| self.result.push(cause));
+        // A node with causes of its own gets a new span. One without shares its leader's, or else its class's.
         let span = match leader {
             _ if self.result.end() > start => {
                 self.result.found.extend_from_within(plan.causes.start as usize..plan.causes.end as usize);

@@ -2,11 +2,8 @@
 
 use serde::Serialize;
 
-use super::{
-    Assessment, Blocker, CauseKind, IfFixed, Judge, Outcome, Placement, Refusals, Target, Unchecked, Verdict, View,
-};
+use super::{Assessment, Blocker, CauseKind, IfFixed, Judge, Placement, Refusals, Target, Unchecked, Verdict, View};
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
-use crate::text::counted;
 
 #[derive(Serialize)]
 pub(crate) struct Usability {
@@ -119,14 +116,6 @@ impl From<&Placement> for Division {
         let Placement { nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, .. } =
             placement.clone();
         Self { nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, partition_nodes: None }
-    }
-}
-
-impl Outcome {
-    /// `95 nodes in 1 partition, YES`.
-    pub(crate) fn summary(self) -> String {
-        let (nodes, partitions) = (self.supported_nodes as usize, self.partitions as usize);
-        format!("{} in {}, {}", counted(nodes, "node"), counted(partitions, "partition"), self.verdict)
     }
 }
 

@@ -5,24 +5,25 @@ use super::evaluate::Seen;
 
 /// Why a node fails: `mode is reflect; only constant is supported`.
 pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
-    let circumstances = circumstances(condition);
-    let (subject, allowed) = match &condition.clause {
-        Clause::State(operands, state) => return format!("{} {}{circumstances}", operands.name(), state.phrases().1),
-        Clause::NoAttribute(name) => return format!("{name} {}{circumstances}", State::Absent.phrases().1),
-        Clause::Quantised(wanted) => return format!("the {} form is not supported{circumstances}", form(!wanted)),
-        Clause::Passes(predicate) => return format!("{}{circumstances}", predicate.failure),
-        comparison => sides(comparison),
+    let (subject, allowed) = sides(&condition.clause);
+    let compared = |test: Option<&Test>| match (seen, test) {
+        (Seen::Nothing, Some(Test::AtMost(bound))) => format!("{subject} is above {bound}"),
+        (Seen::Nothing, Some(Test::AtLeast(bound))) => format!("{subject} is below {bound}"),
+        (Seen::Nothing, Some(Test::NotIn(_))) => format!("{subject} must be {allowed}"),
+        (Seen::Nothing, _) => format!("{subject} is not {allowed}"),
+        (_, Some(Test::NotIn(_))) => format!("{subject} is {seen}, which is not supported"),
+        (_, Some(Test::AtMost(_) | Test::AtLeast(_))) => format!("{subject} is {seen}; {allowed} is supported"),
+        _ => format!("{subject} is {seen}; only {allowed} is supported"),
     };
-    let (found, only) = match (seen, comparison_test(&condition.clause)) {
-        (Seen::Nothing, Some(Test::AtMost(bound))) => return format!("{subject} is above {bound}{circumstances}"),
-        (Seen::Nothing, Some(Test::AtLeast(bound))) => return format!("{subject} is below {bound}{circumstances}"),
-        (Seen::Nothing, Some(Test::NotIn(_))) => return format!("{subject} must be {allowed}{circumstances}"),
-        (Seen::Nothing, _) => return format!("{subject} is not {allowed}{circumstances}"),
-        (_, Some(Test::NotIn(_))) => return format!("{subject} is {seen}, which is not supported{circumstances}"),
-        (_, Some(Test::AtMost(_) | Test::AtLeast(_))) => (seen, ""),
-        _ => (seen, "only "),
+    let fault = match &condition.clause {
+        Clause::State(_, state) => format!("{subject} {}", state.phrases().1),
+        Clause::NoAttribute(_) => format!("{subject} {}", State::Absent.phrases().1),
+        Clause::Quantised(wanted) => format!("the {} form is not supported", form(!wanted)),
+        Clause::Passes(predicate) => predicate.failure.to_owned(),
+        Clause::Operand(_, _, test) | Clause::Node(_, test) | Clause::Attribute(_, test) => compared(Some(test)),
+        Clause::Type(..) | Clause::Producer(..) => compared(None),
     };
-    format!("{subject} is {found}; {only}{allowed} is supported{circumstances}")
+    fault + &circumstances(condition)
 }
 
 /// What a condition demands: `mode must be constant`.
@@ -38,28 +39,15 @@ fn circumstances(condition: &Condition) -> String {
 }
 
 fn statement(clause: &Clause, verb: &str) -> String {
-    let (subject, complement) = match clause {
-        Clause::State(operands, state) => (operands.name(), state.phrases().0.to_owned()),
-        Clause::NoAttribute(name) => (name.clone(), State::Absent.phrases().0.to_owned()),
-        Clause::Quantised(wanted) => ("the node".to_owned(), form(*wanted).to_owned()),
-        Clause::Passes(predicate) => (predicate.subject.to_owned(), predicate.demand.to_owned()),
-        comparison => sides(comparison),
-    };
-    format!("{subject} {verb} {complement}")
+    let (subject, allowed) = sides(clause);
+    format!("{subject} {verb} {allowed}")
 }
 
 fn form(quantised: bool) -> &'static str {
     if quantised { "quantised" } else { "unquantised" }
 }
 
-fn comparison_test(clause: &Clause) -> Option<&Test> {
-    match clause {
-        Clause::Operand(_, _, test) | Clause::Node(_, test) | Clause::Attribute(_, test) => Some(test),
-        _ => None,
-    }
-}
-
-/// What a comparison is about, and what it allows.
+/// What a clause is about, and what it allows.
 fn sides(clause: &Clause) -> (String, String) {
     match clause {
         Clause::Type(operands, types) => (operands.name(), alternatives(types.iter().map(|elem| elem.name()))),
@@ -71,7 +59,10 @@ fn sides(clause: &Clause) -> (String, String) {
         }
         Clause::Node(measure, test) => (measure.name().to_owned(), test.name()),
         Clause::Attribute(name, test) => (name.clone(), test.name()),
-        Clause::State(..) | Clause::NoAttribute(_) | Clause::Quantised(_) | Clause::Passes(_) => Default::default(),
+        Clause::State(operands, state) => (operands.name(), state.phrases().0.to_owned()),
+        Clause::NoAttribute(name) => (name.clone(), State::Absent.phrases().0.to_owned()),
+        Clause::Quantised(wanted) => ("the node".to_owned(), form(*wanted).to_owned()),
+        Clause::Passes(predicate) => (predicate.subject.to_owned(), predicate.demand.to_owned()),
     }
 }
 
