@@ -12,6 +12,7 @@ pub(super) struct ProviderArgs {
     providers: Vec<String>,
     /// ONNX Runtime releases to judge under, such as 1.18,1.22, or all [default: the newest]
     #[arg(long = "ort-version", value_name = "VERSIONS", value_parser = parse_releases)]
+    // The full path keeps clap from taking the inner list for a group of values; the parser makes it from one.
     releases: Vec<std::vec::Vec<Release>>,
     /// provider: what each provider really accepts; checker: the usability checker's rules
     #[arg(long, value_name = "provider|checker", default_value = "provider")]

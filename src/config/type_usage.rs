@@ -89,7 +89,7 @@ fn type_name(ty: Type) -> Option<&'static str> {
 }
 
 /// The runtime's C++ name for a type, if it has kernels for it.
-pub(super) fn cpp_name(elem: ElemType) -> Option<&'static str> {
+fn cpp_name(elem: ElemType) -> Option<&'static str> {
     use ElemType::*;
     Some(match elem {
         Float => "float",
@@ -122,7 +122,10 @@ pub(super) fn cpp_name(elem: ElemType) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
+    use crate::config::types::{GLOBAL_TYPE_NAMES, PER_OPERATOR_TYPE_NAMES};
 
     /// The lists for all nodes of a model, or `None` if a type is unknown.
     fn lists(nodes: &str) -> Option<String> {
@@ -158,6 +161,12 @@ mod tests {
         for nodes in ["x = Abs(f); y = Abs(unknown)", "y = Cast(f)", "y = OneHot(i, unknown, f)"] {
             assert_eq!(lists(nodes), None, "{nodes}");
         }
+    }
+
+    #[test]
+    fn the_names_that_are_written_are_those_that_are_read() {
+        let written: BTreeSet<_> = ElemType::ALL.iter().filter_map(|&elem| cpp_name(elem)).collect();
+        assert_eq!(written, GLOBAL_TYPE_NAMES.iter().chain(PER_OPERATOR_TYPE_NAMES).copied().collect());
     }
 
     #[test]

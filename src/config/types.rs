@@ -36,7 +36,7 @@ pub(super) const PER_OPERATOR_TYPE_NAMES: &[&str] =
 const TRIPLE_SEPARATOR: &str = "/";
 
 /// Allowed types by the index of an input or output.
-pub(crate) type TypesByIndex = BTreeMap<u32, BTreeSet<String>>;
+pub(super) type TypesByIndex = BTreeMap<u32, BTreeSet<String>>;
 
 /// The types that a build keeps for one operator, in every opset. What is not mentioned is not
 /// restricted, so the default filter allows everything.

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::OutputArgs;
-use super::fleet::{FleetArgs, Unreadable};
+use super::fleet::Unreadable;
+use super::{ModelArgs, printable_lines};
 use crate::cli::Status;
 use crate::config::{Coverage, Entry, Lack};
-use crate::scan::discover::Formats;
-use crate::text::{counted, printable};
+use crate::text::counted;
 
 /// Say which models the build from a config cannot load, and which of its entries no model needs
 #[derive(clap::Args)]
@@ -18,15 +17,8 @@ pub(super) struct Args {
     /// The config of the build
     config: PathBuf,
 
-    /// Models of either format, or folders to search for them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-
     #[command(flatten)]
-    fleet: FleetArgs,
-
-    #[command(flatten)]
-    output: OutputArgs,
+    models: ModelArgs,
 }
 
 #[derive(Serialize)]
@@ -45,7 +37,7 @@ struct Failing<'a> {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
     let config = super::read(&args.config)?;
-    let fleet = args.fleet.survey(args.fleet.find(&args.paths, Formats::Both)?, config.restricts_types())?;
+    let fleet = args.models.survey(config.restricts_types())?;
     let coverage = Coverage::new(&config, fleet.target.release);
     let checked = fleet.models.iter().map(|(path, needs)| Failing { path, lacks: coverage.lacks(needs) });
     let report = Report {
@@ -54,7 +46,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         unneeded: coverage.unneeded(&fleet.needs()),
         unreadable: &fleet.unreadable,
     };
-    args.output.emit(&report, as_text)?;
+    args.models.output.emit(&report, as_text)?;
     Ok(if report.failing.is_empty() { fleet.status } else { Status::Findings })
 }
 
@@ -77,5 +69,5 @@ fn as_text(report: &Report) -> String {
     let unreadable =
         (!report.unreadable.is_empty()).then(|| format!("; {} more cannot be read", report.unreadable.len()));
     lines.push(format!("The build serves {loading} of {checked}{}.", unreadable.unwrap_or_default()));
-    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    printable_lines(&lines)
 }

@@ -12,10 +12,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use self::fleet::{Fleet, FleetArgs};
 use super::{Status, console};
 use crate::catalog::{Release, kernels};
 use crate::config::{Config, Level, Platform};
-use crate::files;
+use crate::scan::discover::Formats;
+use crate::{files, text};
 
 /// Raised when a field of the `--json` output changes its meaning or goes.
 const JSON_FORMAT_VERSION: u32 = 1;
@@ -76,6 +78,27 @@ impl ReleaseArgs {
     }
 }
 
+// What `check` and `why` take after their first argument. A doc comment here would become their help.
+#[derive(clap::Args)]
+struct ModelArgs {
+    /// Models of either format, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    fleet: FleetArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl ModelArgs {
+    /// What each model needs; with `types`, the element types too.
+    fn survey(&self, types: bool) -> anyhow::Result<Fleet> {
+        self.fleet.survey(self.fleet.find(&self.paths, Formats::Both)?, types)
+    }
+}
+
 #[derive(clap::Args)]
 struct OutputArgs {
     /// Give the result as JSON
@@ -102,6 +125,11 @@ impl OutputArgs {
         };
         self.output.as_ref().map_or_else(|| console::print(&text), |path| save(path, &text))
     }
+}
+
+/// Joins lines that quote models or their paths.
+fn printable_lines(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("{}\n", text::printable(line))).collect()
 }
 
 fn save(path: &Path, text: &str) -> anyhow::Result<()> {

@@ -1,18 +1,16 @@
 //! `zooscan config why`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use anyhow::bail;
 use serde::Serialize;
 
-use super::OutputArgs;
-use super::fleet::{FleetArgs, Unreadable};
+use super::fleet::Unreadable;
+use super::{ModelArgs, printable_lines};
 use crate::catalog::{Domain, Op};
 use crate::cli::Status;
 use crate::config::{Need, Needs, qualified};
-use crate::scan::discover::Formats;
-use crate::text::{counted, printable, suggestions};
+use crate::text::{counted, suggestions};
 
 /// Name the models that need an operator, and where it comes from in each
 #[derive(clap::Args)]
@@ -24,15 +22,8 @@ pub(super) struct Args {
     #[arg(value_name = "OP")]
     operator: String,
 
-    /// Models of either format, or folders to search for them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-
     #[command(flatten)]
-    fleet: FleetArgs,
-
-    #[command(flatten)]
-    output: OutputArgs,
+    models: ModelArgs,
 }
 
 #[derive(Serialize)]
@@ -50,7 +41,7 @@ struct User<'a> {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
-    let fleet = args.fleet.survey(args.fleet.find(&args.paths, Formats::Both)?, false)?;
+    let fleet = args.models.survey(false)?;
     let asked = args.operator.trim();
     let users = fleet.models.iter().map(|(path, needs)| User {
         path,
@@ -61,7 +52,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse_if_unknown(asked, &fleet.needs())?;
     }
     let report = Report { operator: asked, models_checked: fleet.models.len(), models, unreadable: &fleet.unreadable };
-    args.output.emit(&report, as_text)?;
+    args.models.output.emit(&report, as_text)?;
     Ok(fleet.status)
 }
 
@@ -97,5 +88,5 @@ fn as_text(report: &Report) -> String {
     }
     let checked = counted(report.models_checked, "model");
     lines.push(format!("{} is needed by {} of {checked}.", report.operator, report.models.len()));
-    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    printable_lines(&lines)
 }

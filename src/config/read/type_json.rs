@@ -44,7 +44,8 @@ pub(super) fn parse<'a>(
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Written>();
     let written = stream.next().transpose().map_err(|error| malformed(&cause_of(&error)))?.unwrap_or_default();
     let has_indices = !written.inputs.is_empty() || !written.outputs.is_empty();
-    if if takes_triples { has_indices } else { !written.custom.is_empty() } {
+    let has_wrong_key = if takes_triples { has_indices } else { !written.custom.is_empty() };
+    if has_wrong_key {
         return Err(malformed("that key is for other operators"));
     }
     if written.inputs.values().chain(written.outputs.values()).any(Vec::is_empty) {

@@ -126,7 +126,7 @@ fn needs_survive_being_stored() {
     assert_eq!(serde_json::from_str::<Needs>(&stored.to_string()).unwrap(), needs);
 }
 
-/// Found by fuzzing: the config was read back as listing other operators.
+/// A config would be read back as listing other operators.
 #[test]
 fn names_that_differ_from_known_ones_only_in_case_are_left_out() {
     let needs =
