@@ -5,7 +5,8 @@
 
 use std::path::Path;
 
-use super::{Error, Finding, read};
+use super::checkout::read;
+use super::{Error, Finding};
 
 /// The second word of the report's lines that are no findings.
 const UNRESOLVED: &str = "unresolved";
@@ -39,6 +40,7 @@ impl Accepted {
 
     /// Marks the accepted findings, and returns the line and text of each entry that accepts none.
     pub(crate) fn apply(self, findings: &mut [Finding]) -> Vec<(usize, String)> {
+        // Each pair of an entry and a finding that it describes, the nearest first.
         let mut claims = Vec::new();
         for (e, entry) in self.0.iter().enumerate() {
             for (f, finding) in findings.iter().enumerate().filter(|(_, finding)| entry.describes(finding)) {

@@ -36,7 +36,8 @@ pub(super) struct Lists {
 }
 
 pub(super) fn find<'a>(source: &'a Source<'a>) -> Lists {
-    let mut finder = Finder { source, lists: Lists::default(), maps: FxHashSet::default(), map_names: Vec::new() };
+    let mut finder =
+        Finder { source, lists: Lists::default(), maps: FxHashSet::default(), map_names: FxHashSet::default() };
     let code = source.code;
     let mut statement_has_edges = false;
     for at in 0..code.len() {
@@ -71,7 +72,7 @@ struct Finder<'a> {
     /// The positions of the maps that have been read, as a constant is met again where it is used.
     maps: FxHashSet<usize>,
     /// The variables and functions whose maps have been read.
-    map_names: Vec<&'a str>,
+    map_names: FxHashSet<&'a str>,
 }
 
 impl<'a> Finder<'a> {
@@ -113,6 +114,7 @@ impl<'a> Finder<'a> {
         let code = self.source.code;
         let Some(inside) = code.group(at, code.text(at)) else { return };
         let [first, _, operator, versions, ref domain @ ..] = self.values(inside.items())[..] else { return };
+        // Not edges: a list of edges or a block, whose first item is no index, and a list of versions.
         let is_index = !first.expr.top_level(0).any(|at| matches!(first.expr.text(at), "{" | ";" | EDGE));
         let looks_like_one = || operator.text().is_some() && versions.numbers().is_some();
         let is_version_list = operator.number().is_some();
@@ -137,7 +139,7 @@ impl<'a> Finder<'a> {
         } else {
             return;
         }
-        self.map_names.push(code.text(name));
+        self.map_names.insert(code.text(name));
     }
 
     fn map_argument(&mut self, arguments: Option<Vec<Expr<'a>>>, index: usize) {
@@ -148,7 +150,7 @@ impl<'a> Finder<'a> {
 
     fn map(&mut self, map: Value<'a>) {
         let Some(entries) = map.items() else {
-            let is_read = map.expr.text(1) == "(" && self.map_names.contains(&map.expr.text(0));
+            let is_read = map.expr.text(1) == "(" && self.map_names.contains(map.expr.text(0));
             if !is_read {
                 self.record(map.expr.line(), Form::Map, Err(not_constant("map", map)));
             }

@@ -4,6 +4,7 @@
 //! and the list stays as it is, nothing fails: the optimizer just stops firing on newer models.
 
 mod accepted;
+mod checkout;
 mod cpp;
 mod lists;
 mod onnx_versions;
@@ -21,16 +22,14 @@ use bumpalo::Bump;
 use serde::Serialize;
 
 pub(crate) use self::accepted::Accepted;
+use self::checkout::{Files, OPTIMIZERS, included_by, is_header, read_optimizers};
 use self::cpp::Source;
 use self::lists::{Form, List};
 use self::versions::Versions;
 pub(crate) use self::zoo::Usage;
-use crate::text;
+use crate::catalog::Domain;
+use crate::config::qualified;
 
-const OPTIMIZERS: &str = "onnxruntime/core/optimizer";
-const HEADER_EXTENSIONS: [&str; 3] = ["h", "hpp", "inc"];
-const SOURCE_EXTENSIONS: [&str; 2] = ["cc", "cpp"];
-const STANDARD_DOMAIN: &str = "ai.onnx";
 /// The version of the JSON form.
 const FORMAT_VERSION: u32 = 1;
 
@@ -116,7 +115,16 @@ impl Audit {
         Ok(Self::of_files(&files, Versions::of_checkout(ort_root, onnx_root)?))
     }
 
-    fn of_files(files: &BTreeMap<String, String>, mut versions: Versions) -> Self {
+    /// Audits one optimizer and its header, `fusion.h`, against the versions that `registrations` declare.
+    #[cfg(feature = "internals")]
+    pub(crate) fn of_texts(source: &str, header: &str, registrations: &[&str]) -> Self {
+        let mut versions = Versions::default();
+        registrations.iter().for_each(|text| versions.add_registrations("kernels.cc", text));
+        let files = [("fusion.cc", source), ("fusion.h", header)];
+        Self::of_files(&files.map(|(name, text)| (format!("{OPTIMIZERS}/{name}"), text.to_owned())).into(), versions)
+    }
+
+    fn of_files(files: &Files, mut versions: Versions) -> Self {
         let mut audit = Self {
             format_version: FORMAT_VERSION,
             versions_from: std::mem::take(&mut versions.source),
@@ -127,7 +135,7 @@ impl Audit {
             versions,
         };
         let arena = Bump::new();
-        let headers = files.iter().filter(|(file, _)| has_extension(Path::new(file), &HEADER_EXTENSIONS));
+        let headers = files.iter().filter(|(file, _)| is_header(file));
         let headers: BTreeMap<_, _> =
             headers.map(|(file, text)| (file, Source::read(text, Vec::new(), &arena))).collect();
         for (file, text) in files {
@@ -210,45 +218,7 @@ fn judge(file: &str, list: &List, known: &BTreeSet<u32>) -> Vec<Finding> {
     [(stale, newer), (Kind::Gap, skipped)].into_iter().filter(|(_, missing)| !missing.is_empty()).map(finding).collect()
 }
 
+/// The runtime's name for the standard domain is empty.
 fn spelt_out(domain: &str) -> &str {
-    if domain.is_empty() { STANDARD_DOMAIN } else { domain }
-}
-
-fn qualified(domain: &str, operator: &str) -> String {
-    if domain == STANDARD_DOMAIN { operator.to_owned() } else { format!("{domain}:{operator}") }
-}
-
-fn read(path: &Path) -> Result<String, Error> {
-    text::read(path).map_err(|source| Error::Read { path: path.to_owned(), source })
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
-}
-
-/// The text of every C++ file under the optimizer folder, by its path in the checkout.
-fn read_optimizers(root: &Path) -> Result<BTreeMap<String, String>, Error> {
-    let mut files = BTreeMap::new();
-    let folder = root.join(OPTIMIZERS);
-    for entry in walkdir::WalkDir::new(&folder).into_iter().filter(|_| folder.is_dir()) {
-        let path = entry.map_err(|error| Error::Read { path: folder.clone(), source: error.into() })?.into_path();
-        if (has_extension(&path, &HEADER_EXTENSIONS) || has_extension(&path, &SOURCE_EXTENSIONS)) && path.is_file() {
-            let name = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
-            files.insert(name, read(&path)?);
-        }
-    }
-    if files.is_empty() { Err(Error::NoOptimizers { root: root.to_owned() }) } else { Ok(files) }
-}
-
-/// The files of `files` that `file` includes, directly or not.
-fn included_by<'f>(file: &'f String, files: &'f BTreeMap<String, String>) -> BTreeSet<&'f String> {
-    let (mut found, mut pending) = (BTreeSet::new(), vec![file]);
-    while let Some(includer) = pending.pop() {
-        let folder = includer.rsplit_once('/').map_or("", |(folder, _)| folder);
-        for name in cpp::includes(&files[includer]) {
-            let header = [folder, "onnxruntime"].iter().find_map(|base| files.get_key_value(&format!("{base}/{name}")));
-            pending.extend(header.map(|(header, _)| header).filter(|&header| header != file && found.insert(header)));
-        }
-    }
-    found
+    if domain.is_empty() { Domain::Onnx.name() } else { domain }
 }

@@ -147,6 +147,19 @@ fn an_exponential_macro_is_given_up_on() {
     assert!(report.starts_with("31 unresolved: a macro is too large"), "{report}");
 }
 
+#[test]
+fn tokens_that_expand_to_nothing_count_against_the_budget() {
+    let doubling: String = (1..12).map(|n| format!("#define M{n} M{0} M{0}\n", n - 1)).collect();
+    let report = report_with("", &format!("#define M0 {}\n{doubling}M11", "## ".repeat(5000)));
+    assert!(report.starts_with("13 unresolved: a macro is too large"), "{report}");
+}
+
+#[test]
+fn a_short_file_may_use_a_long_macro_of_its_header() {
+    let header = format!("#define LONG {} IS(n, \"Relu\", {{6, 13}})", "filler; ".repeat(5000));
+    assert_eq!(report_with(&header, "LONG;\n#include \"a.h\""), RELU);
+}
+
 const PIECES: &str = "IsSupportedOptypeVersionAndDomain( EdgeEndToMatch OpVersionsMap RegisterSelector( \n#define \
     \n#if \n#endif 0 A A( B ## # ( ) { } [ ] , , ; = . first second return \" \"Relu\" 13 /* // R\"( \\\n é ... const";
 

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use bumpalo::Bump;
 
+use super::checkout::read;
 use super::cpp::{Expr, Source};
 use super::onnx_versions::{DEPRECATED, LATE, ML, ONNX, RELEASES};
-use super::{Error, Unresolved, read, spelt_out};
+use super::{Error, Unresolved, spelt_out};
+use crate::catalog::Domain;
 
-const ML_DOMAIN: &str = "ai.onnx.ml";
+const ML_DOMAIN: &str = Domain::Ml.name();
 const SUBMODULE: &str = "cmake/external/onnx";
 const DEPENDENCIES: &str = "cmake/deps.txt";
 const HEADERS: [&str; 2] = ["onnx/defs/operator_sets.h", "onnx/defs/operator_sets_ml.h"];
@@ -88,7 +90,7 @@ impl Versions {
     }
 
     /// Reads the class names by which ONNX declares schemas and ONNX Runtime declares kernels.
-    fn add_registrations(&mut self, file: &str, text: &str) {
+    pub fn add_registrations(&mut self, file: &str, text: &str) {
         let arena = Bump::new();
         let source = Source::read(text, Vec::new(), &arena);
         let code = source.compiled;

@@ -10,14 +10,18 @@ use super::lexer::{self, Kind, Token};
 
 /// Macros within macros. ONNX Runtime nests two or three.
 const MOST_NESTING: usize = 32;
-/// Bytes of text that the macros of one file may handle, so that an exponential one ends.
+/// Bytes of text that the macros of one file may handle, so that an exponential one ends: in all, and for each byte of
+/// the file and its headers.
 const MOST_EXPANDED_BYTES: usize = 4 << 20;
+const MOST_GROWTH: usize = 256;
 
 pub(super) type Macros<'a> = FxHashMap<&'a str, Rc<Macro<'a>>>;
 
 pub(super) struct Macro<'a> {
-    /// `None` for a macro that is used without brackets.
-    parameters: Option<Vec<&'a str>>,
+    /// How many parameters it has; `None` for a macro that is used without brackets.
+    arity: Option<usize>,
+    /// The position of each parameter.
+    parameters: FxHashMap<&'a str, usize>,
     body: Vec<Token<'a>>,
 }
 
@@ -41,8 +45,9 @@ pub(in crate::audit) fn includes(source: &str) -> impl Iterator<Item = &str> {
 /// Expands `source`, which starts out knowing `macros`. What a macro expands to is on the line of its use.
 ///
 /// The body of a macro that the file defines and never uses is appended, so that a list in it is still seen.
-pub(super) fn expand<'a>(source: &'a str, macros: Macros<'a>, arena: &'a Bump) -> Expanded<'a> {
-    let mut expander = Expander::new(macros, arena);
+/// `bytes` is the length of `source` and of the headers that `macros` come from.
+pub(super) fn expand<'a>(source: &'a str, macros: Macros<'a>, bytes: usize, arena: &'a Bump) -> Expanded<'a> {
+    let mut expander = Expander::new(macros, bytes.saturating_mul(MOST_GROWTH).min(MOST_EXPANDED_BYTES), arena);
     let (mut tokens, mut pending, mut defined) = (Vec::new(), Vec::new(), Vec::new());
     let mut disabled = Disabled::default();
     for line in lexer::tokens(source).split(|token| token.kind == Kind::LineEnd) {
@@ -99,21 +104,22 @@ impl<'a> Macro<'a> {
         match rest.iter().position(|token| token.text == ")") {
             Some(close) if touches(&rest[0]) => {
                 let names = rest[1..close].iter().map(|token| token.text).filter(|&text| text != ",");
-                let parameters = names.map(|name| if name == "..." { "__VA_ARGS__" } else { name }).collect();
-                Self { parameters: Some(parameters), body: rest[close + 1..].to_vec() }
+                let names = names.map(|name| if name == "..." { "__VA_ARGS__" } else { name });
+                let (arity, parameters) = (Some(names.clone().count()), names.zip(0..).collect());
+                Self { arity, parameters, body: rest[close + 1..].to_vec() }
             }
-            _ => Self { parameters: None, body: rest.to_vec() },
+            _ => Self { arity: None, parameters: FxHashMap::default(), body: rest.to_vec() },
         }
     }
 
     /// The arguments at the start of `rest`, and how many tokens they take with their brackets.
     fn arguments<'t>(&self, rest: &'t [Token<'a>]) -> Option<(Vec<&'t [Token<'a>]>, usize)> {
-        let Some(parameters) = &self.parameters else { return Some((Vec::new(), 0)) };
+        let Some(arity) = self.arity else { return Some((Vec::new(), 0)) };
         rest.first().filter(|token| token.text == "(")?;
         let (mut arguments, mut start, mut depth) = (Vec::new(), 1, 0_usize);
         for (at, token) in rest.iter().enumerate() {
             // The last parameter takes whatever remains, which is what `...` needs.
-            let separates = token.text == "," && depth == 1 && arguments.len() + 1 < parameters.len();
+            let separates = token.text == "," && depth == 1 && arguments.len() + 1 < arity;
             depth = depth + usize::from(token.text == "(") - usize::from(token.text == ")");
             if separates || depth == 0 {
                 arguments.push(&rest[start..at]);
@@ -134,14 +140,16 @@ struct Expander<'a> {
     active: Vec<&'a str>,
     nesting: usize,
     used: FxHashSet<*const Macro<'a>>,
+    /// Bytes handled so far, and how many may be.
     spent: usize,
+    budget: usize,
     abandoned_at: Option<u32>,
 }
 
 impl<'a> Expander<'a> {
-    fn new(macros: Macros<'a>, arena: &'a Bump) -> Self {
+    fn new(macros: Macros<'a>, budget: usize, arena: &'a Bump) -> Self {
         let used = FxHashSet::default();
-        Self { macros, arena, active: Vec::new(), nesting: 0, used, spent: 0, abandoned_at: None }
+        Self { macros, arena, active: Vec::new(), nesting: 0, used, spent: 0, budget, abandoned_at: None }
     }
 
     fn expand(&mut self, mut rest: &[Token<'a>], out: &mut Vec<Token<'a>>) {
@@ -159,12 +167,12 @@ impl<'a> Expander<'a> {
     /// Expands `name` if it is a macro, and says how many tokens of `after` that took.
     fn expand_use(&mut self, name: &Token<'a>, after: &[Token<'a>], out: &mut Vec<Token<'a>>) -> Option<usize> {
         let definition = Rc::clone(self.macros.get(name.text).filter(|_| !self.active.contains(&name.text))?);
-        if self.nesting > MOST_NESTING || self.spent > MOST_EXPANDED_BYTES {
+        if self.nesting > MOST_NESTING || self.spent > self.budget {
             self.abandoned_at.get_or_insert(name.line);
             return None;
         }
         let (arguments, taken) = definition.arguments(after)?;
-        self.spent += taken;
+        self.spent += taken + definition.body.len();
         self.used.insert(Rc::as_ptr(&definition));
         let replaced = self.substitute(&definition, &arguments, name.line);
         self.active.push(name.text);
@@ -176,15 +184,15 @@ impl<'a> Expander<'a> {
     fn substitute(&mut self, definition: &Macro<'a>, arguments: &[&[Token<'a>]], line: u32) -> Vec<Token<'a>> {
         let mut out: Vec<Token> = Vec::new();
         for (at, token) in definition.body.iter().enumerate().filter(|(_, token)| !matches!(token.text, "#" | "##")) {
-            if self.spent > MOST_EXPANDED_BYTES {
+            if self.spent > self.budget {
                 self.abandoned_at.get_or_insert(line);
                 break;
             }
             let neighbour = |at: usize| definition.body.get(at).map(|token| token.text);
             let (before, after) = (neighbour(at.wrapping_sub(1)), neighbour(at + 1));
-            let position = definition.parameters.iter().flatten().position(|&name| name == token.text);
             let mut piece = Vec::new();
-            match position.map(|index| arguments.get(index).copied().unwrap_or_default()) {
+            match definition.parameters.get(token.text).map(|&index| arguments.get(index).copied().unwrap_or_default())
+            {
                 None => piece.push(Token { line, ..*token }),
                 Some(argument) if before == Some("#") => {
                     let text: String = argument.iter().map(|token| token.text).collect();
@@ -198,7 +206,7 @@ impl<'a> Expander<'a> {
             {
                 *right = Token { text: self.arena.alloc_str(&[left.text, right.text].concat()), ..left };
             }
-            self.spent += 1 + piece.iter().map(|token| token.text.len()).sum::<usize>();
+            self.spent += piece.iter().map(|token| token.text.len()).sum::<usize>();
             out.append(&mut piece);
         }
         out

@@ -37,6 +37,8 @@ pub(super) struct Source<'a> {
     pub compiled: Expr<'a>,
     /// The line of the first macro that was too large to expand.
     pub abandoned_at: Option<u32>,
+    /// The length of its text.
+    bytes: usize,
     macros: macros::Macros<'a>,
     constants: Constants<'a>,
     headers: Vec<&'a Source<'a>>,
@@ -53,11 +55,13 @@ impl<'a> Source<'a> {
     /// Reads `text`, which can use the macros and constants of `headers`.
     pub fn read(text: &'a str, headers: Vec<&'a Source<'a>>, arena: &'a Bump) -> Self {
         let inherited = headers.iter().flat_map(|header| header.macros.clone()).collect();
-        let expanded = macros::expand(text, inherited, arena);
+        let bytes = text.len();
+        let header_bytes: usize = headers.iter().map(|header| header.bytes).sum();
+        let expanded = macros::expand(text, inherited, bytes + header_bytes, arena);
         let code = Expr::of_file(&expanded.tokens, arena);
         let constants = Constants::of_file(code);
         let compiled = code.slice(0, expanded.compiled);
-        Self { code, compiled, abandoned_at: expanded.abandoned_at, macros: expanded.macros, constants, headers }
+        Self { code, compiled, abandoned_at: expanded.abandoned_at, bytes, macros: expanded.macros, constants, headers }
     }
 
     pub fn value(&'a self, expr: Expr<'a>) -> Value<'a> {
