@@ -156,8 +156,8 @@ fn tokens_that_expand_to_nothing_count_against_the_budget() {
 
 #[test]
 fn a_short_file_may_use_a_long_macro_of_its_header() {
-    let header = format!("#define LONG {} IS(n, \"Relu\", {{6, 13}})", "filler; ".repeat(5000));
-    assert_eq!(report_with(&header, "LONG;\n#include \"a.h\""), RELU);
+    let header = format!("#define LONG(op) {} op", "filler; ".repeat(5000));
+    assert_eq!(report_with(&header, "LONG(IS(n, \"Relu\", {6, 13}));\n#include \"a.h\""), RELU);
 }
 
 const PIECES: &str = "IsSupportedOptypeVersionAndDomain( EdgeEndToMatch OpVersionsMap RegisterSelector( \n#define \
