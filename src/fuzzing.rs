@@ -3,8 +3,6 @@
 //! Each returns whether the reader accepted the bytes. A refusal is a right answer; a panic, a hang or runaway memory
 //! is a finding.
 
-use std::fs;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use bumpalo::Bump;
@@ -14,7 +12,7 @@ use crate::catalog::Release;
 use crate::config::{self, Config, Coverage, Difference, Needs, Target};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, Model};
-use crate::provider::{IfFixed, Judge, Selection};
+use crate::provider::{IfFixed, Judge, Selection, Usability};
 use crate::{load, optimize, text};
 
 /// What a profile or a config is tried on.
@@ -85,41 +83,56 @@ fn assert_reads_back(config: &Config) {
 }
 
 /// A provider profile or operator table, applied to models.
+///
+/// Few mutations leave TOML valid, so there is a shorter way in: after `require:`, each line is a condition.
 pub fn profile(bytes: &[u8]) -> bool {
-    let folder = folder_with(&[("profile", bytes)]);
-    let providers = vec![folder.path().join("profile").to_string_lossy().into_owned()];
-    let Ok(custom) = Judge::new(&Selection { providers, ..Selection::default() }) else { return false };
-    samples(&Bump::new()).for_each(|model| judge(model, &custom));
-    true
+    thread_local! {
+        static MODELS: Vec<Model<'static>> = samples(Box::leak(Box::default())).map(inferred).collect();
+    }
+    MODELS.with(|models| {
+        let text = text::decode(bytes);
+        let wrapped = text.strip_prefix("require:").map(|conditions| profile_requiring(conditions, models));
+        let Ok(judge) = Judge::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
+        // Conditions read constants into the model's arena, and the lasting one must not grow.
+        let arena = Bump::new();
+        for mut model in models.iter().cloned() {
+            model.arena = &arena;
+            Usability::of(&model, IfFixed::IgnoreShapes, &judge, true);
+        }
+        true
+    })
 }
 
-/// C++, as an optimizer, its header and the kernel registrations of a checkout. Accepted if it has an opset list.
+fn inferred(mut model: Model) -> Model {
+    infer::run(&mut model, Knowledge::Full);
+    model
+}
+
+/// A profile that asks `conditions` of every operator in `models`.
+fn profile_requiring(conditions: &str, models: &[Model]) -> String {
+    let operators = models.iter().flat_map(|model| model.operators());
+    let operators: Vec<_> = operators.map(|operator| format!("{}:{}", operator.domain, operator.op_type)).collect();
+    let conditions = toml::Value::from(conditions.trim().lines().collect::<Vec<_>>());
+    format!("subgraphs = true\nquantised_units = true\n[[rule]]\noperators = {operators:?}\nrequire = {conditions}")
+}
+
+/// C++, as an optimizer and as the kernel registrations of a checkout; what follows `// fusion.h` is its header.
+/// Accepted if it has an opset list.
 pub fn cpp(bytes: &[u8]) -> bool {
-    let checkout = folder_with(&[
-        ("cmake/deps.txt", b"onnx;https://github.com/onnx/onnx/archive/refs/tags/v1.16.1.zip;0"),
-        ("onnxruntime/core/optimizer/fusion.cc", bytes),
-        ("onnxruntime/core/optimizer/fusion.h", bytes),
-        ("onnxruntime/contrib_ops/cpu/cpu_contrib_kernels.cc", bytes),
-    ]);
-    let audit = Audit::of_checkout(checkout.path(), None).expect("the checkout is complete");
+    const SCHEMAS: &str = "#define S(version, name) ONNX_OPERATOR_SET_SCHEMA_CLASS_NAME(Onnx, version, name)
+        S(6, Relu) S(13, Relu) S(14, Relu) S(7, Add) S(13, Add) S(14, Add) S(12, MaxPool) S(22, MaxPool)";
+    let text = text::decode(bytes);
+    let (source, header) = text.split_once("// fusion.h").unwrap_or((&text, ""));
+    let audit = Audit::of_texts(source, header, &[SCHEMAS, source]);
     audit.to_text();
     audit.to_csv().expect("CSV is written to memory");
     audit.lists > 0
 }
 
-fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().expect("the temporary folder is writable");
-    for (name, contents) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
-            .and_then(|()| fs::write(&path, contents))
-            .expect("the temporary folder is writable");
-    }
-    folder
-}
-
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     /// A target whose seeds are refused would fuzz only the refusal.
