@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::condition::{Clause, Condition, Measure, Operands, Property, Side, State, Test};
-use super::layout::{Operand, OperandTable};
+use super::layout::{Layout, Operand, OperandTable};
 use crate::catalog::Op;
 use crate::ir::{AttrValue, Dim, ElemType, Model, Name, Node, NodeId, Role};
 
@@ -37,6 +37,7 @@ pub(super) struct Site<'s, 'a> {
     pub node: &'s Node<'a>,
     /// Whether it is the middle of a quantised unit.
     pub quantised: bool,
+    layout: &'s Layout<'s, 'a>,
     tensors: &'s [Option<Operand>],
     input_count: usize,
 }
@@ -95,15 +96,10 @@ impl<'a> Finding<'a> {
 }
 
 impl<'s, 'a> Site<'s, 'a> {
-    pub(super) fn new(
-        model: &'s Model<'a>,
-        id: NodeId,
-        table: &'s OperandTable,
-        position: usize,
-        quantised: bool,
-    ) -> Self {
+    pub(super) fn new(layout: &'s Layout<'s, 'a>, table: &'s OperandTable, position: usize, quantised: bool) -> Self {
+        let (model, id) = (layout.model, layout.nodes[position]);
         let (tensors, input_count) = table.of(position);
-        Self { model, id, node: &model[id], quantised, tensors, input_count }
+        Self { model, id, node: &model[id], quantised, layout, tensors, input_count }
     }
 
     pub(super) fn inputs(&self) -> &'s [Option<Operand>] {
@@ -124,7 +120,7 @@ impl<'s, 'a> Site<'s, 'a> {
 
     /// The elements of a small input, if they are known.
     pub(super) fn values(&self, input: usize) -> Option<&'a [f64]> {
-        self.model.floats(self.input(input)?.value)
+        self.layout.numbers(self.input(input)?.value)
     }
 
     /// What a condition comes to for every node of this one's class, if that is the same for all.
@@ -221,7 +217,7 @@ impl<'s, 'a> Site<'s, 'a> {
         let size = |dim: &Dim| dim.known().map_or(Finding::Undecided, |size| unsaid(size as f64, false));
         let values = |value| {
             let is_float = self.model.elem(value)?.is_float();
-            Some(Finding::all(self.model.floats(value)?.iter().map(|&number| unsaid(number, is_float))))
+            Some(Finding::all(self.layout.numbers(value)?.iter().map(|&number| unsaid(number, is_float))))
         };
         let parameter = |input| operand.quantiser.and_then(|quantiser| self.model.input(quantiser, input));
         match property {

@@ -2,7 +2,7 @@
 //!
 //! Nodes are numbered by *position*: graph after graph, each in topological order.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -19,6 +19,7 @@ pub(super) struct Layout<'m, 'a> {
     /// By [`NodeId::index`].
     positions: Vec<u32>,
     units: OnceCell<Option<Units>>,
+    numbers: RefCell<FxHashMap<ValueId, Option<&'a [f64]>>>,
 }
 
 /// Which nodes read from which.
@@ -63,7 +64,7 @@ impl<'m, 'a> Layout<'m, 'a> {
         let mut positions = vec![0; model.node_limit()];
         (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
         let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
-        Self { model, nodes, links, operands, positions, units: OnceCell::new() }
+        Self { model, nodes, links, operands, positions, units: OnceCell::new(), numbers: RefCell::default() }
     }
 
     pub(super) fn position(&self, node: NodeId) -> usize {
@@ -72,6 +73,11 @@ impl<'m, 'a> Layout<'m, 'a> {
 
     pub(super) fn main_nodes(&self) -> usize {
         self.links.graphs[0].end
+    }
+
+    /// The elements of a small constant. Reading them takes room in the model's arena, so each is read only once.
+    pub(super) fn numbers(&self, value: ValueId) -> Option<&'a [f64]> {
+        *self.numbers.borrow_mut().entry(value).or_insert_with(|| self.model.floats(value))
     }
 
     /// The quantised units, if the model has any.

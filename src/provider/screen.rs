@@ -147,7 +147,7 @@ pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore
 
 impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
     fn site(&self, position: usize, quantised: bool) -> Site<'l, 'a> {
-        Site::new(self.layout.model, self.layout.nodes[position], self.operands, position, quantised)
+        Site::new(self.layout, self.operands, position, quantised)
     }
 
     #[inline]

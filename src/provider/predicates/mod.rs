@@ -218,7 +218,7 @@ fn pads_are_equal(site: &Site) -> Option<bool> {
 fn pads_last_two_axes(site: &Site) -> Option<bool> {
     let (rank, pads) = (site.shape(0)?.len(), site.values(1)?);
     let axes: Ints = match site.input(3) {
-        Some(axes) => site.model.ints(axes.value)?,
+        Some(_) => site.values(3)?.iter().map(|&axis| axis as i64).collect(),
         None => (0..rank as i64).collect(),
     };
     let unpadded = |(&axis, &pad): (&i64, &f64)| Some(pad == 0.0 || axis_index(axis, rank)? + 2 >= rank);

@@ -135,3 +135,15 @@ fn the_checker_goes_by_operator_shape_and_rank_alone() {
         assert_eq!(fallback(&coreml, &one_node(probe)).as_deref(), expected, "{probe}");
     }
 }
+
+#[test]
+fn a_constant_is_read_once_however_many_nodes_share_it() {
+    let pads: String = (0..500).map(|node| format!("v{} = Pad(v{node}, p)\n", node + 1)).collect();
+    let zeros = ["0"; 1000].join(",");
+    let model = testing::model(&format!("input v0: float[1,1,4,4]; const p: int64[1000] = {{{zeros}}}\n{pads}"));
+    let judge = custom_judge("[[rule]]\noperators = ['Pad']\nrequire = ['input1.values >= 1']");
+    let before = model.arena.allocated_bytes();
+    assert_eq!(judge.assess(&model, IfFixed::Optimised(None))[0].as_is.as_ref().unwrap().refused.other, 500);
+    // The arena grows by doubling; a reading for each node would take 8 MB.
+    assert!(model.arena.allocated_bytes() < 4 * before + 100_000);
+}
