@@ -6,9 +6,9 @@ const ROUNDS: usize = 15;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let zoo = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_else(|| "tests/zoo".to_owned());
-    let mut best = zooscan::stages::time(zoo.as_ref())?.0;
+    let mut best = zooscan::stages::time(zoo.as_ref())?;
     for _ in 1..ROUNDS {
-        for ((_, least), (_, time)) in best.iter_mut().zip(zooscan::stages::time(zoo.as_ref())?.0) {
+        for ((_, least), (_, time)) in best.iter_mut().zip(zooscan::stages::time(zoo.as_ref())?) {
             *least = time.min(*least);
         }
     }

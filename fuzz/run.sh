@@ -18,7 +18,6 @@ seed() {
         # Every model that the unit tests build.
         onnx) ZOOSCAN_SEEDS="$PWD/$2" cargo test --quiet --lib ;;
         ort) cp tests/fixtures/ort/*.ort "$2" ;;
-        profile) cp profiles/*.toml fuzz/seeds/profile/* "$2" ;;
         *) cp "fuzz/seeds/$1"/* "$2" ;;
     esac
 }

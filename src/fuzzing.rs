@@ -3,6 +3,7 @@
 //! Each returns whether the reader accepted the bytes. A refusal is a right answer; a panic, a hang or runaway memory
 //! is a finding.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use bumpalo::Bump;
@@ -13,7 +14,9 @@ use crate::config::{self, Config, Coverage, Difference, Needs, Target};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, Model};
 use crate::provider::{IfFixed, Judge, Selection, Usability};
-use crate::{load, optimize, text};
+use crate::scan::analyse::Analyser;
+use crate::scan::{Analysis, Options};
+use crate::{load, text};
 
 /// What a profile or a config is tried on.
 const SAMPLES: [&[u8]; 3] = [
@@ -33,30 +36,25 @@ pub fn ort(bytes: &[u8]) -> bool {
 }
 
 fn model(bytes: &[u8]) -> bool {
-    static JUDGE: LazyLock<Judge> =
-        LazyLock::new(|| Judge::new(&Selection::default()).expect("built-in profiles load"));
+    static ANALYSERS: LazyLock<[Analyser; 2]> = LazyLock::new(|| {
+        let judge = || Judge::new(&Selection::default()).expect("built-in profiles load");
+        [false, true].map(|skip| Analyser::new(&Options::default().skip_optimize(skip), judge(), None))
+    });
     let arena = Bump::new();
     let census = load::census(bytes.into()).unwrap_or_default();
     let Ok(model) = load::decode_bytes(bytes, &arena) else { return false };
-    let needs = needs_of(model.clone());
-    let config = Config::from_needs([&needs, &Needs::from_census(&census)]);
-    assert_reads_back(&config);
-    judge(model, &JUDGE);
+    assert_reads_back(&Config::from_needs([&needs_of(model.clone()), &Needs::from_census(&census)]));
+    for analyser in &*ANALYSERS {
+        let analysis = analyser.analyse_model(model.clone(), |_| {}).expect("without given sizes, nothing can misfit");
+        let stored = serde_json::to_string(&analysis).expect("an analysis can be stored");
+        assert_eq!(serde_json::from_str::<Analysis>(&stored).expect("a stored analysis can be read"), analysis);
+    }
     true
 }
 
 fn needs_of(model: Model) -> Needs {
     let types = model.format == Format::Ort;
     config::needs_of(model, &Target { types, ..Target::default() })
-}
-
-fn judge(mut model: Model, judge: &Judge) {
-    let mut written = model.clone();
-    infer::run(&mut written, Knowledge::Full);
-    judge.assess(&written, IfFixed::IgnoreShapes);
-    optimize::prepare(&mut model);
-    optimize::basic(&mut model);
-    judge.assess(&model, IfFixed::Optimised(optimize::with_fixed_inputs(&model).as_ref()));
 }
 
 fn samples(arena: &Bump) -> impl Iterator<Item = Model<'_>> {
@@ -87,21 +85,14 @@ fn assert_reads_back(config: &Config) {
 ///
 /// Few mutations leave TOML valid, so there is a shorter way in: after `require:`, each line is a condition.
 pub fn profile(bytes: &[u8]) -> bool {
-    thread_local! {
-        static MODELS: Vec<Model<'static>> = samples(Box::leak(Box::default())).map(inferred).collect();
+    let (text, arena) = (text::decode(bytes), Bump::new());
+    let models = LazyCell::new(|| Vec::from_iter(samples(&arena).map(inferred)));
+    let wrapped = text.strip_prefix("require:").map(|conditions| profile_requiring(conditions, &models));
+    let Ok(judge) = Judge::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
+    for model in &*models {
+        Usability::of(model, IfFixed::IgnoreShapes, &judge, true);
     }
-    MODELS.with(|models| {
-        let text = text::decode(bytes);
-        let wrapped = text.strip_prefix("require:").map(|conditions| profile_requiring(conditions, models));
-        let Ok(judge) = Judge::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
-        // Conditions read constants into the model's arena, and the lasting one must not grow.
-        let arena = Bump::new();
-        for mut model in models.iter().cloned() {
-            model.arena = &arena;
-            Usability::of(&model, IfFixed::IgnoreShapes, &judge, true);
-        }
-        true
-    })
+    true
 }
 
 fn inferred(mut model: Model) -> Model {

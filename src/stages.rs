@@ -7,48 +7,32 @@ use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
 
-use crate::config::{Survey, Target};
-use crate::provider::{IfFixed, Judge, Selection};
-use crate::scan::discover::Search;
-use crate::{load, optimize};
+use crate::load;
+use crate::provider::Judge;
+use crate::scan::Options;
+use crate::scan::analyse::Analyser;
 
-/// Each stage with the time spent in it, in running order.
-#[derive(Default)]
-pub struct Times(pub Vec<(&'static str, Duration)>);
-
-impl Times {
-    fn of<T>(&mut self, stage: &'static str, work: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = black_box(work());
-        match self.0.iter_mut().find(|(name, _)| *name == stage) {
-            Some((_, total)) => *total += start.elapsed(),
-            None => self.0.push((stage, start.elapsed())),
+/// Takes every model in `zoo` through a default scan on this thread, and gives the time spent in each stage.
+pub fn time(zoo: &Path) -> Result<Vec<(&'static str, Duration)>, Box<dyn Error>> {
+    let (mut times, mut lap) = (Vec::new(), Instant::now());
+    let mut done = |stage| {
+        let time = std::mem::replace(&mut lap, Instant::now()).elapsed();
+        match times.iter_mut().find(|(name, _)| *name == stage) {
+            Some((_, total)) => *total += time,
+            None => times.push((stage, time)),
         }
-        result
-    }
-}
-
-/// Takes every model in `zoo` through the stages of a default scan, on this thread.
-pub fn time(zoo: &Path) -> Result<Times, Box<dyn Error>> {
-    let mut times = Times::default();
-    let judge = times.of("read the profiles", || Judge::new(&Selection::default()))?;
-    let target = Target::default();
-    for found in times.of("discover", || Search::new([zoo]).find())?.files {
-        let file = times.of("map and unmap", || load::open(&found.path))?;
-        times.of("census", || load::census(file.encoded()))?;
-        let arena = Bump::new();
-        let mut model = times.of("decode, with the page faults", || load::decode(&file, &arena))?;
-        let mut survey = Survey::new(&target);
-        times.of("predict kernels", || survey.written(&model));
-        times.of("inline and infer", || optimize::prepare(&mut model));
-        times.of("predict kernels", || survey.prepared(&model));
-        let trace = times.of("optimise", || optimize::basic(&mut model));
-        times.of("predict kernels", || survey.optimized(&model, &trace));
-        times.of("predict kernels", || survey.finish());
-        let fixed = times.of("optimise with fixed inputs", || optimize::with_fixed_inputs(&model));
-        times.of("place, for six providers", || judge.assess(&model, IfFixed::Optimised(fixed.as_ref())));
-        drop((model, fixed));
-        times.of("map and unmap", || drop(file));
+    };
+    let options = Options::new([zoo]);
+    let analyser = Analyser::new(&options, Judge::new(&options.selection)?, None);
+    done("read the profiles");
+    let files = options.search.find()?.files;
+    done("discover");
+    for found in files {
+        let (file, arena) = (load::open(&found.path)?, Bump::new());
+        done("map, unmap and free");
+        let model = load::decode(&file, &arena)?;
+        done("decode, with the page faults");
+        black_box(analyser.analyse_model(model, &mut done)?);
     }
     Ok(times)
 }

@@ -10,7 +10,7 @@ use crate::load::{self, LoadError};
 
 /// Loads a model as written. Its memory lasts until the test process ends.
 pub(crate) fn model(text: &str) -> Model<'static> {
-    decode(onnx_text::encode(text)).unwrap_or_else(|error| panic!("{error}: {text}"))
+    decode(onnx_text::encode(text)).unwrap_or_else(|error| panic!("{error}: {text:.1000}"))
 }
 
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<Model<'static>, LoadError> {

@@ -14,6 +14,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// The lines of a file, each with its number. As in Python, CR LF, LF and a lone CR each end one.
+pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')))
+}
+
 /// Turns a name from a model or the file system into text, spelling bytes that are not UTF-8 as `\xNN`.
 pub(crate) fn from_bytes(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes) {
@@ -31,6 +36,11 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// Each item as one [`printable`] line.
+pub(crate) fn printable_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    lines.into_iter().map(|line| printable(line.as_ref()).into_owned() + "\n").collect()
+}
+
 /// A count with its noun: `1 model`, `3 models`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -39,10 +49,13 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 /// Up to three of `known` that `typed` may be a slip for, likeliest first.
 pub(crate) fn suggestions<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Vec<S> {
     const LEAST_LIKENESS: f64 = 0.6;
+    /// A comparison takes time and memory as the product of the two lengths.
+    const LONGEST_COMPARED: usize = 512;
     let typed = typed.to_lowercase();
     let likeness = |name: &S| strsim::normalized_damerau_levenshtein(&typed, &name.as_ref().to_lowercase());
-    let mut close: Vec<_> =
-        known.into_iter().map(|name| (likeness(&name), name)).filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
+    let is_short = |name: &S| typed.len().max(name.as_ref().len()) <= LONGEST_COMPARED;
+    let scored = known.into_iter().filter(is_short).map(|name| (likeness(&name), name));
+    let mut close: Vec<_> = scored.filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
     close.sort_by(|a, b| b.0.total_cmp(&a.0));
     close.into_iter().take(3).map(|(_, name)| name).collect()
 }
@@ -55,6 +68,14 @@ mod tests {
     fn byte_order_marks_choose_the_encoding() {
         assert_eq!(decode(b"\xef\xbb\xbfAdd"), "Add");
         assert_eq!(decode(b"\xff\xfeA\0d\0d\0"), "Add");
+    }
+
+    #[test]
+    fn lines_end_as_on_any_system() {
+        assert_eq!(
+            Vec::from_iter(numbered_lines("a\r\nb\r\rc\nd\n")),
+            [(1, "a"), (2, "b"), (3, ""), (4, "c"), (5, "d")]
+        );
     }
 
     #[test]
@@ -71,5 +92,6 @@ mod tests {
     #[test]
     fn only_close_names_are_suggested() {
         assert_eq!(suggestions("bacth", ["height", "batch", "Batch2"]), ["batch", "Batch2"]);
+        assert!(suggestions(&"a".repeat(100_000), ["a".repeat(100_001)]).is_empty());
     }
 }

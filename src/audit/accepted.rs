@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::checkout::read;
 use super::{Error, Finding};
+use crate::text::numbered_lines;
 
 /// The second word of the report's lines that are no findings.
 const UNRESOLVED: &str = "unresolved";
@@ -27,7 +28,7 @@ struct Entry {
 impl Accepted {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let mut entries = Vec::new();
-        for (number, line) in (1..).zip(read(path)?.split('\n').flat_map(|line| line.trim_end().split('\r'))) {
+        for (number, line) in numbered_lines(&read(path)?) {
             let text = line.split('#').next().unwrap_or_default().trim();
             if !text.is_empty() {
                 let malformed = || Error::BadEntry { path: path.to_owned(), line: number, text: text.to_owned() };

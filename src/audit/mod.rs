@@ -27,8 +27,7 @@ use self::cpp::Source;
 use self::lists::{Form, List};
 use self::versions::Versions;
 pub(crate) use self::zoo::Usage;
-use crate::catalog::Domain;
-use crate::config::qualified;
+use crate::catalog::{Domain, qualified};
 
 /// The version of the JSON form.
 const FORMAT_VERSION: u32 = 1;

@@ -11,7 +11,7 @@ impl Audit {
     pub(crate) fn to_text(&self) -> String {
         let findings = self.open_findings().map(describe);
         let unresolved = self.unresolved.iter().map(|u| format!("{}:{} unresolved: {}", u.file, u.line, u.reason));
-        findings.chain(unresolved).map(|line| text::printable(&line).into_owned() + "\n").collect()
+        text::printable_lines(findings.chain(unresolved))
     }
 
     /// Every cell starts with a known folder, operator or word, so a spreadsheet takes none for a formula.

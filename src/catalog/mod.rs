@@ -8,5 +8,5 @@ mod release;
 pub(crate) use elem_type::{ElemSet, ElemType};
 #[cfg(test)]
 pub(crate) use ops::Status;
-pub(crate) use ops::{Domain, Op, Param, Schema};
+pub(crate) use ops::{Domain, Op, Param, Schema, qualified};
 pub(crate) use release::Release;

@@ -159,6 +159,11 @@ impl Op {
         at.ok().map(|index| ENTRIES[index].op)
     }
 
+    /// As [`Self::find`], with the domain as a model or a config spells it.
+    pub(crate) fn named(domain: impl AsRef<[u8]>, name: impl AsRef<[u8]>) -> Option<Self> {
+        Self::find(Domain::find(domain.as_ref())?, name.as_ref())
+    }
+
     pub(crate) fn domain(self) -> Option<Domain> {
         ENTRIES.get(self as usize).map(|entry| entry.domain)
     }
@@ -177,6 +182,12 @@ impl Op {
     pub(crate) fn schema(self, opset: u32) -> Option<&'static Schema> {
         self.schemas().iter().rfind(|schema| schema.since <= opset)
     }
+}
+
+/// An operator's name, after its domain unless that is the default one.
+pub(crate) fn qualified(domain: &str, operator: &str) -> String {
+    let is_default = Domain::find(domain.as_bytes()) == Some(Domain::Onnx);
+    if is_default { operator.to_owned() } else { format!("{domain}:{operator}") }
 }
 
 #[cfg(test)]

@@ -1,40 +1,11 @@
-//! The `--runtime` flags, and the hidden `zooscan convert-worker` that they start once for each model.
+//! The hidden `zooscan convert-worker`, which `--runtime` starts once for each model.
 
 use std::io;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::{Status, console};
 use crate::config::{Level, Platform};
 use crate::runtime::worker::{self, Worker};
-use crate::runtime::{DEFAULT_TIME_LIMIT, Options};
-
-/// Flags of the commands that can ask a real ONNX Runtime.
-#[derive(clap::Args)]
-pub(super) struct RuntimeArgs {
-    /// Convert each ONNX model with this ONNX Runtime, for the exact config: its shared library, or a Python
-    /// environment that holds the onnxruntime wheel
-    #[arg(long, value_name = "PATH")]
-    runtime: Option<PathBuf>,
-    /// Keep the converted models in this folder
-    #[arg(long, value_name = "DIR", requires = "runtime")]
-    save_ort: Option<PathBuf>,
-    /// Give up on a model that the runtime has not converted in this time
-    #[arg(long, value_name = "SECONDS", requires = "runtime", default_value_t = DEFAULT_TIME_LIMIT.as_secs())]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
-    runtime_timeout: u64,
-}
-
-impl RuntimeArgs {
-    /// `None` without `--runtime`.
-    pub(super) fn options(&self) -> Option<Options> {
-        Some(Options {
-            library: self.runtime.clone()?,
-            save_to: self.save_ort.clone(),
-            time_limit: Duration::from_secs(self.runtime_timeout),
-        })
-    }
-}
 
 /// Convert one model with ONNX Runtime; without a model, only try the library
 #[derive(clap::Args)]

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use super::provider_args::judge_of_one;
 use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::catalog::Release;
 use crate::extract::{self, Cut, Typing};
-use crate::provider::{Judge, Rules, Selection};
-use crate::text::{self, counted, printable};
+use crate::provider::{Judge, Rules};
+use crate::text::{self, counted, printable_lines};
 
 /// Cut a part out of a model and write it as a model of its own
 #[derive(clap::Args)]
@@ -56,10 +57,7 @@ fn typed_name(text: &str) -> Result<(String, String), &'static str> {
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let typing = Typing { sizes: args.sizes.sizes(), types: args.types };
     if let Some(provider) = args.partitions {
-        let (releases, rules) = (args.release.into_iter().collect(), args.rules.unwrap_or_default());
-        let judge = Judge::new(&Selection { providers: vec![provider], releases, rules })?;
-        anyhow::ensure!(judge.targets().len() == 1, "give --partitions one provider");
-        write_partitions(&args.model, &args.out, &typing, &judge)?;
+        write_partitions(&args.model, &args.out, &typing, &judge_of_one(provider, args.release, args.rules)?)?;
     } else {
         let mut cut = match &args.nodes {
             Some(path) => Cut::node_list(text::read(path).with_context(|| format!("cannot read {}", path.display()))?),
@@ -82,7 +80,7 @@ fn write_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge) ->
 }
 
 fn line(written: &Path, contents: &str) -> String {
-    format!("{}\n", printable(&format!("{}: {contents}", written.display())))
+    printable_lines([format!("{}: {contents}", written.display())])
 }
 
 fn write_cut(model: &Path, out: &Path, cut: &Cut) -> anyhow::Result<()> {

@@ -12,6 +12,7 @@ mod merge;
 mod progress;
 mod provider_args;
 mod run;
+mod runtime_args;
 mod scan;
 mod sizes;
 mod trend;

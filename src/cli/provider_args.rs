@@ -1,7 +1,7 @@
 //! The flags that choose providers, runtime releases and rules, shared by every command that places nodes.
 
 use crate::catalog::Release;
-use crate::provider::{Judge, ProviderError, Rules, Selection, parse_releases};
+use crate::provider::{Judge, Rules, Selection, parse_releases};
 
 /// For commands that judge against any number of providers.
 #[derive(clap::Args)]
@@ -47,14 +47,16 @@ pub(super) struct OneProviderArgs {
 }
 
 impl OneProviderArgs {
-    /// A judge with one target, whose index is 0, if a provider was given.
+    /// `None` unless a provider was given.
     pub(super) fn judge(&self) -> anyhow::Result<Option<Judge>> {
-        let judge = |provider: &String| -> Result<Judge, ProviderError> {
-            let (releases, rules) = (self.release.into_iter().collect(), self.rules.unwrap_or_default());
-            Judge::new(&Selection { providers: vec![provider.clone()], releases, rules })
-        };
-        let judge = self.provider.as_ref().map(judge).transpose()?;
-        anyhow::ensure!(judge.as_ref().is_none_or(|judge| judge.targets().len() == 1), "give one provider, not all");
-        Ok(judge)
+        self.provider.clone().map(|provider| judge_of_one(provider, self.release, self.rules)).transpose()
     }
+}
+
+/// A judge with one target, whose index is 0.
+pub(super) fn judge_of_one(provider: String, release: Option<Release>, rules: Option<Rules>) -> anyhow::Result<Judge> {
+    let (releases, rules) = (release.into_iter().collect(), rules.unwrap_or_default());
+    let judge = Judge::new(&Selection { providers: vec![provider], releases, rules })?;
+    anyhow::ensure!(judge.targets().len() == 1, "give one provider, not all");
+    Ok(judge)
 }

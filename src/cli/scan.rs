@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use self::destination::{Destination, DestinationArgs};
 use super::config::TargetArgs;
-use super::convert_worker::RuntimeArgs;
 use super::provider_args::ProviderArgs;
+use super::runtime_args::RuntimeArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console, progress};
 use crate::scan::discover::Search;
@@ -105,6 +105,6 @@ pub(super) fn execute(
     let (run, reused) = plan.run(|file| cache.as_ref()?.recall(file), || bar.inc(1))?;
     destination.options = digest;
     destination.reused = reused;
-    destination.one_thread = options.jobs == Some(NonZeroUsize::MIN);
+    destination.one_thread = options.one_thread();
     Ok(run)
 }

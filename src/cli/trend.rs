@@ -12,7 +12,7 @@ use crate::provider::parse_releases;
 use crate::report::folder::{Folder, Output};
 use crate::report::trend::{PAGE, Trend};
 use crate::scan::{ModelRecord, Run, Summary};
-use crate::text::{printable, suggestions};
+use crate::text::{printable_lines, suggestions};
 
 /// Follow verdicts, coverage, config size and failures over many runs and runtime releases
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     if let Some(folder) = folder {
         trend.stage(&folder)?.into_iter().try_for_each(Output::commit)?;
         let line = format!("Trend of {}: {}", trend.span(), folder.path().join(PAGE).display());
-        console::print(&format!("{}\n", printable(&line)))?;
+        console::print(&printable_lines([line]))?;
     } else if args.model.is_none() {
         let mut csv = Vec::new();
         trend.write_runs(&mut csv)?;

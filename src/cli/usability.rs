@@ -13,7 +13,7 @@ use crate::infer::{self, Knowledge};
 use crate::load::{self, ModelFile};
 use crate::optimize;
 use crate::provider::{Division, Fitness, IfFixed, Judge, NamedType, Rules, Usability, Verdict};
-use crate::text::{counted, printable};
+use crate::text::{counted, printable_lines};
 
 /// The version of the JSON that `--json` prints.
 const FORMAT_VERSION: u32 = 1;
@@ -74,7 +74,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         console::print_json(&report)?;
     } else {
         let lines = lines(&report, args.log_level);
-        console::print(&lines.iter().map(|line| printable(line).into_owned() + "\n").collect::<String>())?;
+        console::print(&printable_lines(lines))?;
     }
     Ok(Status::Clean)
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::needs::TypeUse;
 use super::types::Slot;
-use super::{Config, Entry, Kernel, Needs, Origin, qualified};
-use crate::catalog::Release;
+use super::{Config, Entry, Kernel, Needs, Origin};
+use crate::catalog::{Release, qualified};
 
 const INTEGERS: &[&str] = &["int32_t", "int64_t"];
 const CAST_TYPES: &[&str] = &["bool", "int32_t", "int64_t"];

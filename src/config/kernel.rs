@@ -6,7 +6,7 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::{Config, Needs};
-use crate::catalog::{Domain, Op, Release, kernels};
+use crate::catalog::{Domain, Op, Release, kernels, qualified};
 
 /// Where the range of an operator's newest kernel ends.
 const OPEN_END: u32 = u32::MAX;
@@ -38,7 +38,7 @@ impl Kernel {
 
     /// As [`Self::of`], by name. An operator that the catalog does not know has none.
     pub(super) fn selected(domain: &str, operator: &str, opset: u32, release: Release) -> impl Iterator<Item = Self> {
-        let op = Domain::find(domain.as_bytes()).and_then(|domain| Op::find(domain, operator.as_bytes()));
+        let op = Op::named(domain, operator);
         op.into_iter().flat_map(move |op| Self::of(op, opset, release))
     }
 
@@ -72,11 +72,6 @@ impl Serialize for Kernel {
         fields.serialize_field("last_opset", &self.last)?;
         fields.end()
     }
-}
-
-/// An operator's name, after its domain unless that is the default one.
-pub(crate) fn qualified(domain: &str, operator: &str) -> String {
-    if domain == Domain::Onnx.name() { operator.to_owned() } else { format!("{domain}:{operator}") }
 }
 
 impl Config {

@@ -19,7 +19,7 @@ mod types;
 pub(crate) use coverage::{Coverage, Lack};
 pub(crate) use difference::{Allowed, Difference};
 pub use document::{Config, Entry};
-pub(crate) use kernel::{Kernel, costs, qualified};
+pub(crate) use kernel::{Kernel, costs};
 use needs::Origin;
 pub(crate) use needs::{Need, Needs};
 pub use read::{ParseError, ReadError, Warning};

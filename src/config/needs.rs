@@ -7,8 +7,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::document::{Listing, is_writable};
-use super::kernel::qualified;
 use super::{Config, TypeFilter};
+use crate::catalog::qualified;
 use crate::ir::Census;
 
 /// A name from the catalog costs no allocation.

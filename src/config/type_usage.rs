@@ -4,7 +4,7 @@
 //! inputs or outputs whose types count, and a config must list exactly those.
 
 use super::types::{TypeFilter, TypesByIndex};
-use crate::catalog::{Domain, ElemType, Op};
+use crate::catalog::{ElemType, Op};
 use crate::ir::{Model, NodeId, Type, ValueId};
 
 enum Tracked {
@@ -48,7 +48,7 @@ fn tracked(op: Op) -> Option<Tracked> {
 
 /// Whether the runtime's build heeds a type list for this operator.
 pub(super) fn is_tracked(domain: &str, operator: &str) -> bool {
-    Domain::find(domain.as_bytes()).and_then(|domain| Op::find(domain, operator.as_bytes())).and_then(tracked).is_some()
+    Op::named(domain, operator).and_then(tracked).is_some()
 }
 
 /// Adds a node's types to its operator's lists. False if one is unknown: then no list is safe for the operator.

@@ -25,6 +25,7 @@ mod skeleton;
 mod source;
 mod splice;
 mod types;
+mod walk;
 
 use std::path::{Path, PathBuf};
 

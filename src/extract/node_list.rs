@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::error::Fault;
 use super::names::{Names, spelt};
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
+use crate::text::numbered_lines;
 
 pub(super) struct NodeList {
     pub input: ValueId,
@@ -16,9 +17,8 @@ impl NodeList {
     pub fn read(text: &str, model: &Model, names: &Names) -> Result<Self, Fault> {
         let is_name = |line: &str| names.find_value(line).is_some() || !names.find_nodes(line).is_empty();
         let is_comment = |line: &str| line.trim_start().starts_with('#') && !is_name(line);
-        // A carriage return alone ends a line too.
-        let numbered = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
-        let lines: Vec<_> = numbered.filter(|(_, line)| !line.trim().is_empty() && !is_comment(line)).collect();
+        let lines: Vec<_> =
+            numbered_lines(text).filter(|(_, line)| !line.trim().is_empty() && !is_comment(line)).collect();
         let [first, ref middle @ .., last] = lines[..] else { return Err(Fault::ShortList) };
         let on_line = |line, fault| Fault::OnLine { line, fault: Box::new(fault) };
         let tensor = |(line, name)| names.value(name).map_err(|fault| on_line(line, fault));
@@ -45,12 +45,15 @@ pub(super) fn write(model: &Model) -> Result<String, Fault> {
     let input = main.inputs.iter().find(|&&input| model[input].role == Role::Input).or(main.inputs.first());
     let (Some(&input), Some(&output)) = (input, main.outputs().first()) else { return Err(Fault::NoEnds) };
     let names = Names::of(model);
-    let nodes = main.nodes().iter().filter_map(|&node| {
+    let nodes = main.nodes().iter().flat_map(|&node| {
         let name = spelt(model[node].name);
         if names.find_nodes(&name) == [node] && !name.is_empty() {
-            return Some(name);
+            return vec![name];
         }
-        model[node].results().next().map(|result| spelt(model[result].name))
+        let Some(result) = model[node].results().next().map(|result| spelt(model[result].name)) else { return vec![] };
+        // The first mention of a name goes to the nodes that have it, and those that share one never mention it.
+        let mentions = if names.find_nodes(&result).len() > 1 { 2 } else { 1 };
+        vec![result; mentions]
     });
     let lines = [spelt(model[input].name)].into_iter().chain(nodes).chain([spelt(model[output].name)]);
     Ok(lines.map(|line| line.into_owned() + "\n").collect())

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::field::{annotation, attribute, entry, function, graph, model, node, sparse, tensor, value_info};
 use super::names::values_of;
-use super::rope::{Field, fields, repeated, single};
+use super::walk::{Field, fields, repeated, single};
 use crate::ir::{GraphId, Model, Name, NodeId, Opsets, Type, ValueId};
 
 /// Domain, name and overload.

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::error::Fault;
 use super::field::{entry, tensor};
-use super::rope::{Field, Rope, copy_range, fields, repeated, single};
+use super::rope::{Rope, copy_range};
+use super::walk::{Field, fields, repeated, single};
 use crate::ir::ElemType;
 use crate::load::LoadError;
 use crate::text;

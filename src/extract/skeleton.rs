@@ -11,7 +11,7 @@ use std::ops::Range;
 use memmap2::MmapMut;
 
 use super::field::{MAX_MESSAGE_DEPTH, Message, tensor};
-use super::rope::fields;
+use super::walk::fields;
 use crate::wire::LONGEST_HEAD;
 
 /// Longer than any tensor whose values inference reads.

@@ -16,7 +16,7 @@ use super::types;
 use crate::files::Staged;
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, Model, Sizes, Type, ValueId};
-use crate::load::{self, LoadError, ModelFile};
+use crate::load::{self, ABSENT_WEIGHTS, LoadError, ModelFile};
 
 /// What the user says about a model's types, beyond what it declares.
 #[derive(Clone, Debug, Default)]
@@ -72,10 +72,7 @@ impl<'a> Source<'a> {
         let side_files = model.external_files.iter().filter_map(|location| beside(path, &location.text()));
         let (present, absent): (Vec<_>, Vec<_>) = side_files.partition(|side_file| side_file.exists());
         for side_file in absent {
-            model.warn(format!(
-                "the external weights file \"{}\" is absent; the part does not need it",
-                side_file.display()
-            ));
+            model.warn(format!("{ABSENT_WEIGHTS} \"{}\" is absent; the part does not need it", side_file.display()));
         }
         let protected =
             present.into_iter().chain([path.to_owned()]).filter_map(|path| path.canonicalize().ok()).collect();

@@ -14,9 +14,10 @@ use super::field::{MAX_MESSAGE_DEPTH, Message, graph, model, node, value_info};
 use super::names::listed;
 use super::original::{Original, callee};
 use super::part::{Part, distinct};
-use super::rope::{Field, Rope, fields, single};
+use super::rope::Rope;
 use super::side_file::SideFile;
 use super::types;
+use super::walk::{Field, fields, single};
 use crate::ir::{Model, Name, NodeId, Role, ValueId};
 use crate::load::LoadError;
 

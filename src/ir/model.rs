@@ -139,7 +139,7 @@ impl<'a> Model<'a> {
     pub(crate) fn operator(&mut self, domain: &'a [u8], op_type: &'a [u8], opset: u32) -> &'a Operator<'a> {
         let (domain, op_type) = (Opsets::spelt(domain), Name(op_type));
         self.operator_index.entry((domain, op_type, opset)).or_insert_with(|| {
-            let known = Domain::find(domain.0).and_then(|domain| Op::find(domain, op_type.0));
+            let known = Op::named(domain.0, op_type.0);
             let schema = known.and_then(|op| op.schema(opset));
             let op = schema.and(known).unwrap_or(Op::Custom);
             let since = schema.map_or(opset, |schema| schema.since);

@@ -19,12 +19,17 @@ use bumpalo::Bump;
 pub(crate) use error::LoadError;
 pub(crate) use file::{Encoded, ModelFile, open};
 
-use crate::ir::{Census, Format, Model};
+use crate::catalog::Op;
+use crate::ir::{Census, Format, Model, NodeId};
 
 /// How deep subgraphs, function calls and container types may nest.
 pub(crate) const MAX_DEPTH: usize = 64;
 /// How many nodes a model's function calls may expand to.
 pub(crate) const MAX_INLINED_NODES: usize = 1_000_000;
+/// No operator that the runtime defines has a fifth as many. Each look-up of an attribute goes through them all.
+const MAX_ATTRIBUTES: usize = 256;
+/// Starts the warning about an absent side file. Stored runs have it too, and reports know it by these words.
+pub(crate) const ABSENT_WEIGHTS: &str = "the external weights file";
 /// From this IR version on, an initializer that is also an input is only that input's default.
 const OVERRIDABLE_SINCE: i64 = 4;
 
@@ -38,7 +43,7 @@ pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'
     let mut model = decode_bytes(file.bytes(), arena)?;
     for name in model.external_files.clone() {
         if !file.has_neighbour(&name.text()) {
-            model.warn(format!("the external weights file \"{name}\" is absent; the analysis does not need it"));
+            model.warn(format!("{ABSENT_WEIGHTS} \"{name}\" is absent; the analysis does not need it"));
         }
     }
     Ok(model)
@@ -50,6 +55,13 @@ pub(crate) fn decode_bytes<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model
         Format::Onnx => onnx::decode(bytes, arena),
         Format::Ort => ort::decode(bytes, arena),
     }
+}
+
+fn check_attribute_count(model: &Model, node: NodeId, count: usize) -> Result<(), LoadError> {
+    if count > MAX_ATTRIBUTES && model[node].operator.op != Op::Custom {
+        return Err(LoadError::Invalid(format!("{} has more than {MAX_ATTRIBUTES} attributes", model.describe(node))));
+    }
+    Ok(())
 }
 
 /// What [`Model::census`] gives, without building the graph.

@@ -121,6 +121,14 @@ fn graphs_that_no_runtime_accepts_are_refused_with_the_cause() {
     }
 }
 
+#[test]
+fn only_a_custom_operator_may_have_any_number_of_attributes() {
+    let attributes = Vec::from_iter((0..=MAX_ATTRIBUTES).map(|index| format!("a{index}=1"))).join(",");
+    let with = |operator| format!("input x: float; y = {operator}<{attributes}>(x); output y");
+    assert!(failure(onnx_text::encode(&with("Neg"))).contains("has more than 256 attributes"));
+    assert_eq!(ops(&model(&with("zoo.Op"))), "Op");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_file_cut_short_while_mapped_is_reported_not_fatal() {

@@ -56,7 +56,8 @@ fn a_long_constant_is_decoded_once_and_makes_no_longer_one() {
 
 #[test]
 fn copies_of_a_dequantize_do_not_multiply_its_inputs_and_attributes() {
-    let (attrs, scales) = (repeated("a#=1", ", "), repeated("s", ", "));
+    let attrs = Vec::from_iter((0..250).map(|index| format!("a{index}=1"))).join(", ");
+    let scales = repeated("s", ", ");
     let model = cheaply_optimised(&format!(
         "input q: uint8[1]; const s: uint8[]; d = DequantizeLinear<{attrs}>(q, {scales}); {}",
         repeated("y# = Neg(d); output y#", ";")

@@ -3,12 +3,11 @@
 use super::operator_name::OperatorName;
 use super::profile::Rule;
 use crate::catalog::{Domain, Op};
+use crate::text;
 
 /// The cells of each row, with the number of its line.
 fn rows(source: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
-    let lines = source.split_terminator(if source.contains('\n') { '\n' } else { '\r' });
-    (1..)
-        .zip(lines)
+    text::numbered_lines(source)
         .filter_map(|(number, line)| Some((number, line.trim().strip_prefix('|')?.split('|').map(str::trim).collect())))
 }
 

@@ -1,6 +1,6 @@
 //! Operators as profiles and tables name them: `Conv`, `com.microsoft:Gelu`, `zoo.custom:Mystery`.
 
-use crate::catalog::{Domain, Op};
+use crate::catalog::{Domain, Op, qualified};
 use crate::ir::Operator;
 use crate::text;
 
@@ -14,7 +14,7 @@ pub(super) enum OperatorName {
 
 impl OperatorName {
     fn new(domain: &str, name: &str) -> Self {
-        match Domain::find(domain.as_bytes()).and_then(|domain| Op::find(domain, name.as_bytes())) {
+        match Op::named(domain, name) {
             Some(op) => Self::Known(op),
             None => Self::Custom(qualified(domain, name)),
         }
@@ -47,11 +47,6 @@ impl TryFrom<String> for OperatorName {
             name => Ok(name),
         }
     }
-}
-
-/// The name with its domain, unless that is the default one.
-fn qualified(domain: &str, name: &str) -> String {
-    if Domain::find(domain.as_bytes()) == Some(Domain::Onnx) { name.to_owned() } else { format!("{domain}:{name}") }
 }
 
 /// How reasons name a node's operator.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{PAGE, Report, changes};
+use crate::load::ABSENT_WEIGHTS;
 use crate::provider::{Target, View};
 use crate::scan::overview::Overview;
 use crate::scan::{ProviderSummary, Run, Summary, Totals};
-use crate::text::{counted, printable};
+use crate::text::{counted, printable, printable_lines};
 
 const LISTED_FAILURES: usize = 5;
 const LISTED_WARNINGS: usize = 3;
@@ -37,7 +38,7 @@ pub(crate) fn summary(report: &Report, ending: &Ending) -> String {
     lines.push(config(overview));
     let stored = ending.label.map(|label| format!("; stored as {label}")).unwrap_or_default();
     lines.push(format!("Report: {}{stored}", ending.folder.join(PAGE).display()));
-    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    printable_lines(lines)
 }
 
 /// `82 models (3.2 GB, 39000 nodes, 2 unreadable)`.
@@ -125,9 +126,8 @@ enum WarningKind<'r> {
 }
 
 impl<'r> WarningKind<'r> {
-    /// A run stores its warnings as text, so the loader's wording is all there is to go by.
     fn of(text: &'r str) -> Self {
-        if text.starts_with("the external weights file ") { Self::AbsentWeights } else { Self::Other(text) }
+        if text.starts_with(ABSENT_WEIGHTS) { Self::AbsentWeights } else { Self::Other(text) }
     }
 }
 

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use bumpalo::Bump;
 
+use super::digest::Digest;
 use super::discover::ModelPath;
 use super::error::Cause;
 use super::record::Port;
-use super::{Analysis, Settings, structure};
+use super::{Analysis, Options, Settings, structure};
 use crate::config::{self, Needs, Survey};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, ValueId};
@@ -18,7 +19,7 @@ use crate::runtime::{self, Runtime};
 
 /// Why one model has no analysis.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub(crate) enum Failure {
     #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]
@@ -36,15 +37,31 @@ impl Failure {
 }
 
 /// What every model of a scan is analysed with.
-pub(super) struct Analyser {
+pub(crate) struct Analyser {
     pub(super) settings: Settings,
-    pub(super) judge: Judge,
+    judge: Judge,
     pub(super) runtime: Option<Runtime>,
 }
 
 impl Analyser {
+    pub(crate) fn new(options: &Options, judge: Judge, runtime: Option<Runtime>) -> Self {
+        let settings = Settings {
+            ort_versions: options.selection.sorted_releases(),
+            rules: options.selection.rules,
+            skip_optimize: options.skip_optimize,
+            sizes: options.sizes.clone(),
+            level: options.level,
+            target_platform: options.platform,
+            type_reduction: options.types,
+            runtime: runtime.is_some(),
+            targets: judge.targets().to_vec(),
+            profiles: Digest(judge.fingerprint()),
+        };
+        Self { settings, judge, runtime }
+    }
+
     pub(super) fn analyse(&self, file: &ModelPath) -> Result<Analysis, Failure> {
-        let mut analysis = with_model(&file.path, |model| self.analyse_model(model))?;
+        let mut analysis = with_model(&file.path, |model| self.analyse_model(model, |_| {}))?;
         match (&self.runtime, analysis.format) {
             (Some(runtime), Format::Onnx) => analysis.needs = self.converted_needs(runtime, file)?,
             (None, Format::Onnx) if self.settings.type_reduction => {
@@ -56,28 +73,45 @@ impl Analyser {
         Ok(analysis)
     }
 
-    fn analyse_model(&self, mut model: Model) -> Result<Analysis, Failure> {
+    /// Takes a freshly decoded model through the stages, and tells `done` of each as it ends.
+    pub(crate) fn analyse_model(
+        &self,
+        mut model: Model,
+        mut done: impl FnMut(&'static str),
+    ) -> Result<Analysis, Failure> {
+        const SURVEY: &str = "predict kernels";
         let (settings, build) = (&self.settings, self.settings.build());
         let mut analysis = as_written(&model);
+        done("describe");
 
         // A build must load the file as it is, so where the verdicts are for another graph, the needs go their own way.
         let apart =
             (settings.skip_optimize || !settings.sizes.is_empty()).then(|| config::needs_of(model.clone(), &build));
         let mut survey = Survey::new(&build);
         survey.written(&model);
+        done(SURVEY);
         analysis.bound = model.bind(&settings.sizes)?;
 
         analysis.assessments = if settings.skip_optimize {
             infer::run(&mut model, Knowledge::Full);
+            done("infer");
             self.judge.assess(&model, IfFixed::IgnoreShapes)
         } else {
             optimize::prepare(&mut model);
+            done("inline and infer");
             survey.prepared(&model);
+            done(SURVEY);
             let trace = optimize::basic(&mut model);
+            done("optimise");
             survey.optimized(&model, &trace);
-            self.judge.assess(&model, IfFixed::Optimised(optimize::with_fixed_inputs(&model).as_ref()))
+            done(SURVEY);
+            let fixed = optimize::with_fixed_inputs(&model);
+            done("optimise with fixed inputs");
+            self.judge.assess(&model, IfFixed::Optimised(fixed.as_ref()))
         };
+        done("place");
         analysis.needs = apart.unwrap_or_else(|| survey.finish());
+        done(SURVEY);
         analysis.warnings = model.warnings().to_vec();
         Ok(analysis)
     }

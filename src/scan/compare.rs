@@ -10,7 +10,7 @@ use serde::Serialize;
 pub(crate) use self::kernels::KernelChange;
 pub(crate) use self::verdicts::VerdictChange;
 use super::{Analysis, FORMAT_VERSION, ModelRecord, Run};
-use crate::config::qualified;
+use crate::catalog::qualified;
 
 /// Every list of models is sorted by path.
 #[derive(Debug, Default, Serialize)]

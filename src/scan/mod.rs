@@ -18,7 +18,7 @@
 //! A run holds records, never graphs, sorted by path. Every report, comparison and gate is a view of it, so neither the
 //! number of threads, nor sharding, nor reuse from a history can show in an output.
 
-mod analyse;
+pub(crate) mod analyse;
 pub(crate) mod compare;
 pub(crate) mod digest;
 pub(crate) mod discover;

@@ -51,6 +51,10 @@ impl Options {
         Self { jobs: Some(threads), ..self }
     }
 
+    pub(crate) fn one_thread(&self) -> bool {
+        self.jobs == Some(NonZeroUsize::MIN)
+    }
+
     /// Judges only this provider, and others given so: an id such as `qnn`, or a profile file.
     pub fn provider(mut self, provider: impl Into<String>) -> Self {
         self.selection.providers.push(provider.into());

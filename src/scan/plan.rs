@@ -1,7 +1,6 @@
 //! A scan that is ready to start: its options are checked, its profiles compiled and its files listed.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -17,6 +16,8 @@ use crate::provider::Judge;
 use crate::runtime::Runtime;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Tells apart builds that have one version number, and survives a reinstallation.
+const SOURCE_DIGEST: &str = env!("ZOOSCAN_SOURCE_DIGEST");
 
 pub(crate) struct Plan {
     analyser: Analyser,
@@ -33,28 +34,17 @@ pub(crate) struct Plan {
 impl Plan {
     pub(crate) fn new(options: &Options) -> Result<Self, Error> {
         let (began, started) = (Instant::now(), jiff::Timestamp::now());
-        let judge = Judge::new(&options.selection).map_err(Error::new)?;
-        let mut found = options.search.find().map_err(Error::new)?;
+        let (found, judge) =
+            pipeline::both(options.one_thread(), || options.search.find(), || Judge::new(&options.selection));
+        let (judge, mut found) = (judge.map_err(Error::new)?, found.map_err(Error::new)?);
         if options.types && options.runtime.is_none() {
             check_all_converted(&found.files)?;
         }
         let shard = options.shard.map(|shard| shard.select(&mut found.files));
         let runtime = options.runtime.as_ref().map(Runtime::open).transpose().map_err(Error::new)?;
-        let settings = Settings {
-            ort_versions: options.selection.sorted_releases(),
-            rules: options.selection.rules,
-            skip_optimize: options.skip_optimize,
-            sizes: options.sizes.clone(),
-            level: options.level,
-            target_platform: options.platform,
-            type_reduction: options.types,
-            runtime: runtime.is_some(),
-            targets: judge.targets().to_vec(),
-            profiles: Digest(judge.fingerprint()),
-        };
+        let (analyser, label) = (Analyser::new(options, judge, runtime), options.label.clone());
         let mut warnings = Vec::from_iter(found.passed_over.suspicious().map(|passed_over| passed_over.to_string()));
-        warnings.extend(kernels::caveat(settings.release()));
-        let (analyser, label) = (Analyser { settings, judge, runtime }, options.label.clone());
+        warnings.extend(kernels::caveat(analyser.settings.release()));
         Ok(Self { analyser, files: found.files, shard, label, began, started, jobs: options.jobs, warnings })
     }
 
@@ -68,13 +58,10 @@ impl Plan {
     }
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
-    ///
-    /// The length of the program tells apart builds that have one version number, and survives a reinstallation.
     pub(crate) fn options_digest(&self) -> Digest {
-        let length = |path: &Path| Stamp::of(path).map_or(0, |stamp| stamp.bytes);
-        let program = std::env::current_exe().map_or(0, |program| length(&program));
-        let runtime = self.analyser.runtime.as_ref().map_or(0, |runtime| length(runtime.library()));
-        Digest::of(format!("{VERSION} {:?}", self.settings()).as_bytes()).numbers([program, runtime])
+        let runtime = self.analyser.runtime.as_ref().and_then(|runtime| Stamp::of(runtime.library()));
+        let analysis = format!("{VERSION} {SOURCE_DIGEST} {:?}", self.settings());
+        Digest::of(analysis.as_bytes()).number(runtime.map_or(0, |library| library.bytes))
     }
 
     /// Analyses each file for which `recall` has no result, and calls `tick` for each that is done.

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::ModelArgs;
 use super::fleet::Unreadable;
-use super::{ModelArgs, printable_lines};
 use crate::cli::Status;
 use crate::config::{Coverage, Entry, Lack};
-use crate::text::counted;
+use crate::text::{counted, printable_lines};
 
 /// Say which models the build from a config cannot load, and which of its entries no model needs
 #[derive(clap::Args)]

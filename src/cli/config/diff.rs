@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{OutputArgs, ReleaseArgs};
+use crate::catalog::qualified;
 use crate::cli::Status;
-use crate::config::{Allowed, Difference, qualified};
+use crate::config::{Allowed, Difference};
 use crate::text::counted;
 
 /// Compare the kernels and types that two configs keep

@@ -8,7 +8,7 @@ use bumpalo::Bump;
 use serde::Serialize;
 
 use super::{ReleaseArgs, TargetArgs};
-use crate::cli::convert_worker::RuntimeArgs;
+use crate::cli::runtime_args::RuntimeArgs;
 use crate::cli::{Status, console, progress};
 use crate::config::{self, Level, Needs, Target};
 use crate::ir::Format;

@@ -16,8 +16,8 @@ use self::fleet::{Fleet, FleetArgs};
 use super::{Status, console};
 use crate::catalog::{Release, kernels};
 use crate::config::{Config, Level, Platform};
+use crate::files;
 use crate::scan::discover::Formats;
-use crate::{files, text};
 
 /// Raised when a field of the `--json` output changes its meaning or goes.
 const JSON_FORMAT_VERSION: u32 = 1;
@@ -125,11 +125,6 @@ impl OutputArgs {
         };
         self.output.as_ref().map_or_else(|| console::print(&text), |path| save(path, &text))
     }
-}
-
-/// Joins lines that quote models or their paths.
-fn printable_lines(lines: &[String]) -> String {
-    lines.iter().map(|line| format!("{}\n", text::printable(line))).collect()
 }
 
 fn save(path: &Path, text: &str) -> anyhow::Result<()> {

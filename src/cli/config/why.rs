@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::bail;
 use serde::Serialize;
 
+use super::ModelArgs;
 use super::fleet::Unreadable;
-use super::{ModelArgs, printable_lines};
-use crate::catalog::{Domain, Op};
+use crate::catalog::{Domain, Op, qualified};
 use crate::cli::Status;
-use crate::config::{Need, Needs, qualified};
-use crate::text::{counted, suggestions};
+use crate::config::{Need, Needs};
+use crate::text::{counted, printable_lines, suggestions};
 
 /// Name the models that need an operator, and where it comes from in each
 #[derive(clap::Args)]

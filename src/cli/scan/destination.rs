@@ -50,11 +50,12 @@ pub(in crate::cli) struct Destination {
 impl Destination {
     /// Fails now, before the slow work, if the run could not be written or stored.
     pub fn open(args: &DestinationArgs) -> anyhow::Result<Self> {
+        let folder = Folder::create(&args.out)?;
         let history = args.history.as_deref().map(History::create).transpose()?;
         if let (Some(history), Some(label), false) = (&history, &args.label, args.replace) {
             history.check_free(label)?;
         }
-        let (folder, replace, allow_failures) = (Folder::create(&args.out)?, args.replace, args.allow_failures);
+        let (replace, allow_failures) = (args.replace, args.allow_failures);
         Ok(Self { folder, history, replace, allow_failures, options: None, reused: 0, one_thread: false })
     }
 

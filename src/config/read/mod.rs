@@ -81,8 +81,8 @@ impl Config {
     pub fn parse(text: &str) -> Result<(Self, Vec<Warning>), ParseError> {
         let mut reader = Reader::default();
         // The runtime opens the file with Python's universal newlines.
-        for text in text.split("\r\n").flat_map(|part| part.split(['\n', '\r'])) {
-            reader.line += 1;
+        for (line, text) in crate::text::numbered_lines(text) {
+            reader.line = line;
             reader.take(text).map_err(|message| ParseError { line: reader.line, message })?;
         }
         Ok(reader.finish())

@@ -11,11 +11,10 @@ mod type_record;
 use rustc_hash::FxHashSet;
 
 use self::type_record::TypeRecord;
-use super::kernel::qualified;
 use super::needs::{Collector, Text};
 use super::predict::{self, Evidence, OpSet};
 use super::{Kernel, Level, Needs, Origin, Target};
-use crate::catalog::{Domain, Op};
+use crate::catalog::{Domain, Op, qualified};
 use crate::infer::{self, Knowledge};
 use crate::ir::{ElemType, Format, Model, NodeId, Operator, ValueId};
 use crate::optimize::{self, Trace};

@@ -14,7 +14,7 @@ use super::function::{Call, Function, Library};
 use super::tensor::{read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
-use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES, OVERRIDABLE_SINCE};
+use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES, OVERRIDABLE_SINCE, check_attribute_count};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
@@ -236,6 +236,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         let node = self.model.add_bare_node(graph, operator);
         self.model[node].name = name;
         self.model.set_outputs(node, &outputs);
+        check_attribute_count(self.model, node, attrs.len() + graphs.len())?;
         match (operator.op, &outputs[..], &attrs[..]) {
             (Op::Constant, &[Some(output)], [attr]) if let Some(tensor) = constant_of(self.model, attr.value) => {
                 let value = &mut self.model[output];

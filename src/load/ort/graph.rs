@@ -12,7 +12,7 @@ use super::source::Source;
 use super::types::{read_sparse, read_tensor, read_type};
 use super::{Result, opset, saved};
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
-use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE};
+use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE, check_attribute_count};
 
 /// The least that a stored node or subgraph takes.
 const TABLE_BYTES: usize = 16;
@@ -130,6 +130,7 @@ impl<'a> Reader<'_, 'a> {
         }
         self.model.set_inputs(node, &inputs);
         let stored = self.source.list(stored.attributes()?)?;
+        check_attribute_count(self.model, node, stored.len())?;
         let attrs: Result<SmallVec<[Attr; 8]>> = stored.iter().map(|attr| self.read_attr(node, attr?)).collect();
         self.model[node].attrs = self.model.arena.alloc_slice_copy(&attrs?);
         Ok(())

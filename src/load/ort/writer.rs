@@ -2,7 +2,7 @@
 
 use super::schema;
 use super::types::{NAMED, NUMBERED};
-use crate::catalog::{Domain, Op};
+use crate::catalog::Op;
 use crate::testing::onnx_text::onnx::type_proto::Value;
 use crate::testing::onnx_text::{self, onnx};
 
@@ -53,7 +53,7 @@ fn graph(proto: &onnx::GraphProto, model: &onnx::ModelProto) -> schema::Graph {
 
 fn node(proto: &onnx::NodeProto, model: &onnx::ModelProto) -> schema::Node {
     let opset = model.opset_import.iter().find(|import| import.domain() == proto.domain()).map_or(1, |i| i.version());
-    let op = Domain::find(proto.domain()).and_then(|domain| Op::find(domain, proto.op_type()));
+    let op = Op::named(proto.domain(), proto.op_type());
     let attribute = |attr: &onnx::AttributeProto| schema::Attribute {
         name: attr.name.clone(),
         kind: attr.r#type(),

@@ -6,7 +6,7 @@ use super::{Standing, Step, Trend, figures};
 use crate::provider::View;
 use crate::report::csv_writer::CsvWriter;
 use crate::report::tables;
-use crate::text::{counted, printable};
+use crate::text::{counted, printable_lines};
 
 const RUNS: &str = "run,started,ort_version,provider,models,failures,kernels,yes,maybe,no,unknown,nodes,supported_nodes,\
     coverage,fixed_yes,fixed_maybe,fixed_no,fixed_unknown,fixed_nodes,fixed_supported_nodes,fixed_coverage";
@@ -66,7 +66,7 @@ impl Trend {
                 before = now;
             }
         }
-        lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+        printable_lines(lines)
     }
 
     fn step_heading(&self, step: &Step) -> String {

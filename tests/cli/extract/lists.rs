@@ -26,7 +26,8 @@ fn the_printed_list_gives_the_model_back() {
     assert_eq!(scratch.run("inspect m.onnx --node-names").exits(0).stdout, "x\nk\nfirst\nsecond\nc\nlast\ny\n");
     let awkward = "input x: float[2]; a = Neg(x) as b; b = Abs(a); c = Neg(b) as twin; d = Abs(c) as twin
         e = Neg(d) as \"two\nlines \"; \"# y\" = Abs(e); output \"# y\": float[2]";
-    for model in [MODEL, awkward] {
+    let shadowed = "input x: float[2]; twin = Neg(x); a = Abs(twin) as twin; y = Neg(a) as twin; output y: float[2]";
+    for model in [MODEL, awkward, shadowed] {
         let list = scratch.model("m.onnx", model).run("inspect m.onnx --node-names").exits(0).stdout;
         assert_eq!(part(scratch.write("list", list), "--nodes list"), parse(model));
     }
