@@ -95,8 +95,12 @@ mod tests {
         let folder = Folder::create(scratch.path()).unwrap();
         let age = |out: &mut Sink| out.get_ref().set_modified(SystemTime::now() - 2 * LEFTOVER_AGE);
         folder.stage("old.csv", age).unwrap().commit().unwrap();
-        let (killed, running) = (folder.stage("a", age).unwrap(), folder.stage("b", |_| Ok(())).unwrap());
+        let killed = format!("{STAGED_PREFIX}killed");
+        folder.stage(&killed, age).unwrap().commit().unwrap();
+        let running = folder.stage("new.csv", |_| Ok(())).unwrap();
         Folder::create(scratch.path()).unwrap();
-        assert!(killed.commit().is_err() && running.commit().is_ok() && scratch.path().join("old.csv").exists());
+        running.commit().unwrap();
+        let left = [&killed, "old.csv", "new.csv"].map(|name| scratch.path().join(name).exists());
+        assert_eq!(left, [false, true, true]);
     }
 }
