@@ -58,6 +58,9 @@ pub(super) fn layer_norm<'a>(model: &Model<'a>, mean: NodeId) -> Option<Edit<'a>
     require(reduces_last_axis(model, mean)? && reduces_last_axis(model, variance)?)?;
     let (scale, bias) = (other_input(model, mul, past_cast(div))?, other_input(model, add, mul)?);
     require(model[scale].ty.rank() == Some(1) && model.shape(scale) == model.shape(bias))?;
+    // The runtime takes the last operand of rank 1 for the parameter, so data of that rank must come first.
+    let parameters_last = model.input(mul, 1) == Some(scale) && model.input(add, 1) == Some(bias);
+    require(parameters_last || model[x].ty.rank() != Some(1))?;
     require(model.operands(square).all(|input| model.elem(input).is_some_and(ElemType::is_float)))?;
 
     let mut removed =
@@ -84,8 +87,9 @@ pub(super) fn layer_norm<'a>(model: &Model<'a>, mean: NodeId) -> Option<Edit<'a>
     Some(Edit::fuse(&removed, [fused]))
 }
 
+/// The runtime overlooks that axis 0 is the last one of a vector.
 fn reduces_last_axis(model: &Model, mean: NodeId) -> Option<bool> {
     let axes = model[mean].ints("axes").map(Ints::from).or_else(|| model.ints(constant_input(model, mean, 1)?))?;
     let rank = model[model.input(mean, 0)?].ty.rank();
-    Some(matches!(axes[..], [axis] if axis == -1 || rank.is_some_and(|rank| axis == rank as i64 - 1)))
+    Some(matches!(axes[..], [axis] if axis == -1 || rank.is_some_and(|rank| rank > 1 && axis == rank as i64 - 1)))
 }

@@ -136,6 +136,18 @@ fn each_rule_rewrites_its_pattern() {
 }
 
 #[test]
+fn a_vector_is_normalised_only_in_the_one_spelling_that_the_runtime_knows() {
+    let fires = |axis: i64, product: &str| {
+        let nodes = format!(
+            "input a: float[4]; u = ReduceMean<axes=[{axis}]>(a); d = Sub(a, u); p = Pow(d, two)
+            s = ReduceMean<axes=[{axis}]>(p); e = Add(s, half); r = Sqrt(e); n = Div(d, r); t = {product}; y = Add(t, v)"
+        );
+        outcome("LayerNormFusion", &nodes).0
+    };
+    assert_eq!([fires(-1, "Mul(n, v)"), fires(0, "Mul(n, v)"), fires(-1, "Mul(v, n)")], [true, false, false]);
+}
+
+#[test]
 fn rules_decline_where_the_runtime_does() {
     for &(rewrite, nodes) in NEAR_MISSES {
         assert!(!outcome(rewrite, nodes).0, "{rewrite}: {nodes}");

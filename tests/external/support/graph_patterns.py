@@ -166,6 +166,19 @@ def linear(b: Builder, x: Value) -> Value | None:
     return b.either_way("Sum" if is_gemm else "Add", y, b.weight([4]) if b.chance(0.6) else operand(b, y))
 
 
+def normalized_product(b: Builder, x: Value) -> Value | None:
+    """A product of matrices, whose columns may or may not have become the channels when it is normalised."""
+    earlier = list(b.values)
+    y = b.value((4, 4), "MatMul", b.input([4, 3]), b.weight([3, 4]))
+    for _ in range(b.randrange(4)):
+        shape = b.choice([(4, 4), (1, 4, 4), (4, 4, 1), (4, 1, 4), (2, 2, 4), (4, 2, 2), (2, 8)])
+        y = b.value(shape, "Reshape", y, b.ints(shape)) if b.chance(0.5) else transpose(b, y) or y
+    y = batch_norm(b, y)
+    # None of these may become a graph output: the runtime would fuse regardless, and change or lose it.
+    b.values = earlier
+    return b.like("Sin", y)
+
+
 def noop(b: Builder, x: Value) -> Value | None:
     op = b.choice(["Identity", "Dropout", "Cast", "Expand", "Add", "Mul", "Div", "Sub"])
     if op == "Expand":
@@ -291,7 +304,20 @@ def sandwich(b: Builder, x: Value) -> Value | None:
 
 
 LAYOUT: list[Pattern] = [transpose, transpose, sandwich, unary, binary, where, reduce, along_axis, reshape, pad]
-FUSIONS: list[Pattern] = [conv, linear, noop, pair, casts, twins, gelu, layer_norm, focus, reshape, pad]
+FUSIONS: list[Pattern] = [
+    conv,
+    linear,
+    normalized_product,
+    noop,
+    pair,
+    casts,
+    twins,
+    gelu,
+    layer_norm,
+    focus,
+    reshape,
+    pad,
+]
 QUANTISED: list[Pattern] = [quantize, quantize, quantized_unit] * 2
 # No branch among quantised nodes: the runtime aborts if a subgraph reads a value that it means to quantise.
 THEMES = [LAYOUT, [*FUSIONS, branch], [*LAYOUT, *FUSIONS, branch], LAYOUT + QUANTISED, LAYOUT + FUSIONS + QUANTISED]
