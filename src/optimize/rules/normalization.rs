@@ -72,8 +72,9 @@ pub(super) fn layer_norm<'a>(model: &Model<'a>, mean: NodeId) -> Option<Edit<'a>
         require(model.input(sub, 0) == Some(x) && model.source(sub, 1) == Some(mean))?;
         removed.extend(cast.into_iter().chain([sub]));
     }
-    if let Some(cast) =
-        fed_by(model, mean, 0, Op::Cast).filter(|&cast| readers(cast).all(|node| removed.contains(&node)))
+    if let Some(cast) = fed_by(model, mean, 0, Op::Cast)
+        && !model[x].is_graph_output()
+        && readers(cast).all(|node| removed.contains(&node))
     {
         x = model.input(cast, 0)?;
     }

@@ -78,6 +78,12 @@ const CASES: &[(&str, &str, &str)] = &[
         r = Sqrt(e); n = Div(d, r); t = Mul(n, v); y = Add(t, v)",
         "LayerNormalization",
     ),
+    (
+        "LayerNormFusion",
+        "input i: int32[3,4]; f = Cast<to=1>(i); output f; u = ReduceMean<axes=[-1]>(f); d = Sub(f, u); p = Pow(d, two)
+        s = ReduceMean<axes=[-1]>(p); e = Add(s, half); r = Sqrt(e); n = Div(d, r); t = Mul(n, v); y = Add(t, v)",
+        "Cast LayerNormalization",
+    ),
 ];
 
 /// The rewrite, and nodes that come close to its pattern but that the runtime leaves.
