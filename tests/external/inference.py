@@ -47,7 +47,7 @@ TENSOR = re.compile(r"(\w+)(?:\[(.*?)\])?(?:\{(.*)\})?")
 def runtime_view(model, level):
     """The runtime's operators and the sizes that it knows; None if it refuses the model."""
     try:
-        nodes, shapes = upstream.runtime_view(model.SerializeToString(), level)
+        nodes, shapes = upstream.runtime_view(model.SerializeToString(), level, inserted_casts=False)
     except Exception:  # the runtime's exceptions share no base class
         return None
     return Counter(operator for _, _, operator in nodes.elements()), shapes
@@ -200,8 +200,7 @@ def difference(model, ops, shapes):
         )
     our_ops = Counter(node["op_type"] for node in ours["nodes"])
     # The runtime merges the casts that it puts around float16 nodes with the model's own.
-    elems = [value.type.tensor_type.elem_type for value in model.graph.input]
-    if TensorProto.FLOAT16 in elems + [tensor.data_type for tensor in model.graph.initializer]:
+    if any(value.type.tensor_type.elem_type == TensorProto.FLOAT16 for value in model.graph.input):
         del ops["Cast"], our_ops["Cast"]
     if our_ops != ops:
         return f"lacks {dict(ops - our_ops)}, has extra {dict(our_ops - ops)}"

@@ -52,7 +52,7 @@ def written_operators(model: onnx.ModelProto) -> list[tuple[str, int, str]]:
     return sorted((domain, opsets[domain], op) for domain, op in used)
 
 
-def runtime_view(model: Path | bytes, level: str) -> tuple[Counter, dict[str, Shape]]:
+def runtime_view(model: Path | bytes, level: str, inserted_casts: bool = True) -> tuple[Counter, dict[str, Shape]]:
     """Node counts by (domain, since_version, op), and every shape, as the runtime holds them after optimising."""
     with tempfile.TemporaryDirectory() as folder:
         session(model, level, Path(folder) / "m.ort")
@@ -66,7 +66,8 @@ def runtime_view(model: Path | bytes, level: str) -> tuple[Counter, dict[str, Sh
             if shapes.get(name) is None:
                 shapes[name] = shape
         for node in map(graph.Nodes, range(graph.NodesLength())):
-            nodes[node.Domain().decode() or "ai.onnx", node.SinceVersion(), node.OpType().decode()] += 1
+            if inserted_casts or not (node.Name() or b"").startswith(b"InsertedPrecisionFreeCast"):
+                nodes[node.Domain().decode() or "ai.onnx", node.SinceVersion(), node.OpType().decode()] += 1
             pending += [a.G() for a in map(node.Attributes, range(node.AttributesLength())) if a.G()]
     return nodes, shapes
 
