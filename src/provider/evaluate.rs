@@ -5,6 +5,7 @@ use std::fmt;
 use super::condition::{Clause, Condition, Measure, Operands, Property, Side, State, Test};
 use super::layout::{Layout, Operand, OperandTable};
 use crate::catalog::Op;
+use crate::infer;
 use crate::ir::{AttrValue, Dim, ElemType, Model, Name, Node, NodeId, Role};
 
 /// The defaults of the attributes that conditions test, where leaving one out could be taken to mean something else.
@@ -226,7 +227,7 @@ impl<'s, 'a> Site<'s, 'a> {
             Property::Sizes => Some(Finding::all(ty.shape()?.iter().map(size))),
             Property::Size(axis) => {
                 let shape = ty.shape()?;
-                Some(axis_index(axis.into(), shape.len()).map_or(Finding::Moot, |axis| size(&shape[axis])))
+                Some(infer::position(axis.into(), shape.len()).map_or(Finding::Moot, |axis| size(&shape[axis])))
             }
             Property::Values => values(operand.value),
             Property::Scale => parameter(SCALE_INPUT).map_or(Some(Finding::Moot), values),
@@ -254,11 +255,6 @@ impl<'s, 'a> Site<'s, 'a> {
         let default = || DEFAULTS.iter().find(|row| row.0 == self.node.op && row.1 == name).map(|row| row.2);
         self.node.attr(name).or_else(|| default().filter(|_| !first_resize()))
     }
-}
-
-/// An axis that may count from the end, as an index into a shape.
-pub(super) fn axis_index(axis: i64, rank: usize) -> Option<usize> {
-    usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }).ok().filter(|&index| index < rank)
 }
 
 impl Test {

@@ -4,7 +4,8 @@ mod fusions;
 mod resize;
 
 use super::CauseKind;
-use super::evaluate::{Site, axis_index};
+use super::evaluate::Site;
+use crate::infer::position;
 use crate::ir::{Dim, Ints};
 
 #[derive(Debug)]
@@ -221,7 +222,7 @@ fn pads_last_two_axes(site: &Site) -> Option<bool> {
         Some(_) => site.values(3)?.iter().map(|&axis| axis as i64).collect(),
         None => (0..rank as i64).collect(),
     };
-    let unpadded = |(&axis, &pad): (&i64, &f64)| Some(pad == 0.0 || axis_index(axis, rank)? + 2 >= rank);
+    let unpadded = |(&axis, &pad): (&i64, &f64)| Some(pad == 0.0 || position(axis, rank)? + 2 >= rank);
     // The pads before each axis come first, and then those after it.
     all(axes.iter().cycle().zip(pads).map(unpadded))
 }
@@ -235,6 +236,6 @@ fn splits_evenly(site: &Site) -> Option<bool> {
         return Some(all_equal(parts));
     }
     let shape = site.shape(0)?;
-    let size = shape[axis_index(site.node.int("axis").unwrap_or(0), shape.len())?].known()?;
+    let size = shape[position(site.node.int("axis").unwrap_or(0), shape.len())?].known()?;
     Some(size.checked_rem(site.outputs().len() as i64)? == 0)
 }

@@ -3,8 +3,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::all;
+use crate::infer::position;
 use crate::ir::Ints;
-use crate::provider::evaluate::{RESIZE_REDESIGN, Site, axis_index};
+use crate::provider::evaluate::{RESIZE_REDESIGN, Site};
 
 /// The factor for each axis of the input, where it is known.
 fn factors(site: &Site) -> Option<SmallVec<[Option<f64>; 5]>> {
@@ -16,7 +17,7 @@ fn factors(site: &Site) -> Option<SmallVec<[Option<f64>; 5]>> {
     let axes = site.node.ints("axes").map_or_else(|| (0..shape.len() as i64).collect(), Ints::from);
     let mut factors: SmallVec<_> = smallvec![Some(1.0); shape.len()];
     for (&axis, &number) in axes.iter().zip(given) {
-        let axis = axis_index(axis, shape.len())?;
+        let axis = position(axis, shape.len())?;
         factors[axis] = if by_sizes { shape[axis].known().map(|size| number / size as f64) } else { Some(number) };
     }
     Some(factors)
