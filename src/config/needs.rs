@@ -146,6 +146,25 @@ impl Needs {
         self
     }
 
+    /// What a build needs to serve both forms of one model.
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        let mut collector = Collector::default();
+        for Group { origin, domain, opset, operators } in self.groups.into_iter().chain(other.groups) {
+            collector.groups.entry((origin, domain, opset)).or_default().extend(operators);
+        }
+        collector.warnings.extend(self.warnings.into_iter().chain(other.warnings));
+        for used in other.types {
+            match self.types.iter_mut().find(|mine| mine.domain == used.domain && mine.operator == used.operator) {
+                Some(mine) => {
+                    mine.seen.add_seen(&used.seen);
+                    mine.complete &= used.complete;
+                }
+                None => self.types.push(used),
+            }
+        }
+        collector.finish(self.types)
+    }
+
     /// Turns the needs of a converted model into those of the ONNX model that it was made from.
     pub(crate) fn of_conversion(mut self) -> Self {
         for group in self.groups.iter_mut().filter(|group| group.origin == Origin::Written) {

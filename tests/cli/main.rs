@@ -2,16 +2,21 @@
 
 mod audit;
 mod config;
+mod discovery;
 mod extract;
 mod harness;
 mod history;
 mod hostile;
 mod inspect;
+mod merged_fields;
 mod nightly;
 #[path = "../support/onnx_text.rs"]
 mod onnx_text;
 mod ort_format;
+mod platforms;
 mod reference;
 mod report;
 mod scan;
+mod sizes;
+mod type_lists;
 mod usability;

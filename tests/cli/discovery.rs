@@ -1,0 +1,1 @@
+//! Which files a search finds, and their names.

@@ -1,0 +1,1 @@
+//! Protobuf message fields that occur more than once.

@@ -1,0 +1,1 @@
+//! Configs that hold on Arm as on x86-64.

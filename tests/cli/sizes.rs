@@ -1,0 +1,1 @@
+//! Sizes given with `--dim` and `--input-shape`.

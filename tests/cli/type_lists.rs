@@ -1,0 +1,1 @@
+//! Type lists, written and checked.
