@@ -3,6 +3,7 @@
 //! The list is complete before analysis starts. That takes a few microseconds a file, and in return the progress bar
 //! knows its total, big models start first, and an empty search is an error before anything is written.
 
+mod names;
 mod passed_over;
 mod roots;
 #[cfg(test)]
@@ -15,10 +16,14 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
+use self::names::joined;
 pub(crate) use self::passed_over::PassedOver;
 use super::globs::{GlobError, Globs, Selection};
 use super::stamp::Stamp;
-use crate::text;
+
+/// Their files only look like models. git-annex keeps the targets of its links in the first, and a Hugging Face cache
+/// marks with an empty file in the second each name that a repository does not have.
+const BOOKKEEPING_FOLDERS: [&str; 2] = [".git", ".no_exist"];
 
 /// Which model formats a search takes, going by file extension.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,7 +54,7 @@ pub(crate) struct ModelPath {
     pub(crate) name: String,
     /// `None` if the file cannot be reached; opening it tells why.
     pub(crate) stamp: Option<Stamp>,
-    /// Set for a folder that cannot be listed. It may hide models, so it counts as a file that failed.
+    /// Set for a folder that cannot be listed, or a link to nothing. It may hide models, so it counts as a file that failed.
     pub(crate) unlisted: Option<String>,
 }
 
@@ -65,6 +70,17 @@ pub(crate) struct Found {
     /// Sorted by name, and never empty.
     pub(crate) files: Vec<ModelPath>,
     pub(crate) passed_over: PassedOver,
+    /// About the globs that had no effect.
+    idle_globs: Vec<String>,
+}
+
+impl Found {
+    /// What the user should know of the search: files that may hide models, and globs that had no effect.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the commands do not print them yet"))]
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let hidden = self.passed_over.suspicious().map(|passed_over| passed_over.to_string());
+        hidden.into_iter().chain(self.idle_globs.iter().cloned()).collect()
+    }
 }
 
 /// Why a search gave no models.
@@ -91,6 +107,7 @@ impl Search {
             selection: Selection { include: Globs::new(&self.include)?, exclude: Globs::new(&self.exclude)? },
             searched: FxHashSet::default(),
             linked_folders: BTreeSet::new(),
+            left_out: Vec::new(),
             found: Found::default(),
         };
         let (folders, files): (Vec<_>, Vec<_>) =
@@ -109,6 +126,8 @@ impl Search {
             return Err(self.nothing_found(found.passed_over));
         }
         found.files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let seen = found.files.iter().map(|file| &file.name).chain(&walk.left_out);
+        found.idle_globs = walk.selection.idle_globs(seen.map(String::as_str));
         Ok(found)
     }
 
@@ -160,6 +179,8 @@ struct Walk {
     searched: FxHashSet<PathBuf>,
     /// Links to folders, by name. They wait until the real folders are done.
     linked_folders: BTreeSet<(String, PathBuf)>,
+    /// The models and folders that the globs left out, named as [`Globs::matches`] takes them.
+    left_out: Vec<String>,
     found: Found,
 }
 
@@ -172,7 +193,14 @@ impl Walk {
             let relative = path.strip_prefix(top).unwrap_or(path);
             let name = joined(prefix, relative);
             match &entry {
-                Err(error) => self.unlisted(path, name, error),
+                Err(error) => {
+                    let cause = error.io_error().map_or_else(|| error.to_string(), io::Error::to_string);
+                    self.unlisted(
+                        path,
+                        name,
+                        format!("cannot list this folder: {cause}; make it readable, or exclude it"),
+                    );
+                }
                 Ok(entry) if entry.depth() == 0 || entry.file_type().is_dir() => {
                     if !self.enters(&name, real_top.join(relative)) {
                         entries.skip_current_dir();
@@ -185,22 +213,28 @@ impl Walk {
     }
 
     fn enters(&mut self, name: &str, real_path: PathBuf) -> bool {
-        // git-annex keeps the targets of its links here, under names that end as the links' do.
-        if name.rsplit('/').next() == Some(".git") {
-            return false;
-        }
-        if !name.is_empty() && self.selection.exclude.matches(name) {
+        let is_bookkeeping = name.rsplit('/').next().is_some_and(|last| BOOKKEEPING_FOLDERS.contains(&last));
+        !is_bookkeeping && !self.excludes_folder(name) && self.searched.insert(real_path)
+    }
+
+    fn excludes_folder(&mut self, name: &str) -> bool {
+        let folder = format!("{name}/");
+        let is_excluded = self.selection.exclude.matches(&folder);
+        if is_excluded {
             self.found.passed_over.excluded_folders += 1;
-            return false;
+            self.left_out.push(folder);
         }
-        self.searched.insert(real_path)
+        is_excluded
     }
 
     fn link(&mut self, path: &Path, name: String) {
         let kind = Kind::of(&name);
         match path.metadata() {
             Ok(target) if target.is_dir() => drop(self.linked_folders.insert((name, path.to_owned()))),
-            Err(_) if kind == Kind::Other => self.found.passed_over.broken_links += 1,
+            // Whatever its name, it may stand for a folder that is not mounted.
+            Err(error) if matches!(kind, Kind::Other | Kind::Archive) => {
+                self.unlisted(path, name, format!("broken link: {error}; restore its target, or exclude it"));
+            }
             _ => self.file(path, kind, name),
         }
     }
@@ -209,9 +243,9 @@ impl Walk {
     fn named_file(&mut self, root: roots::Root) {
         let in_searched_folder = root.real_path.parent().is_some_and(|folder| self.searched.contains(folder));
         match Kind::of(&root.name) {
-            Kind::Other => self.file(&root.path, Kind::Model(self.formats), root.name),
+            Kind::Other if root.path.exists() => self.file(&root.path, Kind::Model(self.formats), root.name),
             _ if in_searched_folder => {}
-            kind => self.file(&root.path, kind, root.name),
+            _ => self.link(&root.path, root.name),
         }
     }
 
@@ -223,7 +257,10 @@ impl Walk {
             Kind::Other => passed_over.other_files += 1,
             Kind::Model(Formats::Onnx) if self.formats == Formats::Ort => passed_over.onnx_files += 1,
             Kind::Model(Formats::Ort) if self.formats == Formats::Onnx => passed_over.ort_files += 1,
-            _ if !self.selection.takes(&name) => passed_over.filtered += 1,
+            _ if !self.selection.takes(&name) => {
+                passed_over.filtered += 1;
+                self.left_out.push(name);
+            }
             Kind::Model(_) => {
                 self.found.files.push(ModelPath {
                     path: path.to_owned(),
@@ -235,24 +272,10 @@ impl Walk {
         }
     }
 
-    fn unlisted(&mut self, path: &Path, name: String, error: &walkdir::Error) {
-        let cause = error.io_error().map_or_else(|| error.to_string(), io::Error::to_string);
-        let unlisted = Some(format!("cannot list this folder: {cause}; make it readable, or exclude it"));
-        if name.is_empty() || !self.selection.exclude.matches(&name) {
+    fn unlisted(&mut self, path: &Path, name: String, cause: String) {
+        if !self.excludes_folder(&name) {
             let name = if name.is_empty() { ".".into() } else { name };
-            self.found.files.push(ModelPath { path: path.to_owned(), name, stamp: None, unlisted });
+            self.found.files.push(ModelPath { path: path.to_owned(), name, stamp: None, unlisted: Some(cause) });
         }
     }
-}
-
-/// `prefix` and the parts of `relative`, joined by forward slashes.
-fn joined(prefix: &str, relative: &Path) -> String {
-    let mut name = prefix.to_owned();
-    for part in relative {
-        if !name.is_empty() && !name.ends_with('/') {
-            name.push('/');
-        }
-        name.push_str(&text::from_bytes(part.as_encoded_bytes()));
-    }
-    name
 }

@@ -15,8 +15,6 @@ pub(crate) struct PassedOver {
     /// Models that the globs left out.
     pub(crate) filtered: usize,
     pub(crate) excluded_folders: usize,
-    /// Links to nothing that are not named as models. One may stand for a folder that is not mounted.
-    pub(crate) broken_links: usize,
     pub(crate) sidecars: usize,
     pub(crate) other_files: usize,
 }
@@ -24,8 +22,7 @@ pub(crate) struct PassedOver {
 impl PassedOver {
     /// Only the kinds that may hide models without the user having asked for that, if there are any.
     pub(crate) fn suspicious(self) -> Option<Self> {
-        let Self { archives, broken_links, .. } = self;
-        (archives + broken_links > 0).then(|| Self { archives, broken_links, ..Self::default() })
+        (self.archives > 0).then(|| Self { archives: self.archives, ..Self::default() })
     }
 }
 
@@ -37,7 +34,6 @@ impl fmt::Display for PassedOver {
             (self.archives, "archive", " (unpack archives first)"),
             (self.filtered, "model", " that the include and exclude globs leave out"),
             (self.excluded_folders, "excluded folder", ""),
-            (self.broken_links, "broken link", ""),
             (self.sidecars, "macOS `._*` file", ""),
             (self.other_files, "other file", ""),
         ];

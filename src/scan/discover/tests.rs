@@ -53,6 +53,21 @@ fn exclusion_wins_over_inclusion() {
 }
 
 #[test]
+fn only_the_globs_without_effect_are_warned_of() {
+    let zoo = tree(&["app/a.onnx", "app/b.onnx", "app/notes.txt", "old/c.onnx"]);
+    let warnings = |include: &str, exclude: &str| {
+        let [include, exclude] = [include, exclude].map(|globs| globs.split_whitespace().map(Into::into).collect());
+        Search { include, exclude, ..search(&zoo, &[""]) }.find().unwrap().warnings()
+    };
+    assert_eq!(warnings("app *.onnx", "old/ ?.onnx b.* !a.onnx"), [""; 0]);
+    assert_eq!(
+        warnings("app *.txt", "odl"),
+        ["the include glob `*.txt` matches no model", "the exclude glob `odl` matches no model"]
+    );
+    assert!(warnings("", "old !old/c.onnx")[0].starts_with("the exclude glob `!old/c.onnx` takes no model back"));
+}
+
+#[test]
 fn finding_nothing_says_what_was_passed_over() {
     let zoo = tree(&["pack.tar.gz", "notes.txt"]);
     let error = search(&zoo, &[""]).find().unwrap_err().to_string();
@@ -76,7 +91,7 @@ fn links_are_followed_without_looping_or_counting_a_folder_twice() {
         std::os::unix::fs::symlink(target, zoo.path().join(link)).unwrap();
     }
     for top in ["zoo", "alias"] {
-        assert_eq!(names(&search(&zoo, &[top])), ["gone.onnx", "shared/n.onnx", "v3/m.onnx"]);
+        assert_eq!(names(&search(&zoo, &[top])), ["gone.onnx", "mount", "shared/n.onnx", "v3/m.onnx"]);
     }
-    assert_eq!(search(&zoo, &["zoo"]).find().unwrap().passed_over.broken_links, 1);
+    assert_eq!(names(&search(&zoo, &["zoo", "zoo/mount"])).iter().filter(|name| name.ends_with("mount")).count(), 1);
 }
