@@ -2,6 +2,11 @@
 //!
 //! Generated decoders allocate for each node and name, and decode packed weights. This walk hands out slices and
 //! steps over a field without touching its bytes, which is what keeps weights off the disk and out of memory.
+//!
+//! A field that does not repeat may still occur several times, as when a note is appended to a file. Of numbers and
+//! strings the last holds, but messages merge: see [`Pieces`].
+
+use smallvec::SmallVec;
 
 /// The messages of `proto/onnx.proto`, for what is decoded whole or written.
 #[allow(dead_code, clippy::enum_variant_names, reason = "generated")]
@@ -30,6 +35,24 @@ pub(crate) enum Payload<'a> {
     /// A string, a message or a packed list.
     Bytes(&'a [u8]),
     Fixed32(u32),
+}
+
+/// The occurrences of a message in a field that does not repeat; nearly always there is one. The message has the fields
+/// of them all, in order. They are not joined, since they may hold weights.
+pub(crate) type Pieces<'a> = SmallVec<[&'a [u8]; 1]>;
+
+/// The pieces of the message in one field of `parent`; none if it is absent.
+pub(crate) fn pieces<'a>(parent: &[&'a [u8]], wanted: u32) -> Result<Pieces<'a>, WireError> {
+    let mut found = Pieces::new();
+    for piece in parent {
+        for field in Fields::of(piece) {
+            match field? {
+                (number, Payload::Bytes(bytes)) if number == wanted => found.push(bytes),
+                _ => {}
+            }
+        }
+    }
+    Ok(found)
 }
 
 /// A key and a length or a number: two varints.

@@ -51,6 +51,11 @@ pub(super) enum Fault {
          keep the weights beside the model, under a relative location"
     )]
     EscapingLocation(String),
+    #[error(
+        "the side file {path} is linked to {target}, outside the model's folder, where the runtime would not read it \
+         either; move or copy the weights beside the model"
+    )]
+    EscapingLink { path: PathBuf, target: PathBuf },
     #[error("the part needs the weights in {path}: {cause}; put the model's side file there")]
     SideFile { path: PathBuf, cause: String },
     #[error("{0} is the source model or holds its weights; write to another path")]

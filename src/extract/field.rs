@@ -5,7 +5,7 @@ use crate::load::MAX_DEPTH;
 /// A subgraph is three messages down, through a node and an attribute; a sparse tensor is two more.
 pub(super) const MAX_MESSAGE_DEPTH: usize = 3 * (MAX_DEPTH + 2);
 
-/// The kinds of message that can hold a tensor or a call of a function.
+/// The kinds of message that can hold a tensor, a declared shape or a call of a function.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Message {
     Model,
@@ -15,6 +15,7 @@ pub(super) enum Message {
     Attribute,
     Sparse,
     Tensor,
+    ValueInfo,
 }
 
 impl Message {
@@ -30,8 +31,19 @@ impl Message {
             (Attribute, attribute::SPARSE_TENSOR | attribute::SPARSE_TENSORS) => Sparse,
             (Graph, graph::INITIALIZER) | (Sparse, sparse::VALUES | sparse::INDICES) => Tensor,
             (Attribute, attribute::TENSOR | attribute::TENSORS) => Tensor,
+            (Graph, graph::INPUT | graph::OUTPUT | graph::VALUE_INFO) | (Function, function::VALUE_INFO) => ValueInfo,
             _ => return None,
         })
+    }
+
+    /// Whether the child in this field does not repeat, so that its occurrences are pieces of one message.
+    pub fn merges(self, number: u32) -> bool {
+        match self {
+            Self::Model => number == model::GRAPH,
+            Self::Attribute => matches!(number, attribute::TENSOR | attribute::GRAPH | attribute::SPARSE_TENSOR),
+            Self::Sparse => matches!(number, sparse::VALUES | sparse::INDICES),
+            _ => false,
+        }
     }
 }
 
@@ -74,6 +86,7 @@ pub(super) mod function {
     pub const NODE: u32 = 7;
     pub const DOMAIN: u32 = 10;
     pub const DEFAULT_ATTRIBUTE: u32 = 11;
+    pub const VALUE_INFO: u32 = 12;
     pub const OVERLOAD: u32 = 13;
 }
 

@@ -24,6 +24,7 @@ mod side_file;
 mod skeleton;
 mod source;
 mod splice;
+mod stale;
 mod types;
 mod walk;
 
@@ -145,7 +146,13 @@ pub fn extract(model: impl AsRef<Path>, out: impl AsRef<Path>, cut: &Cut) -> Res
             inputs: names(&part.inputs),
             outputs: names(&part.outputs),
             side_file,
-            warnings: model.warnings().iter().cloned().chain(warning).collect(),
+            warnings: model
+                .warnings()
+                .iter()
+                .cloned()
+                .chain(warning)
+                .chain(types::rank_advice(model, part.boundary()))
+                .collect(),
         })
     };
     Source::with(model.as_ref(), &cut.typing, job).map_err(|fault| fault.of(model.as_ref()))
@@ -154,7 +161,7 @@ pub fn extract(model: impl AsRef<Path>, out: impl AsRef<Path>, cut: &Cut) -> Res
 /// Writes each partition of the model as written, under the first target of `judge`, into the folder `out`.
 pub(crate) fn extract_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge) -> Result<Index, Error> {
     let job = |source: &mut Source| {
-        let placed = judge.place(&source.model, 0)?;
+        let placed = judge.place(source.as_declared(), 0)?;
         Index::new(model, &judge.targets()[0]).write(source, placed.partitions(), out)
     };
     Source::with(model, typing, job).map_err(|fault| fault.of(model))

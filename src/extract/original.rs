@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::field::{annotation, attribute, entry, function, graph, model, node, sparse, tensor, value_info};
 use super::names::values_of;
-use super::walk::{Field, fields, repeated, single};
+use super::walk::{Field, fields, merged_fields, occurrences, repeated, single};
 use crate::ir::{GraphId, Model, Name, NodeId, Opsets, Type, ValueId};
+use crate::wire::Pieces;
 
 /// Domain, name and overload.
 pub(super) type FunctionKey<'a> = [&'a [u8]; 3];
@@ -21,6 +22,8 @@ pub(super) struct Original<'a> {
     pub nodes: Vec<(usize, &'a [u8])>,
     /// By [`ValueId::index`].
     pub values: Vec<OriginalValue<'a>>,
+    /// The value that each `ValueInfoProto` of its own graph is about, by the address of the message.
+    pub declarations: FxHashMap<*const u8, ValueId>,
     /// The names of the values of all graphs.
     pub names: FxHashSet<Name<'a>>,
 }
@@ -50,12 +53,13 @@ impl<'a> Original<'a> {
             functions: repeated(bytes, model::FUNCTION).map(|encoded| (key(encoded), encoded)).collect(),
             nodes: vec![Default::default(); decoded.node_limit()],
             values: vec![OriginalValue::default(); decoded.value_limit()],
+            declarations: FxHashMap::default(),
             names: FxHashSet::default(),
         };
-        let (mut pending, mut placed) = (vec![(GraphId::MAIN, single(bytes, model::GRAPH))], 0);
-        while let Some((graph, encoded)) = pending.pop() {
-            original.index_values(decoded, graph, encoded);
-            let nodes: Vec<_> = repeated(encoded, graph::NODE).collect();
+        let (mut pending, mut placed) = (vec![(GraphId::MAIN, occurrences(&[bytes], model::GRAPH))], 0);
+        while let Some((graph, pieces)) = pending.pop() {
+            original.index_values(decoded, graph, &pieces);
+            let nodes = occurrences(&pieces, graph::NODE);
             for &node in decoded[graph].nodes() {
                 let encoded = nodes.get(decoded[node].position as usize).copied().unwrap_or_default();
                 original.nodes[node.index()] = (placed, encoded);
@@ -68,16 +72,18 @@ impl<'a> Original<'a> {
         original
     }
 
-    fn index_values(&mut self, decoded: &Model<'a>, graph: GraphId, encoded: &'a [u8]) {
+    fn index_values(&mut self, decoded: &Model<'a>, graph: GraphId, pieces: &[&'a [u8]]) {
         let by_name: FxHashMap<_, _> = values_of(decoded, graph).map(|value| (decoded[value].name, value)).collect();
         let find = |name: &[u8]| by_name.get(&Name(name)).copied();
         self.names.extend(by_name.keys());
-        for field in fields(encoded).flatten() {
+        for field in merged_fields(pieces).flatten() {
             let contents = field.bytes().unwrap_or_default();
             let name = match field.number {
                 graph::NODE => continue,
                 graph::INITIALIZER => single(contents, tensor::NAME),
-                graph::SPARSE_INITIALIZER => single(single(contents, sparse::VALUES), tensor::NAME),
+                graph::SPARSE_INITIALIZER => {
+                    occurrences(&occurrences(&[contents], sparse::VALUES), tensor::NAME).pop().unwrap_or_default()
+                }
                 graph::INPUT | graph::OUTPUT | graph::VALUE_INFO => single(contents, value_info::NAME),
                 graph::ANNOTATION => single(contents, annotation::TENSOR_NAME),
                 _ => {
@@ -93,9 +99,13 @@ impl<'a> Original<'a> {
                     let parameters = repeated(contents, annotation::PARAMETER).map(|pair| single(pair, entry::VALUE));
                     value.annotations.push((field, parameters.filter_map(find).collect()));
                 }
-                // Of several declarations, that as an input holds, and then that as an output.
-                _ if value.info.is_some_and(|earlier| earlier.number < field.number) => {}
-                _ => (value.info, value.declared) = (Some(field), Some(decoded[id].ty)),
+                _ => {
+                    self.declarations.insert(contents.as_ptr(), id);
+                    // Of several declarations, that as an input holds, and then that as an output.
+                    if value.info.is_none_or(|earlier| earlier.number >= field.number) {
+                        (value.info, value.declared) = (Some(field), Some(decoded[id].ty));
+                    }
+                }
             }
         }
     }
@@ -111,13 +121,14 @@ pub(super) fn callee(encoded: &[u8]) -> FunctionKey<'_> {
 }
 
 /// Pairs a node's subgraphs with their bytes.
-fn subgraphs<'a>(decoded: &Model<'a>, node: NodeId, encoded: &'a [u8]) -> Vec<(GraphId, &'a [u8])> {
+fn subgraphs<'a>(decoded: &Model<'a>, node: NodeId, encoded: &'a [u8]) -> Vec<(GraphId, Pieces<'a>)> {
     let by_name: FxHashMap<_, _> =
         repeated(encoded, node::ATTRIBUTE).map(|attr| (Name(single(attr, attribute::NAME)), attr)).collect();
     let mut found = Vec::new();
     for attr in decoded[node].attrs {
         let encoded = by_name.get(&attr.name).copied().unwrap_or_default();
-        let graphs = repeated(encoded, attribute::GRAPH).last().into_iter().chain(repeated(encoded, attribute::GRAPHS));
+        let only = Some(occurrences(&[encoded], attribute::GRAPH)).filter(|pieces| !pieces.is_empty());
+        let graphs = only.into_iter().chain(repeated(encoded, attribute::GRAPHS).map(|graph| [graph].into()));
         found.extend(attr.value.graphs().iter().copied().zip(graphs));
     }
     found

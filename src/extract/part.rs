@@ -105,6 +105,11 @@ impl Part {
         missing
     }
 
+    /// Its inputs, and then its outputs.
+    pub fn boundary(&self) -> impl Iterator<Item = ValueId> {
+        self.inputs.iter().chain(&self.outputs).copied()
+    }
+
     /// A warning if some nodes do not contribute to the outputs.
     pub fn idle_nodes(&self, model: &Model) -> Option<String> {
         let needed = Self::between(model, &self.inputs, &self.outputs).ok()?.nodes;

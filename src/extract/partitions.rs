@@ -10,6 +10,7 @@ use super::error::Fault;
 use super::names::place_of;
 use super::part::Part;
 use super::source::Source;
+use super::types;
 use crate::files::STAGED_PREFIX;
 use crate::ir::{GraphId, Model, NodeId, ValueId};
 use crate::provider::Target;
@@ -69,15 +70,18 @@ impl Index {
         let scratch =
             tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(nearest).map_err(Fault::writing(out))?;
         let digits = partitions.len().to_string().len();
+        let mut boundaries = Vec::new();
         for (number, nodes) in (1..).zip(partitions) {
             let (part, file) = (Part::partition(&source.model, nodes), format!("{FILE_PREFIX}{number:0digits$}.onnx"));
             let side_file = source.write(&part, &scratch.path().join(&file))?.map(|path| file_name(&path));
             self.partitions.push(Entry::new(&source.model, nodes, &part, file, side_file));
+            boundaries.extend(part.boundary());
         }
         let json = serde_json::to_string_pretty(&self).map_err(|error| Fault::writing(out)(error.into()))?;
         fs::write(scratch.path().join(INDEX), json + "\n").map_err(Fault::writing(out))?;
         self.move_in(source, scratch.path(), out, earlier.as_ref())?;
         self.warnings = source.model.warnings().to_vec();
+        self.warnings.extend(types::rank_advice(&source.model, boundaries.into_iter()));
         Ok(self)
     }
 

@@ -5,12 +5,12 @@ use std::io::{self, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::Fault;
 use super::field::{entry, tensor};
 use super::rope::{Rope, copy_range};
-use super::walk::{Field, fields, repeated, single};
+use super::walk::{Field, merged_fields, occurrences, single};
 use crate::ir::ElemType;
 use crate::load::LoadError;
 use crate::text;
@@ -35,6 +35,8 @@ pub(super) struct SideFile {
     /// Where each stretch starts in the new file. Tensors that share one go on sharing it.
     offsets: FxHashMap<Stretch, u64>,
     length: u64,
+    /// The source's side files that are known not to lead elsewhere.
+    confined: FxHashSet<PathBuf>,
 }
 
 impl SideFile {
@@ -44,6 +46,7 @@ impl SideFile {
             path: out.with_added_extension("data"),
             offsets: FxHashMap::default(),
             length: 0,
+            confined: FxHashSet::default(),
         }
     }
 
@@ -56,12 +59,13 @@ impl SideFile {
     }
 
     /// An external `TensorProto` pointed at its place in this file; `None` for a tensor that is not external.
-    pub fn adopt<'a>(&mut self, encoded: &'a [u8]) -> Result<Option<Rope<'a>>, Fault> {
-        let data_location = fields(encoded).flatten().filter(|field| field.number == tensor::DATA_LOCATION).last();
+    pub fn adopt<'a>(&mut self, pieces: &[&'a [u8]]) -> Result<Option<Rope<'a>>, Fault> {
+        let data_location =
+            merged_fields(pieces).flatten().filter(|field| field.number == tensor::DATA_LOCATION).last();
         if data_location.is_none_or(|field| field.payload != EXTERNAL) {
             return Ok(None);
         }
-        let stretch = self.locate(encoded)?;
+        let stretch = self.locate(pieces)?;
         let length = stretch.1.end - stretch.1.start;
         let offset = *self.offsets.entry(stretch).or_insert_with(|| {
             let alignment = if length < LEAST_PAGE_ALIGNED_BYTES { ELEMENT_ALIGNMENT } else { PAGE_ALIGNMENT };
@@ -70,7 +74,7 @@ impl SideFile {
             offset
         });
         let mut moved = Rope::default();
-        for field in fields(encoded) {
+        for field in merged_fields(pieces) {
             moved.push(Some(field?).filter(|&field| !describes_old_file(field)).map_or(&[][..], |field| field.whole));
         }
         let location = self.path.file_name().unwrap_or_default().as_encoded_bytes().to_vec();
@@ -84,12 +88,12 @@ impl SideFile {
         Ok(Some(moved))
     }
 
-    fn locate(&self, encoded: &[u8]) -> Result<Stretch, Fault> {
-        let name = text::from_bytes(single(encoded, tensor::NAME));
+    fn locate(&mut self, pieces: &[&[u8]]) -> Result<Stretch, Fault> {
+        let name = text::from_bytes(occurrences(pieces, tensor::NAME).pop().unwrap_or_default());
+        let pairs = occurrences(pieces, tensor::EXTERNAL_DATA);
         let lookup = |key: &str| {
-            let pairs =
-                repeated(encoded, tensor::EXTERNAL_DATA).filter(|pair| single(pair, entry::KEY) == key.as_bytes());
-            pairs.last().map(|pair| text::from_bytes(single(pair, entry::VALUE)))
+            let pair = pairs.iter().rfind(|pair| single(pair, entry::KEY) == key.as_bytes());
+            pair.map(|pair| text::from_bytes(single(pair, entry::VALUE)))
         };
         let invalid = |key| LoadError::Invalid(format!("the external tensor \"{name}\" has no valid {key}"));
         let number = |key| lookup(key).map_or(Ok(0), |digits| digits.trim().parse::<u64>().map_err(|_| invalid(key)));
@@ -100,9 +104,15 @@ impl SideFile {
         if !metadata.is_file() {
             return Err(unusable("it is not a regular file".to_owned()));
         }
+        if !self.confined.contains(&path) {
+            if let Some(target) = leads_elsewhere(&self.model, &path).map_err(|error| unusable(error.to_string()))? {
+                return Err(Fault::EscapingLink { path, target });
+            }
+            self.confined.insert(path.clone());
+        }
         let (start, size) = (number("offset")?, metadata.len());
         let length = match number("length")? {
-            0 => byte_count(encoded).unwrap_or(size.saturating_sub(start)),
+            0 => byte_count(pieces).unwrap_or(size.saturating_sub(start)),
             length => length,
         };
         match start.checked_add(length).filter(|&end| end <= size) {
@@ -135,9 +145,9 @@ fn describes_old_file(field: Field) -> bool {
 }
 
 /// The size of a tensor's elements, which the runtime reads where no length is given.
-fn byte_count(encoded: &[u8]) -> Option<u64> {
+fn byte_count(pieces: &[&[u8]]) -> Option<u64> {
     let (mut elements, mut bits) = (Some(1_u64), None);
-    for field in fields(encoded).flatten() {
+    for field in merged_fields(pieces).flatten() {
         let multiply = |size: i64| elements = elements.and_then(|count| count.checked_mul(size.try_into().ok()?));
         match (field.number, field.payload) {
             (tensor::DIMS, sizes) => sizes.each_int(multiply).ok()?,
@@ -148,19 +158,30 @@ fn byte_count(encoded: &[u8]) -> Option<u64> {
     Some(elements?.checked_mul(bits? as u64)?.div_ceil(u8::BITS.into()))
 }
 
+/// The real path of a side file, if links take it out of the model's folder. As in the runtime, it may also be in the
+/// folder of a linked model's target, which is how a Hugging Face cache keeps both.
+fn leads_elsewhere(model: &Path, side_file: &Path) -> io::Result<Option<PathBuf>> {
+    let real = side_file.canonicalize()?;
+    let (folder, real_model) = (model.with_file_name(".").canonicalize()?, model.canonicalize()?);
+    let is_inside = real.starts_with(folder) || real_model.parent().is_some_and(|folder| real.starts_with(folder));
+    Ok((!is_inside).then_some(real))
+}
+
 /// The path of an external location; `None` if it is absolute or climbs out of the model's folder, on any platform.
 pub(super) fn beside(model: &Path, location: &str) -> Option<PathBuf> {
     let has_drive = location.get(1..2) == Some(":");
     if location.starts_with(['/', '\\']) || has_drive {
         return None;
     }
-    let mut steps = Vec::new();
+    let (mut steps, mut depth) = (Vec::new(), 0_usize);
     for step in location.split(['/', '\\']) {
         match step {
-            "" | "." => {}
-            ".." => _ = steps.pop()?,
-            _ => steps.push(step),
+            "" | "." => continue,
+            ".." => depth = depth.checked_sub(1)?,
+            _ => depth += 1,
         }
+        // A `..` is kept, because after a linked folder it does not lead back.
+        steps.push(step);
     }
     Some(model.with_file_name(steps.join("/")))
 }

@@ -12,6 +12,7 @@ use super::part::Part;
 use super::side_file::beside;
 use super::skeleton::Skeleton;
 use super::splice::{Draft, Splicer};
+use super::stale::{self, Stale};
 use super::types;
 use crate::files::Staged;
 use crate::infer::{self, Knowledge};
@@ -32,6 +33,8 @@ pub(super) struct Source<'a> {
     file: &'a ModelFile,
     skeleton: &'a Skeleton<'a>,
     original: Original<'a>,
+    /// Set if the given sizes contradict what the source declares.
+    stale: Option<Stale<'a>>,
     /// The real paths of the model and its side files.
     protected: FxHashSet<PathBuf>,
 }
@@ -67,8 +70,7 @@ impl<'a> Source<'a> {
         if original.has_training_info {
             model.warn("the training information is about the whole model, and is left out".to_owned());
         }
-        typing.sizes.check_used(&model.bind(&typing.sizes)?)?;
-        infer_with(&mut model, &typing.types)?;
+        let stale = typing.apply(&mut model)?;
         let side_files = model.external_files.iter().filter_map(|location| beside(path, &location.text()));
         let (present, absent): (Vec<_>, Vec<_>) = side_files.partition(|side_file| side_file.exists());
         for side_file in absent {
@@ -76,7 +78,12 @@ impl<'a> Source<'a> {
         }
         let protected =
             present.into_iter().chain([path.to_owned()]).filter_map(|path| path.canonicalize().ok()).collect();
-        Ok(Self { model, path, file, skeleton, original, protected })
+        Ok(Self { model, path, file, skeleton, original, stale, protected })
+    }
+
+    /// The model as `zooscan usability --skip-optimize` sees it.
+    pub fn as_declared(&self) -> &Model<'a> {
+        self.stale.as_ref().map_or(&self.model, |stale| &stale.as_declared)
     }
 
     /// Fails unless a file may be put at `path`, or removed from it.
@@ -92,7 +99,8 @@ impl<'a> Source<'a> {
 
     /// Writes `part` to `out`, and returns the path of its side file if it has one.
     pub fn write(&mut self, part: &Part, out: &Path) -> Result<Option<PathBuf>, Fault> {
-        let Draft { model, side_file } = Splicer::new(&self.model, &self.original, self.path, out).splice(part)?;
+        let Draft { model, side_file } =
+            Splicer::new(&self.model, &self.original, self.stale.as_ref(), self.path, out).splice(part)?;
         // The loader does not look for side files in lists of tensors.
         let sources: FxHashSet<_> = side_file.sources().collect();
         self.protected.extend(sources.into_iter().filter_map(|path| path.canonicalize().ok()));
@@ -109,12 +117,42 @@ impl<'a> Source<'a> {
     }
 }
 
+impl Typing {
+    /// Infers the types of a freshly decoded model.
+    fn apply<'a>(&self, model: &mut Model<'a>) -> Result<Option<Stale<'a>>, Fault> {
+        if self.sizes.is_empty() && self.types.is_empty() {
+            infer::run(model, Knowledge::Full);
+            return Ok(None);
+        }
+        let mut unaided = model.clone();
+        infer::run(&mut unaided, Knowledge::Full);
+        self.sizes.check_used(&model.bind(&self.sizes)?)?;
+        let mut as_declared = model.clone();
+        infer_with(&mut as_declared, &self.types)?;
+        let Some(warning) = stale::contradiction(model, &unaided, &as_declared) else {
+            *model = as_declared;
+            return Ok(None);
+        };
+        model.warn(warning);
+        stale::forget_sizes(model);
+        infer_with(model, &self.types)?;
+        Ok(Some(Stale { unaided, as_declared }))
+    }
+}
+
 /// Infers all types, including those that follow from the given ones.
 fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault> {
-    let given = if given.is_empty() { Vec::new() } else { read_given(model, given)? };
+    let mut given = if given.is_empty() { Vec::new() } else { read_given(model, given)? };
     given.iter().for_each(|&(value, ty)| model[value].ty = ty);
     infer::run(model, Knowledge::Full);
-    given.iter().filter(|(_, ty)| ty.shape().is_some()).for_each(|&(value, ty)| model[value].ty = ty);
+    // Inference prefers a derived name to a number, so a given shape is put back, and its readers are inferred again.
+    given.retain(|(_, ty)| ty.shape().is_some());
+    given.sort_by_key(|&(value, _)| value);
+    for &(value, ty) in &given {
+        model.set_type(value, ty);
+        infer::run(model, Knowledge::Full);
+    }
+    given.iter().for_each(|&(value, ty)| model[value].ty = ty);
     Ok(())
 }
 

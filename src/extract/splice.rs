@@ -2,12 +2,13 @@
 //!
 //! Decoding and encoding again would drop the fields that zooscan does not know, and would read the weights. Instead,
 //! messages are copied whole, and only the few that must change are taken apart: a tensor whose side file moves, a
-//! node with an output that is now an input, and whatever holds them.
+//! node with an output that is now an input, a declaration of other sizes, and whatever holds them.
 
 use std::path::Path;
 
 use prost::Message as _;
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::error::Fault;
 use super::field::{MAX_MESSAGE_DEPTH, Message, graph, model, node, value_info};
@@ -16,10 +17,12 @@ use super::original::{Original, callee};
 use super::part::{Part, distinct};
 use super::rope::Rope;
 use super::side_file::SideFile;
+use super::stale::Stale;
 use super::types;
-use super::walk::{Field, fields, single};
+use super::walk::{Field, fields, merged_fields, occurrences, repeated, single};
 use crate::ir::{Model, Name, NodeId, Role, ValueId};
 use crate::load::LoadError;
+use crate::wire::onnx::TypeProto;
 
 /// Before this IR version, every initializer has to be an input too.
 const PLAIN_INITIALIZERS_SINCE: i64 = 4;
@@ -33,6 +36,7 @@ pub(super) struct Draft<'a> {
 pub(super) struct Splicer<'s, 'a> {
     model: &'s Model<'a>,
     original: &'s Original<'a>,
+    stale: Option<&'s Stale<'a>>,
     side_file: SideFile,
     /// The local functions that the copied nodes call, as a list and as the set of their addresses.
     functions: Vec<&'a [u8]>,
@@ -40,9 +44,15 @@ pub(super) struct Splicer<'s, 'a> {
 }
 
 impl<'s, 'a> Splicer<'s, 'a> {
-    pub fn new(model: &'s Model<'a>, original: &'s Original<'a>, source: &Path, out: &Path) -> Self {
+    pub fn new(
+        model: &'s Model<'a>,
+        original: &'s Original<'a>,
+        stale: Option<&'s Stale<'a>>,
+        source: &Path,
+        out: &Path,
+    ) -> Self {
         let side_file = SideFile::new(source, out);
-        Self { model, original, side_file, functions: Vec::new(), called: FxHashSet::default() }
+        Self { model, original, stale, side_file, functions: Vec::new(), called: FxHashSet::default() }
     }
 
     pub fn splice(mut self, part: &Part) -> Result<Draft<'a>, Fault> {
@@ -107,7 +117,7 @@ impl<'s, 'a> Splicer<'s, 'a> {
         let boundary: FxHashSet<_> = inputs.iter().chain(&part.outputs).collect();
         let inner = values.iter().filter(|value| !boundary.contains(value));
         for info in inner.filter_map(|&value| self.original.value(value).info?.bytes()) {
-            rope.push_field(graph::VALUE_INFO, info);
+            rope.push_field(graph::VALUE_INFO, self.refreshed(info).unwrap_or_else(|| info.into()));
         }
         Ok(rope)
     }
@@ -119,17 +129,18 @@ impl<'s, 'a> Splicer<'s, 'a> {
         let encoded = types::encode(self.model, ty);
         // The source's own declaration may say more: denotations, or an opaque type.
         let was_boundary = original.info.is_some_and(|field| field.number != graph::VALUE_INFO);
-        let is_typed = !single(info, value_info::TYPE).is_empty();
+        let is_typed = repeated(info, value_info::TYPE).any(|piece| !piece.is_empty());
         if original.declared == Some(ty) && is_typed && (encoded.is_some() || was_boundary) {
             return Some(info.into());
         }
-        let mut rope = Rope::default();
-        rope.push_field(value_info::NAME, self.model[value].name.0.to_vec());
-        rope.push_field(value_info::TYPE, encoded?.encode_to_vec());
-        let others =
-            fields(info).flatten().filter(|field| !matches!(field.number, value_info::NAME | value_info::TYPE));
-        others.for_each(|field| rope.push(field.whole));
-        Some(rope)
+        Some(declaration(self.model[value].name.0, &encoded?, info))
+    }
+
+    /// A `ValueInfoProto` that holds at the given sizes; `None` if `info` does.
+    fn refreshed(&self, info: &'a [u8]) -> Option<Rope<'a>> {
+        let (stale, value) = (self.stale?, self.original.declarations.get(&info.as_ptr()).copied());
+        let ty = stale.type_instead(self.model, value, &occurrences(&[info], value_info::TYPE))?;
+        Some(declaration(single(info, value_info::NAME), &ty, info))
     }
 
     /// A node, with a new name for each output that the part takes as an input instead.
@@ -166,44 +177,67 @@ impl<'s, 'a> Splicer<'s, 'a> {
     }
 
     fn copy(&mut self, kind: Message, encoded: &'a [u8]) -> Result<Rope<'a>, Fault> {
-        Ok(self.rewrite(kind, encoded, 0)?.unwrap_or_else(|| encoded.into()))
+        Ok(self.rewrite(kind, &[encoded], 0)?.unwrap_or_else(|| encoded.into()))
     }
 
-    /// Notes the calls in a message and moves its external tensors. `None` if it can be copied as it is.
-    fn rewrite(&mut self, kind: Message, encoded: &'a [u8], depth: usize) -> Result<Option<Rope<'a>>, Fault> {
-        match kind {
+    /// Notes the calls in a message, moves its external tensors and refreshes its declarations. `None` if its pieces can
+    /// be copied as they are.
+    fn rewrite(&mut self, kind: Message, pieces: &[&'a [u8]], depth: usize) -> Result<Option<Rope<'a>>, Fault> {
+        match (kind, pieces) {
             _ if depth > MAX_MESSAGE_DEPTH => return Err(LoadError::TooDeep.into()),
-            Message::Tensor => return self.side_file.adopt(encoded),
-            Message::Node => self.note_call(encoded),
+            (Message::Tensor, _) => return self.side_file.adopt(pieces),
+            (Message::ValueInfo, [info]) => return Ok(self.refreshed(info)),
+            (Message::Node, [node]) => self.note_call(node),
             _ => {}
         }
-        // The bytes before `copied` are in the rope, and the next field starts `at`.
-        let (mut rope, mut copied, mut at) = (Rope::default(), 0, 0);
-        for field in fields(encoded) {
+        // The children that change, each with the place of its first field; and the merged fields met so far.
+        let (mut changed, mut merged) = (Vec::new(), SmallVec::<[u32; 4]>::new());
+        for (place, field) in merged_fields(pieces).enumerate() {
             let field = field?;
-            if let Some(child) = self.rewrite_child(kind, field, depth)? {
-                rope.push(&encoded[copied..at]);
-                rope.push_field(field.number, child);
-                copied = at + field.whole.len();
-            }
-            at += field.whole.len();
+            let Some((child, contents)) = kind.child(field.number).zip(field.bytes()) else { continue };
+            let rewritten = if !kind.merges(field.number) {
+                self.rewrite(child, &[contents], depth + 1)?
+            } else if merged.contains(&field.number) {
+                continue;
+            } else {
+                merged.push(field.number);
+                self.rewrite(child, &occurrences(pieces, field.number), depth + 1)?
+            };
+            changed.extend(rewritten.map(|rope| (place, rope)));
         }
-        Ok((copied > 0).then(|| {
-            rope.push(&encoded[copied..]);
-            rope
-        }))
+        Ok((!changed.is_empty()).then(|| with_children(kind, pieces, changed)))
     }
 
-    fn rewrite_child(&mut self, parent: Message, field: Field<'a>, depth: usize) -> Result<Option<Rope<'a>>, Fault> {
-        let child = parent.child(field.number).zip(field.bytes());
-        child.map_or(Ok(None), |(kind, encoded)| self.rewrite(kind, encoded, depth + 1))
-    }
-
+    /// Copies a field that may repeat, and so holds a whole message if any.
     fn copy_field(&mut self, parent: Message, field: Field<'a>, to: &mut Rope<'a>) -> Result<(), Fault> {
-        match self.rewrite_child(parent, field, 0)? {
-            Some(child) => to.push_field(field.number, child),
+        match parent.child(field.number).zip(field.bytes()) {
+            Some((kind, encoded)) => to.push_field(field.number, self.copy(kind, encoded)?),
             None => to.push(field.whole),
         }
         Ok(())
     }
+}
+
+/// A message with new children in some places. One that was in pieces replaces them all.
+fn with_children<'a>(kind: Message, pieces: &[&'a [u8]], children: Vec<(usize, Rope<'a>)>) -> Rope<'a> {
+    let (mut rope, mut children, mut replaced) = (Rope::default(), children.into_iter().peekable(), Vec::new());
+    for (place, field) in merged_fields(pieces).flatten().enumerate() {
+        if let Some((_, child)) = children.next_if(|child| child.0 == place) {
+            rope.push_field(field.number, child);
+            replaced.extend(kind.merges(field.number).then_some(field.number));
+        } else if !replaced.contains(&field.number) {
+            rope.push(field.whole);
+        }
+    }
+    rope
+}
+
+/// A `ValueInfoProto` with whatever else `earlier` says.
+fn declaration<'a>(name: &[u8], ty: &TypeProto, earlier: &'a [u8]) -> Rope<'a> {
+    let mut rope = Rope::default();
+    rope.push_field(value_info::NAME, name.to_vec());
+    rope.push_field(value_info::TYPE, ty.encode_to_vec());
+    let others = fields(earlier).flatten().filter(|field| !matches!(field.number, value_info::NAME | value_info::TYPE));
+    others.for_each(|field| rope.push(field.whole));
+    rope
 }

@@ -1,6 +1,8 @@
 //! The types at a part's boundary: read from what a user types, and encoded for the new model.
 
-use crate::ir::{Dim, ElemType, Model, Name, Type};
+use super::names::{listed, spelt};
+use super::part::distinct;
+use crate::ir::{Dim, ElemType, Model, Name, Type, ValueId};
 use crate::load::MAX_DEPTH;
 use crate::wire::onnx::tensor_shape_proto::Dimension;
 use crate::wire::onnx::type_proto::{self, Value};
@@ -66,6 +68,24 @@ pub(super) fn agree(known: Type, given: Type) -> bool {
         (Type::Optional(a), Type::Optional(b)) => agree(*a, *b),
         _ => false,
     }
+}
+
+/// A warning if `onnx.checker` would reject some of these inputs and outputs, as it does a tensor without a shape.
+pub(super) fn rank_advice(model: &Model, boundary: impl Iterator<Item = ValueId>) -> Option<String> {
+    let example = |value: ValueId| match model[value].ty {
+        Type::Tensor(Some(_), None) => Some(format!("{}[?,?]", model.type_text(model[value].ty))),
+        Type::Sparse(&dense @ Type::Tensor(_, None)) => Some(format!("sparse<{}[?,?]>", model.type_text(dense))),
+        _ => None,
+    };
+    let unranked = distinct(boundary.filter(|&value| example(value).is_some()));
+    let first = *unranked.first()?;
+    Some(format!(
+        "the rank of {} is unknown, which the runtime accepts but onnx.checker does not; give it with a ? for each \
+         axis, as in --type '{}={}'",
+        listed(model, unranked),
+        spelt(model[first].name),
+        example(first)?
+    ))
 }
 
 /// `None` unless every element type is known. The rank need not be.

@@ -1,6 +1,6 @@
 //! A walk over a message that gives each field whole, so that it can be copied unread.
 
-use crate::wire::{Fields, Payload, WireError};
+use crate::wire::{Fields, Payload, Pieces, WireError};
 
 /// One field of an encoded message.
 #[derive(Clone, Copy)]
@@ -36,7 +36,18 @@ pub(super) fn repeated(message: &[u8], number: u32) -> impl Iterator<Item = &[u8
     fields(message).flatten().filter(move |field| field.number == number).filter_map(Field::bytes)
 }
 
-/// The string or message in a field that does not repeat; empty if it is absent.
+/// The string in a field that does not repeat; empty if it is absent.
 pub(super) fn single(message: &[u8], number: u32) -> &[u8] {
     repeated(message, number).last().unwrap_or_default()
+}
+
+/// The fields of a message that is in [`Pieces`].
+pub(super) fn merged_fields<'a>(pieces: &[&'a [u8]]) -> impl Iterator<Item = Result<Field<'a>, WireError>> {
+    pieces.iter().flat_map(|piece| fields(piece))
+}
+
+/// As [`repeated`], for a message in pieces. For a field that does not repeat, these are the pieces of its message, or
+/// else the last is its string.
+pub(super) fn occurrences<'a>(pieces: &[&'a [u8]], number: u32) -> Pieces<'a> {
+    pieces.iter().flat_map(|piece| repeated(piece, number)).collect()
 }

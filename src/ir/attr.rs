@@ -25,8 +25,10 @@ pub(crate) enum AttrValue<'a> {
     Graph(GraphId),
     Graphs(&'a [GraphId]),
     Type(&'a Type<'a>),
-    /// A list so long that it is a weight (a forest's thresholds, a vocabulary), left as an encoded `AttributeProto`.
+    /// A very long list (a forest's thresholds, a vocabulary), left as an encoded `AttributeProto`.
     Long(ListKind, &'a [u8]),
+    /// A list of tensors or types, which only custom operators take, left as an encoded `AttributeProto`.
+    Messages(&'a [u8]),
     /// Of a kind that no analysis needs.
     Other,
 }

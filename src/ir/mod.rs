@@ -23,7 +23,7 @@ pub(crate) use model::{Format, Model};
 pub(crate) use opsets::Opsets;
 pub(crate) use order::Cycle;
 pub(crate) use sizes::{Binding, SizeError, Sizes};
-pub(crate) use tensor::{Data, Ints, Tensor};
+pub(crate) use tensor::{Data, Ints, MAX_READ_BYTES, Tensor};
 pub(crate) use types::{Dim, MAX_RANK, Symbol, Type};
 
 pub(crate) use crate::catalog::ElemType;

@@ -13,7 +13,7 @@ use crate::wire::onnx::TensorProto;
 /// A stored tensor with more elements than this is a weight, and is never read.
 const MAX_READ_ELEMENTS: usize = 1024;
 /// No tensor that small needs more than this, even with ten bytes an element and a long name.
-const MAX_READ_BYTES: usize = 32 * MAX_READ_ELEMENTS;
+pub(crate) const MAX_READ_BYTES: usize = 32 * MAX_READ_ELEMENTS;
 /// A tensor stored in no more bytes is decoded faster than it is looked up.
 const MAX_REDECODED_BYTES: usize = 128;
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{MAX_DEPTH, MAX_INLINED_NODES};
+use super::MAX_DEPTH;
 use crate::ir::{Cycle, Model, Name, NodeId};
 use crate::wire::WireError;
 
@@ -32,8 +32,8 @@ pub(crate) enum LoadError {
     Invalid(String),
     #[error("subgraphs, function calls or types nest more than {MAX_DEPTH} deep, which is zooscan's limit")]
     TooDeep,
-    #[error("function calls expand to more than {MAX_INLINED_NODES} nodes or as much data, which is zooscan's limit")]
-    TooManyInlinedNodes,
+    #[error("function calls expand to more than {limit} {unit}, which is zooscan's limit")]
+    ExpandsTooFar { limit: usize, unit: &'static str },
     #[error("cannot read the file: {0}")]
     Io(io::Error),
 }

@@ -5,10 +5,36 @@ use super::profile::Rule;
 use crate::catalog::{Domain, Op};
 use crate::text;
 
-/// The cells of each row, with the number of its line.
+/// The cells of each row, with the number of its line. Right after another row, a row may lack its first `|`.
 fn rows(source: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
-    text::numbered_lines(source)
-        .filter_map(|(number, line)| Some((number, line.trim().strip_prefix('|')?.split('|').map(str::trim).collect())))
+    let mut in_table = false;
+    text::numbered_lines(source).filter_map(move |(number, line)| {
+        let row = line.trim().strip_prefix('|').or((in_table && line.contains('|')).then_some(line));
+        in_table = row.is_some();
+        Some((number, row?.split('|').map(str::trim).collect()))
+    })
+}
+
+/// The text with only the line breaks of each `<!-- comment -->`.
+fn uncommented(source: &str) -> Result<String, String> {
+    let (mut kept, mut rest) = (String::new(), source);
+    while let Some((before, opened)) = rest.split_once("<!--") {
+        kept.push_str(before);
+        let Some((comment, after)) = opened.split_once("-->") else {
+            let line = text::numbered_lines(&(kept + "<")).count();
+            return Err(format!("line {line}: the comment never ends; close it with `-->`"));
+        };
+        kept.extend(comment.matches(['\n', '\r']));
+        rest = after;
+    }
+    Ok(kept + rest)
+}
+
+/// A cell without its emphasis, and without the address if it is one link.
+fn plain(cell: &str) -> &str {
+    let cell = cell.trim_matches(['`', '*']);
+    let link = cell.strip_prefix('[').and_then(|link| link.strip_suffix(')')?.split_once("]("));
+    link.filter(|(_, address)| !address.contains(')')).map_or(cell, |(text, _)| text.trim_matches(['`', '*']))
 }
 
 pub(super) fn is_table(source: &str) -> bool {
@@ -17,13 +43,14 @@ pub(super) fn is_table(source: &str) -> bool {
 
 /// One rule a row, with its note as conditions that go unchecked.
 pub(super) fn rules(source: &str) -> Result<Vec<Rule>, String> {
-    let rows: Vec<_> = rows(source).collect();
+    let source = uncommented(source)?;
+    let rows: Vec<_> = rows(&source).collect();
     let is_ruler = |index: usize| {
         rows.get(index).is_some_and(|(_, cells)| cells[0].contains('-') && cells[0].trim_matches(['-', ':']).is_empty())
     };
     let mut rules = Vec::new();
     for (index, (line, cells)) in rows.iter().enumerate() {
-        let name = cells[0].trim_matches(['`', '*']);
+        let name = plain(cells[0]);
         let is_heading = is_ruler(index + 1) && !name.contains(':');
         if !(name.is_empty() || is_ruler(index) || is_heading) {
             let notes =
@@ -42,8 +69,10 @@ pub(super) fn rules(source: &str) -> Result<Vec<Rule>, String> {
 fn operator(text: &str) -> Result<OperatorName, String> {
     let (domain, name) = text.rsplit_once([':', '.']).unwrap_or(("", text));
     let (domain, name) = (domain.trim().replace(':', "."), name.trim());
-    if name.is_empty() || text.contains(|symbol: char| symbol.is_control()) || name.contains(char::is_whitespace) {
-        return Err(format!("`{text}` is no operator; write it as `ai.onnx:Conv`"));
+    // Any domain may be a custom one, so markup or a second operator would otherwise pass for a part of it.
+    let is_word = |part: &str| part.chars().all(|symbol| symbol.is_alphanumeric() || matches!(symbol, '.' | '_' | '-'));
+    if name.is_empty() || !is_word(name) || !is_word(&domain) {
+        return Err(format!("`{text}` is no operator; write one in each row, as `ai.onnx:Conv`"));
     }
     let known = Domain::find(domain.to_lowercase().as_bytes());
     let alike = Op::all().find(|op| op.domain() == known && op.name().eq_ignore_ascii_case(name));

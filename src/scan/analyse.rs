@@ -144,6 +144,7 @@ fn as_written(model: &Model) -> Analysis {
         ir_version: model.ir_version,
         opsets: model.opsets.iter().map(|(domain, version)| (domain.text().into_owned(), version)).collect(),
         structure: structure::digest(model),
+        attributes: Some(structure::attributes::digest(model)),
         nodes: operators.iter().map(|entry| entry.nodes).sum(),
         inputs: main.inputs.iter().filter(|&&input| model[input].role == Role::Input).map(port).collect(),
         outputs: main.outputs().iter().map(port).collect(),

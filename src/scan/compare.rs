@@ -82,7 +82,7 @@ impl Comparison {
         }
         let (Some(old), Some(after)) = (old, &new.analysis) else { return };
         let Some(before) = &old.analysis else { return self.repaired.push(path()) };
-        let is_changed = old.bytes != new.bytes || before.structure != after.structure;
+        let is_changed = old.bytes != new.bytes || before.graph_differs(after);
         if is_changed {
             let detail = describe(before, after).unwrap_or_else(|| format!("{} -> {} bytes", old.bytes, new.bytes));
             self.changed.push(ModelChange { path: path(), detail });
@@ -114,5 +114,5 @@ fn describe(old: &Analysis, new: &Analysis) -> Option<String> {
         (old.inputs != new.inputs).then(|| "its inputs differ".to_owned()),
     ];
     let found = findings.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"));
-    found.or_else(|| (old.structure != new.structure).then(|| "attributes, constants or wiring differ".to_owned()))
+    found.or_else(|| old.graph_differs(new).then(|| "attributes, constants or wiring differ".to_owned()))
 }

@@ -42,6 +42,9 @@ pub(crate) struct Analysis {
     pub(crate) opsets: BTreeMap<String, u32>,
     /// Equal for two files with the same graph; see `structure`.
     pub(crate) structure: Digest,
+    /// Covers the values that `structure` leaves out. Runs that 0.1.0 stored have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) attributes: Option<Digest>,
     /// As written, subgraphs included.
     pub(crate) nodes: usize,
     pub(crate) inputs: Vec<Port>,

@@ -2,12 +2,25 @@
 //!
 //! It covers operators, wiring, attributes, declared types and small integer constants, such as pads and axes. It leaves
 //! out the names of nodes and inner values, and the values of weights: a retrained model has the same structure.
+//!
+//! Stored runs hold this digest, so what it covers must never change. What it misses goes into [`attributes`].
 
+pub(super) mod attributes;
+
+use super::Analysis;
 use super::digest::Digest;
 use crate::ir::{AttrValue, Data, Dim, ElemType, GraphId, Model, NodeId, Operator, Tensor, Type, ValueId};
 
 /// Room for the pads of a tensor of rank 8. So few bytes lie on the page of the tensor's header, which is read anyway.
 const MAX_CONSTANT_BYTES: usize = 128;
+
+impl Analysis {
+    /// Whether the two are of different graphs, going by the digests that both have.
+    pub(crate) fn graph_differs(&self, other: &Self) -> bool {
+        self.structure != other.structure
+            || self.attributes.zip(other.attributes).is_some_and(|(own, other)| own != other)
+    }
+}
 
 /// The digest of a model that has just been decoded.
 pub(super) fn digest(model: &Model) -> Digest {

@@ -69,4 +69,5 @@ const BRANCHES: &str = "input flag: bool[]; const k: float[1,4]
 mod cuts;
 mod lists;
 mod partitions;
+mod shapes;
 mod weights;

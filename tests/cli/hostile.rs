@@ -72,16 +72,42 @@ fn doubling_calls(body: &str, levels: usize) -> String {
 
 #[test]
 fn functions_that_expand_exponentially_are_refused() {
-    assert!(error_of_text(&doubling_calls("q = Neg(p)", 40)).contains("function calls expand to more than"));
+    assert!(error_of_text(&doubling_calls("q = Neg(p)", 40)).contains("expand to more than 1000000 nodes"));
+    let of_nothing = doubling_calls("", 40).replace("F0(p) -> (q)", "F0(p) -> (p)");
+    assert!(error_of_text(&of_nothing).contains("expand to more than 2000000 calls"));
+}
+
+#[test]
+fn the_limit_on_expansion_counts_the_nodes_that_remain() {
+    let inspect = |side: usize| {
+        let chain = |callee| (0..side).map(|at| format!("v{} = z.{callee}(v{at})\n", at + 1)).collect::<String>();
+        let (row, rows) = (chain("One"), chain("Row"));
+        let text = format!(
+            "function z.One(p) -> (q) {{ q = Neg(p) }}; function z.Row(v0) -> (v{side}) {{ {row} }}
+             input v0: float[1]; {rows} output v{side}"
+        );
+        Scratch::new().model("m.onnx", &text).run("inspect m.onnx --node-names")
+    };
+    inspect(708).exits(0).prints("v708");
+    inspect(1001).exits(2).complains("function calls expand to more than 1000000 nodes");
+}
+
+#[test]
+fn an_opset_that_cannot_exist_is_named() {
+    assert_eq!(
+        error_of_text(&format!("opset -1; {GOOD}")),
+        "invalid model: it imports ai.onnx as opset -1, which cannot exist"
+    );
+    assert!(error_of_text(&format!("opset zoo 4294967296; {GOOD}")).contains("zoo as opset 4294967296"));
 }
 
 #[test]
 fn calls_cannot_multiply_a_few_large_nodes_without_limit() {
     let long_text = format!("q = z.Op<note=\"{}\">(p)", "n".repeat(1 << 20));
     let long_list = format!("q = z.Op<list=[{}]>(p)", "1,".repeat(1 << 16));
-    for body in [long_text, long_list] {
+    for (body, limit) in [(long_text, "2 GB of encoding"), (long_list, "512 MB of names")] {
         assert_eq!(error_of_text(&doubling_calls(&body, 4)), "");
-        assert!(error_of_text(&doubling_calls(&body, 12)).contains("function calls expand to more than"));
+        assert!(error_of_text(&doubling_calls(&body, 12)).contains(&format!("expand to more than {limit}")));
     }
 }
 

@@ -2,8 +2,10 @@
 
 mod bad_files;
 mod cases;
+mod digests;
 pub mod outputs;
 mod shards;
+mod tables;
 
 use self::outputs::{between, dynamic, plain};
 use crate::harness::{Scratch, sample_zoo};

@@ -81,9 +81,40 @@ def beyond_four_gigabytes(folder):
     return is_compact and computes(folder / "part.onnx", {"x": weights, "y": 2 * weights})
 
 
+def stale_shapes(folder):
+    """The input's batch was made dynamic, and every other declaration still says 1."""
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        g (float[N,4] x, bool c, int64 n) => (float[1,4] y) <float[1,4] a, float[1,4] b> {
+            a = Relu(x)
+            b = If<then_branch = t () => (float[1,4] u) <float[1,4] s> { s = Neg(a) u = Tanh(s) },
+                   else_branch = e () => (float[1,4] v) { v = Abs(a) }>(c)
+            y = Loop<body = l (int64 i, bool k, float[1,4] p) => (bool j, float[1,4] q) {
+                j = Identity(k)
+                q = If<then_branch = t () => (float[1,4] f) { f = Add(p, a) },
+                       else_branch = e () => (float[1,4] h) { h = Neg(p) }>(c)
+            }>(n, c, b)
+        }""")
+    onnx.save(model, folder / "model.onnx")
+    zooscan("extract", folder / "model.onnx", folder / "part.onnx", "--dim", "N=3")
+    onnx.checker.check_model(folder / "part.onnx", full_check=True)
+    x = np.ones((3, 4), np.float32)
+    result = run(folder / "part.onnx", {"x": x, "c": np.array(True), "n": np.array(2)})["y"]
+    return result.shape == x.shape and np.allclose(result, np.tanh(-x) + 2 * x)
+
+
+def given_rank(folder):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 17]>
+        g (float[24] x, int64[K] shape) => (float[?,?] y) { r = Reshape(x, shape) a = Relu(r) y = Neg(a) }""")
+    onnx.save(model, folder / "model.onnx")
+    zooscan("extract", folder / "model.onnx", folder / "part.onnx", "--input=r", "--output=a", "--type=r=float[?,?]")
+    onnx.checker.check_model(folder / "part.onnx", full_check=True)
+    ones = np.ones((4, 6), np.float32)
+    return computes(folder / "part.onnx", {"r": ones, "a": ones})
+
+
 def main():
     checks = [(check, ZOO / f"{name}.onnx") for name in MODELS for check in (whole_list, partitions)]
-    checks.append((beyond_four_gigabytes,))
+    checks += [(beyond_four_gigabytes,), (stale_shapes,), (given_rank,)]
     failed = 0
     for check, *model in checks:
         with tempfile.TemporaryDirectory() as folder:

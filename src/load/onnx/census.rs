@@ -14,11 +14,13 @@ use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
 pub(in crate::load) fn census(source: Encoded) -> Result<Census, LoadError> {
-    let (Header { opsets, .. }, graph) = Header::read(source.all)?;
+    let Header { opsets, graph, .. } = Header::read(source.all)?;
     let mut counts = Counts { names: &Bump::new(), nodes: FxHashMap::default() };
-    let mut fields = Window::over(source, graph);
-    while let Some(node) = fields.next_of(1)? {
-        count_node(node, 0, &mut counts)?;
+    for piece in graph {
+        let mut fields = Window::over(source, piece);
+        while let Some(node) = fields.next_of(1)? {
+            count_node(node, 0, &mut counts)?;
+        }
     }
     let entry = |((domain, op_type), nodes): ((Name, Name), Cell<usize>)| CensusEntry {
         domain: domain.text().into_owned(),

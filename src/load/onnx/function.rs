@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::expansion::Size;
 use super::read_import;
 use super::tensor::last_bytes;
 use crate::ir::{Name, NodeId, Opsets};
-use crate::load::MAX_DEPTH;
+use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Payload::Bytes;
 use crate::wire::{Fields, WireError};
 
@@ -28,7 +29,7 @@ pub(super) struct Function<'a> {
 
 impl<'a> Function<'a> {
     /// Reads a `FunctionProto`.
-    pub(super) fn read(encoded: &'a [u8]) -> Result<Self, WireError> {
+    pub(super) fn read(encoded: &'a [u8]) -> Result<Self, LoadError> {
         let mut function = Self { encoded_bytes: encoded.len(), ..Self::default() };
         function.key[0] = Opsets::spelt(b"");
         for field in Fields::of(encoded) {
@@ -91,7 +92,7 @@ impl<'f, 'a> Call<'f, 'a> {
 /// A model's functions.
 pub(super) struct Library<'f, 'a> {
     functions: FxHashMap<FunctionKey<'a>, &'f Function<'a>>,
-    least_sizes: FxHashMap<FunctionKey<'a>, usize>,
+    least_sizes: FxHashMap<FunctionKey<'a>, Size>,
 }
 
 impl<'f, 'a> Library<'f, 'a> {
@@ -104,20 +105,20 @@ impl<'f, 'a> Library<'f, 'a> {
         self.functions.get(key).copied()
     }
 
-    /// How many nodes a call expands to, subgraphs aside. It lets an exponential one be refused before any is built.
-    pub(super) fn least_size(&mut self, function: &Function<'a>, depth: usize) -> usize {
+    /// What a call expands to, subgraphs aside. It lets an exponential one be refused before any is built.
+    pub(super) fn least_size(&mut self, function: &Function<'a>, depth: usize) -> Size {
         if let Some(&size) = self.least_sizes.get(&function.key) {
             return size;
         }
         // Recursion and too deep a nesting are for the caller to report.
-        self.least_sizes.insert(function.key, 0);
-        let mut size = function.nodes.len();
+        self.least_sizes.insert(function.key, Size::default());
+        let mut size = Size { nodes: 0, calls: 1 };
         for node in function.nodes.iter().take_while(|_| depth < MAX_DEPTH) {
             let [domain, op_type, overload] =
                 [7, 4, 8].map(|field| last_bytes(node, field).ok().flatten().unwrap_or_default());
-            if let Some(callee) = self.get(&[Opsets::spelt(domain), Name(op_type), Name(overload)]) {
-                size = size.saturating_add(self.least_size(callee, depth + 1));
-            }
+            let callee = self.get(&[Opsets::spelt(domain), Name(op_type), Name(overload)]);
+            let more = callee.map_or(Size { nodes: 1, calls: 0 }, |callee| self.least_size(callee, depth + 1));
+            size = Size { nodes: size.nodes.saturating_add(more.nodes), calls: size.calls.saturating_add(more.calls) };
         }
         self.least_sizes.insert(function.key, size);
         size

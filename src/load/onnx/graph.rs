@@ -14,7 +14,7 @@ use super::function::{Call, Function, Library};
 use super::tensor::{read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
-use crate::load::{LoadError, MAX_DEPTH, MAX_INLINED_NODES, OVERRIDABLE_SINCE, check_attribute_count};
+use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE, check_attribute_count};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 
@@ -23,7 +23,7 @@ type Result<T> = std::result::Result<T, LoadError>;
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
 
-pub(super) fn read_main<'a>(model: &mut Model<'a>, graph: &'a [u8], functions: &[Function<'a>]) -> Result<()> {
+pub(super) fn read_main<'a>(model: &mut Model<'a>, graph: &[&'a [u8]], functions: &[Function<'a>]) -> Result<()> {
     Reader::new(model, functions).read_graph(GraphId::MAIN, graph)
 }
 
@@ -62,18 +62,20 @@ impl<'r, 'a> Reader<'r, 'a> {
         Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, expansion: Expansion::default() }
     }
 
-    fn read_graph(&mut self, graph: GraphId, encoded: &'a [u8]) -> Result<()> {
+    fn read_graph(&mut self, graph: GraphId, pieces: &[&'a [u8]]) -> Result<()> {
         let (mut nodes, mut initializers) = (Vec::new(), Vec::new());
         let (mut inputs, mut outputs, mut declared) = (Vec::new(), Vec::new(), Vec::new());
-        for field in Fields::of(encoded) {
-            match field? {
-                (1, Bytes(node)) => nodes.push(node),
-                (5, Bytes(tensor)) => initializers.push(read_tensor(self.model, tensor)?),
-                (11, Bytes(info)) => inputs.push(read_value_info(self.model, info)?),
-                (12, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
-                (13, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
-                (15, Bytes(sparse)) => initializers.push(read_sparse(self.model, sparse)?),
-                _ => {}
+        for piece in pieces {
+            for field in Fields::of(piece) {
+                match field? {
+                    (1, Bytes(node)) => nodes.push(node),
+                    (5, Bytes(tensor)) => initializers.push(read_tensor(self.model, &[tensor])?),
+                    (11, Bytes(info)) => inputs.push(read_value_info(self.model, info)?),
+                    (12, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
+                    (13, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
+                    (15, Bytes(sparse)) => initializers.push(read_sparse(self.model, &[sparse])?),
+                    _ => {}
+                }
             }
         }
         self.enter(graph, nodes.len(), initializers.len() + inputs.len())?;
@@ -123,9 +125,11 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn read_call(&mut self, node: NodeId, encoded: &'a [u8], function: &'r Function<'a>) -> Result<()> {
         if self.calls.iter().any(|call| call.function.key == function.key) {
             return Err(LoadError::Invalid(format!("function \"{}\" calls itself", function.key[1])));
-        } else if self.functions.least_size(function, 0) > MAX_INLINED_NODES {
-            return Err(LoadError::TooManyInlinedNodes);
         }
+        self.functions.least_size(function, 0).check()?;
+        self.expansion.size.calls += 1;
+        // A call in a function was counted among its nodes, and now gives way to its body.
+        self.expansion.size.nodes -= usize::from(!self.calls.is_empty());
         let body = self.model.add_graph(node);
         self.model[node].body = Some(body);
         self.calls.push(Call::new(function, node, encoded, self.calls.last())?);
@@ -146,8 +150,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             return Err(LoadError::TooDeep);
         }
         if !self.calls.is_empty() {
-            // Calls of an empty function are not free either.
-            self.expansion.nodes += nodes.max(1);
+            self.expansion.size.nodes += nodes;
             self.expansion.held_bytes += sources * size_of::<Value>();
             self.expansion.check(self.model.arena)?;
         }
@@ -318,10 +321,10 @@ impl<'r, 'a> Reader<'r, 'a> {
         let mut attrs = self.model[node].attrs.to_vec();
         for (name, content) in graphs {
             let value = match content {
-                Content::Graph(encoded) => AttrValue::Graph(self.read_subgraph(node, encoded)?),
+                Content::Graph(pieces) => AttrValue::Graph(self.read_subgraph(node, &pieces)?),
                 Content::Graphs(list) => {
                     let graphs: Result<Vec<_>> =
-                        list.into_iter().map(|graph| self.read_subgraph(node, graph)).collect();
+                        list.into_iter().map(|graph| self.read_subgraph(node, &[graph])).collect();
                     AttrValue::Graphs(self.model.arena.alloc_slice_copy(&graphs?))
                 }
                 Content::Value(_) | Content::Reference(_) => continue,
@@ -332,9 +335,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(())
     }
 
-    fn read_subgraph(&mut self, node: NodeId, encoded: &'a [u8]) -> Result<GraphId> {
+    fn read_subgraph(&mut self, node: NodeId, pieces: &[&'a [u8]]) -> Result<GraphId> {
         let graph = self.model.add_graph(node);
-        self.read_graph(graph, encoded)?;
+        self.read_graph(graph, pieces)?;
         Ok(graph)
     }
 }

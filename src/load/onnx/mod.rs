@@ -15,7 +15,7 @@ use super::LoadError;
 use crate::catalog::Domain;
 use crate::ir::{Format, Model, Name, Opsets};
 use crate::wire::Payload::{Bytes, Varint};
-use crate::wire::{Fields, WireError};
+use crate::wire::{Fields, Pieces, WireError};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
@@ -24,34 +24,36 @@ const LFS_POINTER: &[u8] = b"version https://git-lfs";
 struct Header<'a> {
     ir_version: Option<i64>,
     producer: [Name<'a>; 2],
-    graph: Option<&'a [u8]>,
+    graph: Pieces<'a>,
+    /// Encoded `OperatorSetIdProto`s, until they are read into `opsets`.
+    imports: Vec<&'a [u8]>,
     opsets: Opsets<'a>,
     functions: Vec<&'a [u8]>,
     warnings: Vec<String>,
 }
 
 impl<'a> Header<'a> {
-    /// Returns the encoded main graph too. Protobuf has no magic number, so this is also where a file is judged to be
-    /// no model, or only the start of one.
-    fn read(bytes: &'a [u8]) -> Result<(Self, &'a [u8]), LoadError> {
+    /// Protobuf has no magic number, so this is also where a file is judged to be no model, or only the start of one.
+    fn read(bytes: &'a [u8]) -> Result<Self, LoadError> {
         if bytes.starts_with(LFS_POINTER) {
             return Err(LoadError::LfsPointer);
         }
         let mut header = Self::default();
         let walked = header.read_fields(bytes);
         let Some(ir_version @ 1..100) = header.ir_version else { return Err(LoadError::NotAModel) };
-        match (walked, header.graph) {
-            (Err(WireError::Overrun), _) => Err(LoadError::Truncated),
-            (Err(error), _) => Err(error.into()),
-            (Ok(()), None) => Err(LoadError::NotAModel),
-            (Ok(()), Some(graph)) if header.opsets.iter().next().is_some() => Ok((header, graph)),
+        match walked {
+            Err(WireError::Overrun) => return Err(LoadError::Truncated),
+            Err(error) => return Err(error.into()),
+            Ok(()) if header.graph.is_empty() => return Err(LoadError::NotAModel),
+            Ok(()) if !header.imports.is_empty() => {}
             // Imports came with IR version 3; before it, there was only opset 1.
-            (Ok(()), Some(graph)) if ir_version < 3 => {
-                header.opsets.import(b"", 1);
-                Ok((header, graph))
-            }
-            (Ok(()), Some(_)) => Err(LoadError::Invalid("it imports no opset; the file may be truncated".to_owned())),
+            Ok(()) if ir_version < 3 => header.import((b"", 1)),
+            Ok(()) => return Err(LoadError::Invalid("it imports no opset; the file may be truncated".to_owned())),
         }
+        for import in std::mem::take(&mut header.imports) {
+            header.import(read_import(import)?);
+        }
+        Ok(header)
     }
 
     fn read_fields(&mut self, bytes: &'a [u8]) -> Result<(), WireError> {
@@ -60,8 +62,8 @@ impl<'a> Header<'a> {
                 (1, Varint(version)) => self.ir_version = Some(version.cast_signed()),
                 (2, Bytes(name)) => self.producer[0] = Name(name),
                 (3, Bytes(version)) => self.producer[1] = Name(version),
-                (7, Bytes(graph)) => self.graph = Some(graph),
-                (8, Bytes(import)) => self.import(read_import(import)?),
+                (7, Bytes(graph)) => self.graph.push(graph),
+                (8, Bytes(import)) => self.imports.push(import),
                 (25, Bytes(function)) => self.functions.push(function),
                 _ => {}
             }
@@ -82,26 +84,28 @@ impl<'a> Header<'a> {
 }
 
 /// The domain and version of an `OperatorSetIdProto`.
-fn read_import(encoded: &[u8]) -> Result<(&[u8], u32), WireError> {
+fn read_import(encoded: &[u8]) -> Result<(&[u8], u32), LoadError> {
     let (mut domain, mut version) = (&b""[..], 0);
     for field in Fields::of(encoded) {
         match field? {
             (1, Bytes(name)) => domain = name,
-            (2, Varint(number)) => version = number.try_into().map_err(|_| WireError::Invalid)?,
+            (2, Varint(number)) => version = number.cast_signed(),
             _ => {}
         }
     }
-    Ok((domain, version))
+    let invalid =
+        |_| LoadError::Invalid(format!("it imports {} as opset {version}, which cannot exist", Opsets::spelt(domain)));
+    Ok((domain, version.try_into().map_err(invalid)?))
 }
 
 pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>, LoadError> {
-    let (header, graph) = Header::read(bytes)?;
+    let header = Header::read(bytes)?;
     let mut model = Model::new(arena, Format::Onnx);
     model.ir_version = header.ir_version.unwrap_or_default();
     model.producer = header.producer;
     model.opsets = header.opsets;
     header.warnings.into_iter().for_each(|warning| model.warn(warning));
     let functions: Result<Vec<_>, _> = header.functions.into_iter().map(Function::read).collect();
-    graph::read_main(&mut model, graph, &functions?)?;
+    graph::read_main(&mut model, &header.graph, &functions?)?;
     Ok(model)
 }

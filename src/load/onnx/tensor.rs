@@ -1,11 +1,11 @@
-//! Tensors and declared types.
+//! Tensors and declared types, each read from its [`Pieces`].
 
 use smallvec::SmallVec;
 
-use crate::ir::{Data, Dim, ElemType, Model, Name, Tensor, Type};
+use crate::ir::{Data, Dim, ElemType, MAX_READ_BYTES, Model, Name, Tensor, Type};
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Payload::{Bytes, Varint};
-use crate::wire::{Fields, WireError};
+use crate::wire::{self, Fields, Pieces, WireError};
 
 type Dims = SmallVec<[Dim; 8]>;
 
@@ -13,23 +13,32 @@ type Dims = SmallVec<[Dim; 8]>;
 const EXTERNAL: u64 = 1;
 
 /// The name and header of a `TensorProto`.
-pub(super) fn read_tensor<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
-    let (mut name, mut elem, mut dims, mut data) = (Name::default(), None, Dims::new(), Data::Listed(encoded));
-    let mut location = None;
-    for field in Fields::of(encoded) {
-        match field? {
-            (1, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
-            (2, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
-            (8, Bytes(text)) => name = Name(text),
-            (9, Bytes(raw)) => data = Data::Raw(raw),
-            (13, Bytes(entry)) => location = location.or(read_location(entry)?),
-            (14, Varint(EXTERNAL)) => data = Data::External,
-            _ => {}
+pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
+    let (mut name, mut elem, mut dims) = (Name::default(), None, Dims::new());
+    let (mut raw, mut location, mut is_external) = (None, None, false);
+    for piece in pieces {
+        for field in Fields::of(piece) {
+            match field? {
+                (1, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
+                (2, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
+                (8, Bytes(text)) => name = Name(text),
+                (9, Bytes(bytes)) => raw = Some(bytes),
+                (13, Bytes(entry)) => location = read_location(entry)?.or(location),
+                (14, Varint(place)) => is_external = place == EXTERNAL,
+                _ => {}
+            }
         }
     }
-    if let Some(location) = location.filter(|_| data == Data::External) {
-        model.external_files.insert(location);
-    }
+    let data = match (raw, pieces) {
+        _ if is_external => {
+            model.external_files.extend(location);
+            Data::External
+        }
+        (Some(bytes), _) => Data::Raw(bytes),
+        (None, [whole]) => Data::Listed(whole),
+        _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > MAX_READ_BYTES => Data::Derived,
+        _ => Data::Listed(model.arena.alloc_slice_copy(&pieces.concat())),
+    };
     Ok((name, Tensor { ty: Type::Tensor(elem, Some(model.arena.alloc_slice_copy(&dims))), data }))
 }
 
@@ -40,93 +49,106 @@ fn read_location(entry: &[u8]) -> Result<Option<Name<'_>>, WireError> {
 }
 
 /// A `SparseTensorProto`, as the dense constant that the runtime makes of it.
-pub(super) fn read_sparse<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
-    let (mut name, mut elem, mut dims) = (Name::default(), None, Dims::new());
-    for field in Fields::of(encoded) {
+pub(super) fn read_sparse<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
+    let (mut values, mut dims) = (Pieces::new(), Dims::new());
+    for field in pieces.iter().flat_map(|piece| Fields::of(piece)) {
         match field? {
-            (1, Bytes(values)) => (name, elem) = read_tensor(model, values).map(|(n, values)| (n, values.ty.elem()))?,
+            (1, Bytes(piece)) => values.push(piece),
             (3, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
             _ => {}
         }
     }
-    Ok((name, Tensor { ty: Type::Tensor(elem, Some(model.arena.alloc_slice_copy(&dims))), data: Data::Derived }))
+    let (name, values) = read_tensor(model, &values)?;
+    let ty = Type::Tensor(values.ty.elem(), Some(model.arena.alloc_slice_copy(&dims)));
+    Ok((name, Tensor { ty, data: Data::Derived }))
 }
 
 /// A `ValueInfoProto`.
 pub(super) fn read_value_info<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<(Name<'a>, Type<'a>), LoadError> {
-    let (mut name, mut ty) = (Name::default(), Type::UNKNOWN);
+    let (mut name, mut ty) = (Name::default(), Pieces::new());
     for field in Fields::of(encoded) {
         match field? {
             (1, Bytes(text)) => name = Name(text),
-            (2, Bytes(declared)) => ty = read_type(model, declared, 0)?,
+            (2, Bytes(piece)) => ty.push(piece),
             _ => {}
         }
     }
-    Ok((name, ty))
+    Ok((name, read_type(model, &ty, 0)?))
 }
 
-/// A `TypeProto`.
-pub(super) fn read_type<'a>(model: &mut Model<'a>, encoded: &'a [u8], depth: usize) -> Result<Type<'a>, LoadError> {
+/// A `TypeProto`. Its kinds are a `oneof`: pieces of one kind merge, and another kind starts afresh.
+pub(super) fn read_type<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]], depth: usize) -> Result<Type<'a>, LoadError> {
     if depth > MAX_DEPTH {
         return Err(LoadError::TooDeep);
     }
-    let arena = model.arena;
-    let mut ty = Type::UNKNOWN;
-    for field in Fields::of(encoded) {
-        let (number, Bytes(kind)) = field? else { continue };
-        let mut contents = |number| -> Result<&'a Type<'a>, LoadError> {
-            Ok(arena.alloc(read_type(model, last_bytes(kind, number)?.unwrap_or_default(), depth + 1)?))
-        };
-        ty = match number {
-            1 => read_tensor_type(model, kind)?,
-            4 => Type::Sequence(contents(1)?),
-            5 => {
-                let values = contents(2)?;
-                // The key's type is field 1, just where a tensor type has its element type.
-                let key = Fields::of(kind).flatten().find_map(|field| match field {
-                    (1, Varint(number)) => ElemType::from_number(number.cast_signed()),
-                    _ => None,
-                });
-                Type::Map(key, values)
+    let (mut kind, mut of_kind) = (0, Pieces::new());
+    for piece in pieces {
+        for field in Fields::of(piece) {
+            let (number @ (1 | 4 | 5 | 7..=9), Bytes(bytes)) = field? else { continue };
+            if std::mem::replace(&mut kind, number) != number {
+                of_kind.clear();
             }
-            8 => Type::Sparse(arena.alloc(read_tensor_type(model, kind)?)),
-            9 => Type::Optional(contents(1)?),
-            _ => ty,
-        };
-    }
-    Ok(ty)
-}
-
-fn read_tensor_type<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<Type<'a>, WireError> {
-    let (mut elem, mut shape) = (None, None);
-    for field in Fields::of(encoded) {
-        match field? {
-            (1, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
-            (2, Bytes(dims)) => shape = Some(read_shape(model, dims)?),
-            _ => {}
+            of_kind.push(bytes);
         }
     }
-    Ok(Type::Tensor(elem, shape))
+    let arena = model.arena;
+    let mut contents = |number| -> Result<&'a Type<'a>, LoadError> {
+        Ok(arena.alloc(read_type(model, &wire::pieces(&of_kind, number)?, depth + 1)?))
+    };
+    Ok(match kind {
+        1 => read_tensor_type(model, &of_kind)?,
+        4 => Type::Sequence(contents(1)?),
+        5 => {
+            let key =
+                of_kind.iter().flat_map(|piece| Fields::of(piece)).flatten().fold(None, |key, field| match field {
+                    (1, Varint(number)) => ElemType::from_number(number.cast_signed()),
+                    _ => key,
+                });
+            Type::Map(key, contents(2)?)
+        }
+        8 => Type::Sparse(arena.alloc(read_tensor_type(model, &of_kind)?)),
+        9 => Type::Optional(contents(1)?),
+        // None, or an opaque type.
+        _ => Type::UNKNOWN,
+    })
 }
 
-fn read_shape<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<&'a [Dim], WireError> {
-    let mut dims = Dims::new();
-    for field in Fields::of(encoded) {
+fn read_tensor_type<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<Type<'a>, WireError> {
+    let (mut elem, mut dims, mut has_shape) = (None, Dims::new(), false);
+    for piece in pieces {
+        for field in Fields::of(piece) {
+            match field? {
+                (1, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
+                (2, Bytes(shape)) => {
+                    has_shape = true;
+                    read_dims(model, shape, &mut dims)?;
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(Type::Tensor(elem, has_shape.then(|| &*model.arena.alloc_slice_copy(&dims))))
+}
+
+/// Appends the sizes in one piece of a `TensorShapeProto`.
+fn read_dims<'a>(model: &mut Model<'a>, shape: &'a [u8], dims: &mut Dims) -> Result<(), WireError> {
+    for field in Fields::of(shape) {
         let (1, Bytes(dimension)) = field? else { continue };
         let mut dim = Dim::Unknown;
         for field in Fields::of(dimension) {
             match field? {
                 (1, Varint(size)) => dim = Dim::from_size(size.cast_signed()),
-                (2, Bytes(name)) if !name.is_empty() => dim = Dim::Named(model.intern_symbol(Name(name))),
+                (2, Bytes([])) => dim = Dim::Unknown,
+                (2, Bytes(name)) => dim = Dim::Named(model.intern_symbol(Name(name))),
                 _ => {}
             }
         }
         dims.push(dim);
     }
-    Ok(model.arena.alloc_slice_copy(&dims))
+    Ok(())
 }
 
-/// The string or message in a field that does not repeat.
+/// The string in a field that does not repeat.
 pub(super) fn last_bytes(message: &[u8], wanted: u32) -> Result<Option<&[u8]>, WireError> {
     Fields::of(message).try_fold(None, |found, field| match field? {
         (number, Bytes(bytes)) if number == wanted => Ok(Some(bytes)),

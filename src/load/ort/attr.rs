@@ -1,12 +1,12 @@
 //! Attributes other than graphs.
 
-use planus::Vector;
+use prost::encoding::int64;
 
 use super::Result;
 use super::schema::AttributeRef;
 use super::source::Source;
 use super::types::read_tensor;
-use crate::ir::{AttrValue, Model};
+use crate::ir::{AttrValue, ListKind, Model};
 
 // Values of `Attribute.kind`.
 const FLOAT: i32 = 1;
@@ -17,8 +17,8 @@ const FLOATS: i32 = 6;
 const INTS: i32 = 7;
 const STRINGS: i32 = 8;
 
-/// A longer list is a weight, such as a forest's thresholds or a vocabulary, and is left unread.
-const LONGEST_READ_LIST: usize = 1024;
+/// A longer list of integers, such as a forest's links, is no list of axes or sizes, and is kept as the ONNX format has it.
+const LONGEST_DECODED_INTS: usize = 1024;
 
 pub(super) fn read_value<'a>(
     model: &Model<'a>,
@@ -33,18 +33,19 @@ pub(super) fn read_value<'a>(
         TENSOR if let Some(tensor) = stored.tensor()? => {
             AttrValue::Tensor(arena.alloc(read_tensor(model, source, tensor)?.1))
         }
-        FLOATS if is_short(stored.floats()?) => {
-            AttrValue::Floats(arena.alloc_slice_fill_iter(source.list(stored.floats()?)?))
-        }
-        INTS if is_short(stored.ints()?) => AttrValue::Ints(arena.alloc_slice_fill_iter(source.list(stored.ints()?)?)),
-        STRINGS if is_short(stored.texts()?) => {
+        FLOATS => AttrValue::Floats(arena.alloc_slice_fill_iter(source.list(stored.floats()?)?)),
+        INTS => match source.list(stored.ints()?)? {
+            list if list.len() <= LONGEST_DECODED_INTS => AttrValue::Ints(arena.alloc_slice_fill_iter(list)),
+            list => {
+                let mut encoded = Vec::new();
+                int64::encode_packed(ListKind::Ints as u32, &Vec::from_iter(list), &mut encoded);
+                AttrValue::Long(ListKind::Ints, arena.alloc_slice_copy(&encoded))
+            }
+        },
+        STRINGS => {
             let texts: Result<Vec<_>> = source.names(stored.texts()?)?.map(|text| Ok(text?.0)).collect();
             AttrValue::Strings(arena.alloc_slice_copy(&texts?))
         }
         _ => AttrValue::Other,
     })
-}
-
-fn is_short<T>(list: Option<Vector<'_, T>>) -> bool {
-    list.is_none_or(|list| list.len() <= LONGEST_READ_LIST)
 }

@@ -79,7 +79,7 @@ fn every_kind_of_type_is_read() {
 }
 
 #[test]
-fn attributes_and_small_constants_are_read_but_long_lists_are_not() {
+fn attributes_and_small_constants_are_read() {
     let long = vec!["1"; 2000].join(",");
     let model = model(&format!(
         r#"const k: int64[2] = {{4,5}}
@@ -91,7 +91,7 @@ fn attributes_and_small_constants_are_read_but_long_lists_are_not() {
     assert_eq!((node.ints("is"), node.floats("fs")), (Some(&[1, 2][..]), Some(&[0.5][..])));
     assert_eq!(node.attr("ss"), Some(AttrValue::Strings(&[b"a"])));
     assert_eq!(node.tensor("t").unwrap().floats(model.arena), Some(&[7.0][..]));
-    assert_eq!(node.attr("long"), Some(AttrValue::Other));
+    assert_eq!((node.ints("long"), node.attr("long").unwrap().read(model.arena)), (None, AttrValue::Ints(&[1; 2000])));
     assert_eq!((model.input(id, 0), node.output(1)), (None, None));
     assert_eq!(model.ints(model.input(id, 1).unwrap()).unwrap()[..], [4, 5]);
 }

@@ -233,5 +233,6 @@ fn the_library_reports_what_it_wrote() {
     let cut = zooscan::extract::Cut::between(["a"], ["b"]).with_type("b", "float");
     let part = zooscan::extract::extract(scratch.path("m.onnx"), scratch.path("p.onnx"), &cut).unwrap();
     assert_eq!((part.nodes(), part.inputs(), part.outputs()), (1, &["a".to_owned()][..], &["b".to_owned()][..]));
-    assert_eq!((part.side_file(), part.warnings().len()), (None, 0));
+    assert_eq!((part.side_file(), part.warnings().len()), (None, 1));
+    assert!(part.warnings()[0].starts_with("the rank of \"b\" is unknown"));
 }

@@ -96,6 +96,37 @@ fn weights_are_found_beside_a_linked_model() {
     scratch.run("extract m.onnx blobs/aa").exits(2).complains("is the source model");
 }
 
+#[cfg(unix)]
+#[test]
+fn links_may_not_take_a_side_file_out_of_the_model_s_folder() {
+    let scratch = Scratch::new();
+    scratch.write("other/deep/w.bin", WEIGHTS).write("other/w.bin", WEIGHTS).write("in/kept/w.bin", WEIGHTS);
+    for (link, target) in
+        [("in/away", "../other/deep"), ("in/w.bin", "../other/w.bin"), ("in/near", "kept"), ("alias", "in")]
+    {
+        std::os::unix::fs::symlink(target, scratch.path(link)).unwrap();
+    }
+    for location in ["away/w.bin", "w.bin", "away/../w.bin"] {
+        let outcome = scratch.model("in/m.onnx", &external(location)).run("extract in/m.onnx p.onnx");
+        outcome.exits(2).complains(location).complains("outside the model's folder");
+    }
+    assert!(!scratch.path("p.onnx").exists() && !scratch.path("p.onnx.data").exists());
+    scratch.model("in/m.onnx", &external("near/w.bin")).run("extract alias/m.onnx p.onnx").exits(0);
+    assert_eq!(scratch.read("p.onnx.data"), "u".repeat(16));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hub_cache_keeps_the_weights_beside_the_model_s_target() {
+    let scratch = Scratch::new();
+    scratch.model("blobs/aa", &external("w.bin")).write("blobs/bb", WEIGHTS).write("snapshots/rev/README.md", "");
+    for (link, target) in [("snapshots/rev/m.onnx", "../../blobs/aa"), ("snapshots/rev/w.bin", "../../blobs/bb")] {
+        std::os::unix::fs::symlink(target, scratch.path(link)).unwrap();
+    }
+    scratch.run("extract snapshots/rev/m.onnx p.onnx").exits(0);
+    assert_eq!(scratch.read("p.onnx.data"), "u".repeat(16));
+}
+
 #[test]
 fn streamed_weights_arrive_whole() {
     let mut model = parse(

@@ -1,0 +1,95 @@
+//! Declared shapes that do not hold at the sizes that the user gives.
+//!
+//! People make a size dynamic by editing only the input, which leaves the traced size in every other declaration. So once
+//! the given sizes contradict one, no declared size is believed: a part declares what inference derives, and no more.
+
+use bumpalo::Bump;
+use prost::Message;
+
+use super::names::{listed, values_of};
+use super::part::distinct;
+use super::types;
+use crate::catalog::Op;
+use crate::ir::{Dim, GraphId, Model, Role, Type, ValueId};
+use crate::wire::onnx::TypeProto;
+use crate::wire::onnx::type_proto::Value;
+
+/// A Loop's inputs, and its body's, start with a count and a condition.
+const LOOP_CONTROLS: usize = 2;
+
+/// Two other accounts of a model whose declared sizes are not believed.
+pub(super) struct Stale<'a> {
+    /// Inferred without what the user gives.
+    pub unaided: Model<'a>,
+    /// Inferred with it, and with the declared sizes filling the gaps.
+    pub as_declared: Model<'a>,
+}
+
+impl Stale<'_> {
+    /// What to write for the `declared` type of `value`, given in pieces; `None` if it can stay.
+    ///
+    /// A declaration in a function serves all calls, and is about no one value. It keeps only its rank.
+    pub fn type_instead(&self, model: &Model, value: Option<ValueId>, declared: &[&[u8]]) -> Option<TypeProto> {
+        if value.is_some_and(|value| model[value].ty == self.unaided[value].ty) {
+            return None;
+        }
+        value.and_then(|value| types::encode(model, model[value].ty)).or_else(|| {
+            let mut ty = TypeProto::decode(&declared.concat()[..]).ok()?;
+            blank_sizes(&mut ty).map(|()| ty)
+        })
+    }
+}
+
+/// A warning if the given sizes, with which `aided` was inferred, contradict what `written` declares.
+pub(super) fn contradiction(written: &Model, unaided: &Model, aided: &Model) -> Option<String> {
+    let own = written.graphs().into_iter().flat_map(|graph| values_of(written, graph)).map(|value| (value, value));
+    // Inference does not always tell a body the shapes that its first round starts with.
+    let carried = written.all_nodes().filter(|&node| written[node].op == Op::Loop).flat_map(|node| {
+        let inputs = written[node].subgraph("body").map_or(&[][..], |body| &written[body].inputs);
+        inputs.iter().zip(written.inputs(node)).skip(LOOP_CONTROLS).filter_map(|(&input, &first)| Some((input, first?)))
+    });
+    let contradicted = own.chain(carried).filter(|&(declared, actual)| {
+        aided[actual].ty != unaided[actual].ty && !types::agree(written[declared].ty, aided[actual].ty)
+    });
+    let values = distinct(contradicted.map(|(declared, _)| declared));
+    (!values.is_empty()).then(|| {
+        let values = listed(written, values);
+        format!("the given sizes contradict the declared shape of {values}; only inferred sizes are written")
+    })
+}
+
+/// Drops the numbers from the declared shapes of a freshly decoded model, except from those of its inputs.
+pub(super) fn forget_sizes(model: &mut Model) {
+    for id in (0..model.value_limit()).map(ValueId::at) {
+        let value = model[id];
+        let is_fed = value.role == Role::Input && value.graph != GraphId::MAIN;
+        if is_fed || (value.role == Role::Computed && !value.constant) {
+            model[id].ty = without_sizes(model.arena, value.ty);
+        }
+    }
+}
+
+fn without_sizes<'a>(arena: &'a Bump, ty: Type<'a>) -> Type<'a> {
+    let inner = |contents: &Type<'a>| &*arena.alloc(without_sizes(arena, *contents));
+    let blank = |dim: &Dim| if dim.known().is_some() { Dim::Unknown } else { *dim };
+    match ty {
+        Type::Tensor(elem, shape) => {
+            Type::Tensor(elem, shape.map(|dims| &*arena.alloc_slice_fill_iter(dims.iter().map(blank))))
+        }
+        Type::Sparse(contents) => Type::Sparse(inner(contents)),
+        Type::Sequence(contents) => Type::Sequence(inner(contents)),
+        Type::Optional(contents) => Type::Optional(inner(contents)),
+        Type::Map(key, contents) => Type::Map(key, inner(contents)),
+    }
+}
+
+/// As [`without_sizes`], for a type that the loader has not read. `None` if it has no shape.
+fn blank_sizes(ty: &mut TypeProto) -> Option<()> {
+    match ty.value.as_mut()? {
+        Value::TensorType(tensor) | Value::SparseTensorType(tensor) => {
+            tensor.shape.as_mut().map(|shape| shape.dim.iter_mut().for_each(|dim| dim.dim_value = None))
+        }
+        Value::SequenceType(wrapper) | Value::OptionalType(wrapper) => blank_sizes(wrapper.elem_type.as_mut()?),
+        Value::MapType(map) => blank_sizes(map.value_type.as_mut()?),
+    }
+}
