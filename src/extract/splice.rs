@@ -180,8 +180,8 @@ impl<'s, 'a> Splicer<'s, 'a> {
         Ok(self.rewrite(kind, &[encoded], 0)?.unwrap_or_else(|| encoded.into()))
     }
 
-    /// Notes the calls in a message, moves its external tensors and refreshes its declarations. `None` if its pieces can
-    /// be copied as they are.
+    /// Notes the calls in a message, moves its external tensors and refreshes its declarations. `None` if its pieces
+    /// can be copied as they are.
     fn rewrite(&mut self, kind: Message, pieces: &[&'a [u8]], depth: usize) -> Result<Option<Rope<'a>>, Fault> {
         match (kind, pieces) {
             _ if depth > MAX_MESSAGE_DEPTH => return Err(LoadError::TooDeep.into()),

@@ -1,7 +1,7 @@
 //! Declared shapes that do not hold at the sizes that the user gives.
 //!
-//! People make a size dynamic by editing only the input, which leaves the traced size in every other declaration. So once
-//! the given sizes contradict one, no declared size is believed: a part declares what inference derives, and no more.
+//! People make a size dynamic by editing only the input, which leaves the traced size in every other declaration. So
+//! once the given sizes contradict one, no declared size is believed: a part declares only what inference derives.
 
 use bumpalo::Bump;
 use prost::Message;

@@ -54,7 +54,7 @@ pub(crate) struct ModelPath {
     pub(crate) name: String,
     /// `None` if the file cannot be reached; opening it tells why.
     pub(crate) stamp: Option<Stamp>,
-    /// Set for a folder that cannot be listed, or a link to nothing. It may hide models, so it counts as a file that failed.
+    /// Set for a folder that cannot be listed, or a link to nothing. It may hide models, so it counts as a failure.
     pub(crate) unlisted: Option<String>,
 }
 

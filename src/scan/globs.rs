@@ -65,8 +65,8 @@ impl Selection {
     /// A warning about each glob that has no effect on any of `names`, which is most likely a slip.
     pub(crate) fn idle_globs<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Vec<String> {
         let warning = |list: &str, glob: &str| {
-            let taking_back = "takes no model back; as in .gitignore, it must follow the glob that it limits, and cannot \
-                               reach into a folder that matches (write `FOLDER/*`)";
+            let taking_back = "takes no model back; as in .gitignore, it must follow the glob that it limits, and \
+                               cannot reach into a folder that matches (write `FOLDER/*`)";
             format!("the {list} glob `{glob}` {}", if glob.starts_with('!') { taking_back } else { "matches no model" })
         };
         let included = self.include.idle(names.clone()).map(|glob| warning("include", glob));

@@ -1,7 +1,7 @@
 //! A digest of a model's graph, by which a comparison knows that the model changed without reading its weights.
 //!
-//! It covers operators, wiring, attributes, declared types and small integer constants, such as pads and axes. It leaves
-//! out the names of nodes and inner values, and the values of weights: a retrained model has the same structure.
+//! It covers operators, wiring, attributes, declared types and small integer constants, such as pads and axes. It
+//! leaves out the names of nodes and inner values, and the values of weights: a retrained model keeps its structure.
 //!
 //! Stored runs hold this digest, so what it covers must never change. What it misses goes into [`attributes`].
 

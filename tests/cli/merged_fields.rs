@@ -31,7 +31,8 @@ fn varied() -> ModelProto {
         input x: float[N,2,4]; input c: bool[]; input m: seq<map<int64,optional<float[3,K]>>>; value r: float[?,8]
         const thin: float[4,2] = sparse; const far: float[4] = external "w.bin"
         to = Constant<value=int64[2] listed {-1,8}>(); long = Constant<value=float[9000]>()
-        side = Constant<value=float[4]>(); few = Constant<sparse_value=0>(); none = Optional<type=type seq<int8[5]>>()
+        side = Constant<value=float[4]>(); few = Constant<sparse_value=0>()
+        none = Optional<type=type seq<int8[5]>>()
         r = Reshape(x, to); f = zoo.F(x); g = Add(side, far); h = Neg(thin)
         y = If<then_branch={ k = Constant<value=float[4]>(); t = Add(x, k); u = Tanh(t); output u: float[N,2,4] },
                else_branch={ e = Abs(x); output e }>(c)

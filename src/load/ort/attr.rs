@@ -17,7 +17,7 @@ const FLOATS: i32 = 6;
 const INTS: i32 = 7;
 const STRINGS: i32 = 8;
 
-/// A longer list of integers, such as a forest's links, is no list of axes or sizes, and is kept as the ONNX format has it.
+/// A longer list, such as a forest's links, holds no axes or sizes, and is kept as the ONNX format has it.
 const LONGEST_DECODED_INTS: usize = 1024;
 
 pub(super) fn read_value<'a>(

@@ -17,7 +17,7 @@ pub(super) fn joined(prefix: &str, relative: &Path) -> String {
     name
 }
 
-/// A byte that is not UTF-8 is spelt `\xNN`, and so is a real backslash that would pass for the start of such a spelling.
+/// A byte that is not UTF-8 is spelt `\xNN`, and so is a real backslash that would pass for the start of that.
 fn spelt(part: &[u8]) -> Cow<'_, str> {
     if !part.contains(&b'\\') {
         return text::from_bytes(part);

@@ -19,7 +19,8 @@ fn ex_stale_inner_shape() {
 fn a_size_that_cannot_be_derived_is_kept_only_while_none_is_contradicted() {
     let model = |batch, first, second| {
         format!(
-            "input x: float[{batch},4]; value a: float[{first},4]; a = Relu(x); y = zoo.Own(a); output y: float[{second}]"
+            "input x: float[{batch},4]; value a: float[{first},4]; a = Relu(x)
+             y = zoo.Own(a); output y: float[{second}]"
         )
     };
     assert_cut(&model("N", 1, "1,7"), "--dim N=1", &model("1", 1, "1,7"));
@@ -42,7 +43,8 @@ fn subgraphs_declare_no_stale_size() {
 fn a_loop_that_nests_is_held_to_its_first_round() {
     let model = "input x: float[SIZE,4]; input c: bool[]; input n: int64[]
         y = Loop<body={ input i: int64[]; input k: bool[]; input p: float[STALE]; j = Identity(k)
-            q = If<then_branch={ t = Neg(p); output t: float[STALE] }, else_branch={ e = Abs(p); output e: float[STALE] }>(c)
+            q = If<then_branch={ t = Neg(p); output t: float[STALE] },
+                   else_branch={ e = Abs(p); output e: float[STALE] }>(c)
             output j: bool[]; output q: float[STALE] }>(n, c, x)
         output y: float[STALE]";
     let with = |size, stale| model.replace("SIZE", size).replace("STALE", stale);
