@@ -33,6 +33,27 @@ branches (int64[2] ids, bool flag) => (int32[2, 3] y) <int64 depth = {3}, float[
     > (flag)
     y = Cast <to = 6> (chosen)
 }"""
+# Kernels that call the code of Transpose and Concat, with other types than those operators' own nodes have.
+TRANSPOSED = """
+transposed (uint8[1, 8, 8, 16] x) => (uint8[1, 16, 8, 8] y) {
+    y = Transpose <perm = [0, 3, 1, 2]> (x)
+}"""
+SOFTMAX = """
+softmax (float[1, 16, 8, 8] x) => (float[1, 16, 8, 8] y) {
+    y = Softmax <axis = 1> (x)
+}"""
+TRANSPOSED_SOFTMAX = """
+transposed_softmax (uint8[1, 8, 8, 16] x) => (float[1, 16, 8, 8] y) {
+    planes = Transpose <perm = [0, 3, 1, 2]> (x)
+    wide = Cast <to = 1> (planes)
+    y = Softmax <axis = 1> (wide)
+}"""
+JOINED_SEQUENCE = """
+joined_sequence (bool[4] flags, int64[1] size) => (bool[8] y, int64[2] sizes) {
+    pair = SequenceConstruct(flags, flags)
+    y = ConcatFromSequence <axis = 0> (pair)
+    sizes = Concat <axis = 0> (size, size)
+}"""
 
 
 def convert(name: str, graph: str, defer: bool = False) -> None:
@@ -51,3 +72,7 @@ if __name__ == "__main__":
     convert("deferred.ort", CONVOLUTION, defer=True)
     convert("quantised.ort", QUANTISED, defer=True)
     convert("branches.ort", BRANCHES)
+    convert("transposed.ort", TRANSPOSED)
+    convert("softmax.ort", SOFTMAX)
+    convert("transposed_softmax.ort", TRANSPOSED_SOFTMAX)
+    convert("joined_sequence.ort", JOINED_SEQUENCE)

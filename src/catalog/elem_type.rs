@@ -116,6 +116,12 @@ impl ElemSet {
     }
 }
 
+impl Extend<ElemType> for ElemSet {
+    fn extend<I: IntoIterator<Item = ElemType>>(&mut self, elems: I) {
+        self.0 |= Self::from_iter(elems).0;
+    }
+}
+
 impl FromIterator<ElemType> for ElemSet {
     fn from_iter<I: IntoIterator<Item = ElemType>>(elems: I) -> Self {
         Self(elems.into_iter().fold(0, |bits, elem| bits | 1 << elem as u32))

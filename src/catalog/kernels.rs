@@ -1,7 +1,7 @@
 //! The CPU kernels of each runtime release: the operator versions that each serves, and the types that it takes.
 //!
-//! The tables describe a full build for x86-64 Linux. A kernel that is the same in successive releases is one row, and
-//! so are kernels that differ only in one type.
+//! The tables describe full builds for Linux, on x86-64 and on 64-bit Arm. A kernel that is the same in successive
+//! releases or on both architectures is one row, and so are kernels that differ only in one type.
 
 use std::ops::RangeInclusive;
 
@@ -15,11 +15,39 @@ const OLDEST: Release = Release(17);
 /// As a last version: the kernel was registered for the newest version of its time.
 const OPEN: u8 = u8::MAX;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Architecture {
+    X86,
+    /// With float16 arithmetic. A processor without it has no more float16 kernels than x86-64 has.
+    Arm,
+}
+
+/// The kernels that a full build registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Registry {
+    pub release: Release,
+    pub architecture: Architecture,
+}
+
+impl Registry {
+    /// The one that graphs are optimised for unless another is named.
+    pub(crate) const DEFAULT: Self = Self::x86(Release::NEWEST);
+
+    pub(crate) const fn x86(release: Release) -> Self {
+        Self { release, architecture: Architecture::X86 }
+    }
+
+    pub(crate) const fn arm(release: Release) -> Self {
+        Self { release, architecture: Architecture::Arm }
+    }
+}
+
 struct Kernel {
     first: u8,
     last: u8,
     oldest: Release,
     newest: Release,
+    only_on: Option<Architecture>,
     /// An index into `SIGNATURES`.
     signature: u16,
 }
@@ -32,7 +60,15 @@ struct Constraint {
 }
 
 const fn kernel(first: u8, last: u8, oldest: u8, newest: u8, signature: u16) -> Kernel {
-    Kernel { first, last, oldest: Release(oldest), newest: Release(newest), signature }
+    Kernel { first, last, oldest: Release(oldest), newest: Release(newest), only_on: None, signature }
+}
+
+const fn on_x86(first: u8, last: u8, oldest: u8, newest: u8, signature: u16) -> Kernel {
+    Kernel { only_on: Some(Architecture::X86), ..kernel(first, last, oldest, newest, signature) }
+}
+
+const fn on_arm(first: u8, last: u8, oldest: u8, newest: u8, signature: u16) -> Kernel {
+    Kernel { only_on: Some(Architecture::Arm), ..kernel(first, last, oldest, newest, signature) }
 }
 
 const fn allow(inputs: u32, outputs: u32, types: u32) -> Constraint {
@@ -71,7 +107,8 @@ impl Kernel {
     }
 }
 
-/// The distinct version ranges that `op` has kernels for, ascending. An open range ends at `u32::MAX`.
+/// The distinct version ranges that `op` has kernels for on either architecture, ascending. An open range ends at
+/// `u32::MAX`.
 ///
 /// A reduced build keeps the kernels of a range if the config lists the operator under any opset in it.
 pub(crate) fn ranges(op: Op, release: Release) -> impl Iterator<Item = RangeInclusive<u32>> {
@@ -87,7 +124,7 @@ pub(crate) fn ranges(op: Op, release: Release) -> impl Iterator<Item = RangeIncl
 pub(crate) fn accepts_with(
     op: Op,
     since: u32,
-    release: Release,
+    registry: Registry,
     input: impl Fn(usize) -> Option<ElemType>,
     output: impl Fn(usize) -> Option<ElemType>,
 ) -> bool {
@@ -96,18 +133,20 @@ pub(crate) fn accepts_with(
         let actual = actual.or_else(|| positions(constraint.outputs).find_map(&output));
         actual.is_none_or(|elem| constraint.types.contains(elem))
     };
-    in_release(op, release).any(|kernel| kernel.serves(since) && SIGNATURES[kernel.signature as usize].iter().all(met))
+    in_release(op, registry.release)
+        .filter(|kernel| kernel.only_on.is_none_or(|architecture| architecture == registry.architecture))
+        .any(|kernel| kernel.serves(since) && SIGNATURES[kernel.signature as usize].iter().all(met))
 }
 
 /// [`accepts_with`], for lists of types.
 pub(crate) fn accepts(
     op: Op,
     since: u32,
-    release: Release,
+    registry: Registry,
     inputs: &[Option<ElemType>],
     outputs: &[Option<ElemType>],
 ) -> bool {
-    accepts_with(op, since, release, |index| *inputs.get(index)?, |index| *outputs.get(index)?)
+    accepts_with(op, since, registry, |index| *inputs.get(index)?, |index| *outputs.get(index)?)
 }
 
 fn positions(mut bits: u32) -> impl Iterator<Item = usize> {
@@ -125,7 +164,7 @@ mod tests {
     use super::*;
 
     fn takes(op: Op, since: u32, minor: u8, inputs: &[ElemType]) -> bool {
-        accepts(op, since, Release(minor), &inputs.iter().copied().map(Some).collect::<Vec<_>>(), &[])
+        accepts(op, since, Registry::x86(Release(minor)), &inputs.iter().copied().map(Some).collect::<Vec<_>>(), &[])
     }
 
     #[test]
@@ -165,17 +204,29 @@ mod tests {
     }
 
     #[test]
+    fn each_architecture_has_kernels_of_its_own() {
+        let on_each = |op, since, minor, elem| {
+            [Registry::x86, Registry::arm].map(|on| accepts(op, since, on(Release(minor)), &[Some(elem)], &[]))
+        };
+        assert_eq!(on_each(Op::Gelu, 20, 32, Float), [true, true]);
+        assert_eq!(on_each(Op::Gelu, 20, 32, Float16), [false, true]);
+        assert_eq!(on_each(Op::Gelu, 20, 18, Float16), [false, false]);
+        assert_eq!(on_each(Op::NchwcConv, 1, 32, Float), [true, false]);
+    }
+
+    #[test]
     fn a_node_is_judged_by_its_version_and_types() {
         let model = crate::testing::model(
             "input x: float[2]; input i: int16[2]; a = Relu(x); b = Relu(i); c = HardSwish(x); d = zoo.Own(x); output a",
         );
-        let fitting: Vec<_> = model.all_nodes().map(|node| model.has_kernel(node, Release(24))).collect();
+        let fitting: Vec<_> =
+            model.all_nodes().map(|node| model.has_kernel(node, Registry::x86(Release(24)))).collect();
         assert_eq!(fitting, [true, false, false, false]);
     }
 
     #[test]
     fn an_unknown_type_defers_to_the_next_argument() {
-        let relu = |output| accepts(Op::Relu, 14, Release::NEWEST, &[None], &[output]);
+        let relu = |output| accepts(Op::Relu, 14, Registry::DEFAULT, &[None], &[output]);
         assert_eq!([relu(None), relu(Some(Float)), relu(Some(Int16))], [true, true, false]);
     }
 }

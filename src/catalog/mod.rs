@@ -6,6 +6,7 @@ mod ops;
 mod release;
 
 pub(crate) use elem_type::{ElemSet, ElemType};
+pub(crate) use kernels::{Architecture, Registry};
 #[cfg(test)]
 pub(crate) use ops::Status;
 pub(crate) use ops::{Domain, Op, Param, Schema, qualified};

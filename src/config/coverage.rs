@@ -1,32 +1,37 @@
 //! Holds a config against models: what its build lacks for each, and what it has for none.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
 
-use super::needs::TypeUse;
+use super::called::Call;
 use super::types::Slot;
-use super::{Config, Entry, Kernel, Needs, Origin};
-use crate::catalog::{Release, qualified};
+use super::{Config, Entry, Kernel, Need, Needs, Origin, type_usage};
+use crate::catalog::Op::{
+    Add, Cast, Concat, ConstantOfShape, DequantizeLinear, Div, Equal, Gather, Greater, Less, Mul, Neg, Range, Slice,
+    Split, Sub,
+};
+use crate::catalog::{Op, Release, qualified};
 
 const INTEGERS: &[&str] = &["int32_t", "int64_t"];
 const CAST_TYPES: &[&str] = &["bool", "int32_t", "int64_t"];
 
 /// Types that the runtime's build keeps whatever a config says, mostly for arithmetic on shapes.
 #[rustfmt::skip]
-const ALWAYS_KEPT: &[(&[&str], Slot, &[&str])] = &[
-    (&["Add", "Concat", "Div", "Equal", "Greater", "Less", "Mul", "Neg", "Range", "Slice", "Split", "Sub"], Slot::Input(0), INTEGERS),
-    (&["Gather", "Slice"], Slot::Input(1), INTEGERS),
-    (&["Cast"], Slot::Input(0), CAST_TYPES),
-    (&["Cast"], Slot::Output(0), CAST_TYPES),
-    (&["ConstantOfShape"], Slot::Output(0), &["int64_t"]),
-    (&["DequantizeLinear"], Slot::Input(0), &["int8_t", "uint8_t", "int32_t"]),
+const ALWAYS_KEPT: &[(&[Op], Slot, &[&str])] = &[
+    (&[Add, Concat, Div, Equal, Greater, Less, Mul, Neg, Range, Slice, Split, Sub], Slot::Input(0), INTEGERS),
+    (&[Gather, Slice], Slot::Input(1), INTEGERS),
+    (&[Cast], Slot::Input(0), CAST_TYPES),
+    (&[Cast], Slot::Output(0), CAST_TYPES),
+    (&[ConstantOfShape], Slot::Output(0), &["int64_t"]),
+    (&[DequantizeLinear], Slot::Input(0), &["int8_t", "uint8_t", "int32_t"]),
 ];
 
 /// Something that a model needs and a build does not have.
 #[derive(Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Lack {
     Kernel {
         #[serde(flatten)]
@@ -38,18 +43,45 @@ pub(crate) enum Lack {
         operator: String,
         slot: String,
         types: Vec<String>,
+        /// The operator that hands these types to this one's code, if the model does not use them itself.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        called_by: Option<String>,
     },
+    /// The config restricts the operator's types, and those that the model uses it with are not all known.
+    UnknownType {
+        domain: String,
+        operator: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        called_by: Option<String>,
+    },
+    /// A list of globally allowed types drops the operator's kernels, whatever it holds.
+    GlobalTypes { domain: String, operator: String },
+    /// The runtime has no such operator, and a config cannot even list it.
+    Operator { domain: String, operator: String },
 }
 
 impl fmt::Display for Lack {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let call = |caller: &Option<String>| caller.as_ref().map(|caller| format!(" ({caller} calls its code)"));
         match self {
             Self::Kernel { kernel, origins } => {
                 write!(f, "{kernel} ({})", origins.iter().map(Origin::to_string).collect::<Vec<_>>().join("; "))
             }
-            Self::Type { domain, operator, slot, types } => {
-                write!(f, "{} for {slot} of {}", types.join(", "), qualified(domain, operator))
+            Self::Type { domain, operator, slot, types, called_by } => {
+                let (name, call) = (qualified(domain, operator), call(called_by).unwrap_or_default());
+                write!(f, "{} for {slot} of {name}{call}", types.join(", "))
             }
+            Self::UnknownType { domain, operator, called_by } => {
+                let (name, call) = (qualified(domain, operator), call(called_by).unwrap_or_default());
+                write!(
+                    f,
+                    "perhaps a type of {name}{call}: the config restricts its types, and the model's are not known"
+                )
+            }
+            Self::GlobalTypes { domain, operator } => {
+                write!(f, "{}, which any list of globally allowed types removes", qualified(domain, operator))
+            }
+            Self::Operator { domain, operator } => write!(f, "{:?}, which no build has", qualified(domain, operator)),
         }
     }
 }
@@ -66,7 +98,7 @@ impl<'a> Coverage<'a> {
         Self { config, release, kernels: config.kernels(release) }
     }
 
-    /// Empty if the build loads the model.
+    /// Empty if the build runs the model. Needs that were gathered without types fail a config that restricts them.
     pub(crate) fn lacks(&self, needs: &Needs) -> Vec<Lack> {
         let mut missing = BTreeMap::<Kernel, BTreeSet<Origin>>::new();
         for need in needs.iter() {
@@ -76,7 +108,17 @@ impl<'a> Coverage<'a> {
             }
         }
         let kernels = missing.into_iter().map(|(kernel, origins)| Lack::Kernel { kernel, origins });
-        kernels.chain(needs.types.iter().flat_map(|used| self.lacking_types(used))).collect()
+        let unlistable = (needs.unlistable.iter())
+            .map(|(domain, operator)| Lack::Operator { domain: domain.to_string(), operator: operator.to_string() });
+        let mut lacks: Vec<_> = kernels.chain(unlistable).collect();
+        if self.config.restricts_types() {
+            lacks.extend(
+                needs.operators().into_iter().flat_map(|(domain, name)| self.lacking_types(needs, domain, name)),
+            );
+            lacks.extend(needs.calls().filter_map(|(call, types)| self.lacking_for_call(call, types)));
+            lacks.extend(self.removed_by_global_types(needs));
+        }
+        lacks
     }
 
     /// The entries that could go without any of these models noticing.
@@ -94,25 +136,66 @@ impl<'a> Coverage<'a> {
         self.config.entries().filter(|entry| !is_needed(entry)).collect()
     }
 
-    fn lacking_types(&self, used: &TypeUse) -> Vec<Lack> {
-        let listed = self.config.types_of(&used.domain, &used.operator).map(|types| types.slots()).unwrap_or_default();
-        let is_allowed = |slot: Slot, name: &str| match (self.config.global_types(), listed.get(&slot)) {
-            _ if is_always_kept(&used.operator, slot, name) => true,
-            (Some(global), _) => Slot::members(name).all(|member| global.contains(member)),
-            (None, Some(types)) => types.contains(name),
-            (None, None) => true,
-        };
+    fn lacking_types(&self, needs: &Needs, domain: &str, operator: &str) -> Vec<Lack> {
+        let Some(op) = Op::named(domain, operator) else { return Vec::new() };
+        let used = needs.type_use(domain, operator);
         let lack = |(slot, types): (Slot, BTreeSet<String>)| {
-            let types: Vec<_> = types.into_iter().filter(|name| !is_allowed(slot, name)).collect();
-            let (domain, operator) = (used.domain.to_string(), used.operator.to_string());
-            (!types.is_empty()).then(|| Lack::Type { domain, operator, slot: slot.to_string(), types })
+            let allowed = self.allowed(op, slot)?;
+            let is_allowed = |name: &String| match self.config.global_types() {
+                _ if is_always_kept(op, slot, name) => true,
+                Some(_) => Slot::members(name).all(|member| allowed.contains(member)),
+                None => allowed.contains(name),
+            };
+            type_lack(op, slot, types.into_iter().filter(|name| !is_allowed(name)).collect(), None)
         };
-        used.seen.slots().into_iter().filter_map(lack).collect()
+        let mut lacks: Vec<_> = used.into_iter().flat_map(|used| used.seen.slots()).filter_map(lack).collect();
+        let is_restricted = || type_usage::slots(op).into_iter().any(|slot| self.allowed(op, slot).is_some());
+        if !used.is_some_and(|used| used.complete) && is_restricted() {
+            lacks.push(Lack::UnknownType { domain: domain.to_owned(), operator: operator.to_owned(), called_by: None });
+        }
+        lacks
+    }
+
+    fn lacking_for_call(&self, call: &Call, types: Option<&BTreeSet<String>>) -> Option<Lack> {
+        let Call { callee, slot, .. } = *call;
+        let allowed = self.allowed(callee, slot)?;
+        let called_by = Some(qualified(call.caller.domain()?.name(), call.caller.name()));
+        let Some(types) = types else {
+            let (domain, operator) = (callee.domain()?.name().to_owned(), callee.name().to_owned());
+            return Some(Lack::UnknownType { domain, operator, called_by });
+        };
+        let is_allowed = |name: &str| {
+            call.stand_ins(name).any(|stand_in| allowed.contains(stand_in) || is_always_kept(callee, slot, stand_in))
+        };
+        type_lack(callee, slot, types.iter().filter(|name| !is_allowed(name)).cloned().collect(), called_by)
+    }
+
+    fn removed_by_global_types(&self, needs: &Needs) -> impl Iterator<Item = Lack> {
+        let is_removed = |need: &Need| {
+            self.config.global_types().is_some()
+                && Op::named(need.domain, need.operator)
+                    .is_some_and(|op| type_usage::is_registered_in_pairs(op, need.opset))
+        };
+        let removed: BTreeSet<_> = needs.iter().filter(is_removed).map(|need| (need.domain, need.operator)).collect();
+        removed
+            .into_iter()
+            .map(|(domain, operator)| Lack::GlobalTypes { domain: domain.into(), operator: operator.into() })
+    }
+
+    /// The list that the config has for a slot, or `None` if it allows any type there.
+    fn allowed(&self, op: Op, slot: Slot) -> Option<Cow<'a, BTreeSet<String>>> {
+        match self.config.global_types() {
+            Some(global) => Some(Cow::Borrowed(global)),
+            None => self.config.types_of(op.domain()?.name(), op.name())?.slots().remove(&slot).map(Cow::Owned),
+        }
     }
 }
 
-fn is_always_kept(operator: &str, slot: Slot, name: &str) -> bool {
-    ALWAYS_KEPT
-        .iter()
-        .any(|(operators, at, types)| *at == slot && operators.contains(&operator) && types.contains(&name))
+fn type_lack(op: Op, slot: Slot, types: Vec<String>, called_by: Option<String>) -> Option<Lack> {
+    let (domain, operator) = (op.domain()?.name().to_owned(), op.name().to_owned());
+    (!types.is_empty()).then(|| Lack::Type { domain, operator, slot: slot.to_string(), types, called_by })
+}
+
+fn is_always_kept(op: Op, slot: Slot, name: &str) -> bool {
+    ALWAYS_KEPT.iter().any(|(ops, at, types)| *at == slot && ops.contains(&op) && types.contains(&name))
 }

@@ -5,15 +5,11 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::{Config, Needs};
-use crate::catalog::{Domain, Op, Release, kernels, qualified};
+use super::{Config, Needs, Platform, Target};
+use crate::catalog::{Domain, Op, Registry, Release, kernels, qualified};
 
 /// Where the range of an operator's newest kernel ends.
 const OPEN_END: u32 = u32::MAX;
-
-/// Kernels of ARM builds alone, with their first version. The catalog comes from x86-64 builds and lacks them.
-const ARM_KERNELS: [(Op, u32); 4] =
-    [(Op::MsNhwcFusedConv, 1), (Op::NhwcMaxPool, 12), (Op::NhwcAveragePool, 11), (Op::NhwcGlobalAveragePool, 1)];
 
 /// An operator's CPU kernel for one range of versions, with all its types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,8 +23,7 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// The kernels that a build keeps when the operator is listed under `opset`.
     pub(super) fn of(op: Op, opset: u32, release: Release) -> impl Iterator<Item = Self> {
-        let on_arm = ARM_KERNELS.into_iter().filter(move |&(arm, _)| arm == op).map(|(_, first)| first..=OPEN_END);
-        let ranges = kernels::ranges(op, release).chain(on_arm).filter(move |range| range.contains(&opset));
+        let ranges = kernels::ranges(op, release).filter(move |range| range.contains(&opset));
         ranges.map(move |range| Self {
             op,
             first: *range.start(),
@@ -71,6 +66,20 @@ impl Serialize for Kernel {
         fields.serialize_field("first_opset", &self.first)?;
         fields.serialize_field("last_opset", &self.last)?;
         fields.end()
+    }
+}
+
+impl Target {
+    /// Whether the build may run on this platform.
+    pub(super) fn serves(&self, platform: Platform) -> bool {
+        self.platform.is_none_or(|named| named == platform)
+    }
+
+    /// The kernels of a full build, for each platform that is served.
+    pub(super) fn registries(&self) -> impl Iterator<Item = Registry> {
+        [(Platform::Amd64, Registry::x86(self.release)), (Platform::Arm, Registry::arm(self.release))]
+            .into_iter()
+            .filter_map(|(platform, registry)| self.serves(platform).then_some(registry))
     }
 }
 

@@ -4,6 +4,7 @@
 //! The rest of the module works out what a config must hold. That is more than the operators in a model's file:
 //! loading a model inlines functions, inserts casts and runs optimizers, and each node made on the way needs a kernel.
 
+mod called;
 mod coverage;
 mod difference;
 mod document;

@@ -6,20 +6,27 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::document::{Listing, is_writable};
-use super::{Config, TypeFilter};
-use crate::catalog::qualified;
+use super::called::Call;
+use super::document::{Listing, is_writable, meant_domain};
+use super::{Config, TypeFilter, type_usage};
+use crate::catalog::{Op, qualified};
 use crate::ir::Census;
 
 /// A name from the catalog costs no allocation.
 pub(super) type Text = Cow<'static, str>;
+
+/// A domain and an operator.
+type Name = (Text, Text);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Needs {
     groups: Vec<Group>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) types: Vec<TypeUse>,
+    types: Vec<TypeUse>,
+    /// Operators of the runtime's own domains that it does not have, under names that a config cannot hold.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) unlistable: BTreeSet<Name>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
@@ -39,6 +46,9 @@ pub(super) struct TypeUse {
     pub domain: Text,
     pub operator: Text,
     pub seen: TypeFilter,
+    /// For an operator that makes a [`Call`], the types that it hands to the other's code. `None` if not recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handed_on: Option<BTreeSet<String>>,
     /// False if some use has a type that is not known.
     pub complete: bool,
 }
@@ -74,6 +84,7 @@ pub(crate) struct Need<'a> {
 #[derive(Default)]
 pub(super) struct Collector {
     groups: BTreeMap<(Origin, Text, u32), BTreeSet<Text>>,
+    unlistable: BTreeSet<Name>,
     warnings: BTreeSet<String>,
 }
 
@@ -84,11 +95,12 @@ impl Collector {
     pub fn add(&mut self, origin: Origin, domain: Text, operator: Text, opset: u32) {
         if is_writable(&domain, &operator) {
             self.groups.entry((origin, domain, opset)).or_default().insert(operator);
+        } else if meant_domain(&domain).is_some() {
+            self.warn(format!("no build has the operator {:?}", qualified(&domain, &operator)));
+            self.unlistable.insert((domain, operator));
         } else {
-            self.warn(format!(
-                "a config cannot spell the operator {:?}; it is left out",
-                qualified(&domain, &operator)
-            ));
+            let name = qualified(&domain, &operator);
+            self.warn(format!("the custom operator {name:?} needs its own library, and no entry in the config"));
         }
     }
 
@@ -117,7 +129,8 @@ impl Collector {
             opset,
             operators: operators.into_iter().collect(),
         };
-        Needs { groups: self.groups.into_iter().map(group).collect(), types, warnings: Vec::from_iter(self.warnings) }
+        let groups = self.groups.into_iter().map(group).collect();
+        Needs { groups, types, unlistable: self.unlistable, warnings: Vec::from_iter(self.warnings) }
     }
 }
 
@@ -147,22 +160,35 @@ impl Needs {
     }
 
     /// What a build needs to serve both forms of one model.
-    pub(crate) fn and(mut self, other: Self) -> Self {
+    pub(crate) fn and(mut self, mut other: Self) -> Self {
+        self.forget_types_unknown_to(&other);
+        other.forget_types_unknown_to(&self);
         let mut collector = Collector::default();
         for Group { origin, domain, opset, operators } in self.groups.into_iter().chain(other.groups) {
             collector.groups.entry((origin, domain, opset)).or_default().extend(operators);
         }
+        collector.unlistable.extend(self.unlistable.into_iter().chain(other.unlistable));
         collector.warnings.extend(self.warnings.into_iter().chain(other.warnings));
         for used in other.types {
             match self.types.iter_mut().find(|mine| mine.domain == used.domain && mine.operator == used.operator) {
                 Some(mine) => {
                     mine.seen.add_seen(&used.seen);
+                    mine.handed_on = mine.handed_on.take().zip(used.handed_on).map(|(mine, theirs)| &mine | &theirs);
                     mine.complete &= used.complete;
                 }
                 None => self.types.push(used),
             }
         }
         collector.finish(self.types)
+    }
+
+    /// The types of one form say nothing of an operator that the other form uses with types that are not recorded.
+    fn forget_types_unknown_to(&mut self, other: &Self) {
+        let theirs = other.operators();
+        for used in &mut self.types {
+            let name = (&*used.domain, &*used.operator);
+            used.complete &= !theirs.contains(&name) || other.type_use(name.0, name.1).is_some();
+        }
     }
 
     /// Turns the needs of a converted model into those of the ONNX model that it was made from.
@@ -173,20 +199,40 @@ impl Needs {
         self
     }
 
+    /// Each domain and operator, once.
+    pub(super) fn operators(&self) -> BTreeSet<(&str, &str)> {
+        self.iter().map(|need| (need.domain, need.operator)).collect()
+    }
+
+    pub(super) fn type_use(&self, domain: &str, operator: &str) -> Option<&TypeUse> {
+        self.types.iter().find(|used| used.operator == operator && used.domain == domain)
+    }
+
     /// The operator's types, if all its uses are known.
     fn complete_types(&self, domain: &str, operator: &str) -> Option<&TypeFilter> {
-        let used = self.types.iter().find(|used| used.operator == operator && used.domain == domain)?;
-        used.complete.then_some(&used.seen)
+        self.type_use(domain, operator).filter(|used| used.complete).map(|used| &used.seen)
+    }
+
+    /// The calls that the model's kernels make to the code of others, with the types if all are known.
+    pub(super) fn calls(&self) -> impl Iterator<Item = (&'static Call, Option<&BTreeSet<String>>)> {
+        self.operators().into_iter().filter_map(|(domain, operator)| {
+            let call = Call::by(Op::named(domain, operator)?)?;
+            let used = self.type_use(domain, operator).filter(|used| used.complete);
+            Some((call, used.and_then(|used| used.handed_on.as_ref())))
+        })
     }
 }
 
 impl Config {
-    /// The config for a fleet. An operator gets a type list only if every model knows the types of all its uses.
+    /// The config for a fleet. An operator gets a type list only if every model knows the types of all its uses, and
+    /// the list also has the types that other operators hand to its code, in whichever model.
     pub(crate) fn from_needs<'a>(models: impl IntoIterator<Item = &'a Needs>) -> Self {
+        let models = Vec::from_iter(models);
         let mut fleet = BTreeMap::<(&str, &str), (BTreeSet<u32>, Option<TypeFilter>)>::new();
-        for needs in models {
+        for needs in &models {
             for need in needs.iter() {
-                let unseen = || (BTreeSet::new(), Some(TypeFilter::default()));
+                let unseen =
+                    || (BTreeSet::new(), type_usage::is_tracked(need.domain, need.operator).then(TypeFilter::default));
                 let (opsets, types) = fleet.entry((need.domain, need.operator)).or_insert_with(unseen);
                 opsets.insert(need.opset);
                 match (types.as_mut(), needs.complete_types(need.domain, need.operator)) {
@@ -198,7 +244,11 @@ impl Config {
         let operators = fleet.into_iter().map(|((domain, operator), (opsets, types))| {
             ((domain.to_owned(), operator.to_owned()), Listing { opsets, types: types.unwrap_or_default() })
         });
-        Self { operators: operators.collect(), ..Self::default() }
+        let mut config = Self { operators: operators.collect(), ..Self::default() };
+        if config.restricts_types() {
+            models.iter().flat_map(|needs| needs.calls()).for_each(|(call, types)| config.allow_call(call, types));
+        }
+        config
     }
 }
 

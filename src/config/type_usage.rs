@@ -1,9 +1,12 @@
 //! Which types of a node go into its operator's type list, for a build with type reduction.
 //!
 //! The runtime's build can drop types only where its kernels were written for that. Each such operator has fixed
-//! inputs or outputs whose types count, and a config must list exactly those.
+//! inputs or outputs whose types count, and a config must list exactly those. A list of globally allowed types reaches
+//! further: it also drops each kernel of any other operator that is registered under a type's name.
 
-use super::types::{TypeFilter, TypesByIndex};
+use smallvec::SmallVec;
+
+use super::types::{Slot, TypeFilter};
 use crate::catalog::{ElemType, Op};
 use crate::ir::{Model, NodeId, Type, ValueId};
 
@@ -12,6 +15,8 @@ enum Tracked {
     Lists { inputs: &'static [u32], outputs: &'static [u32] },
     /// These inputs together, since each combination of them is a kernel.
     Triple([usize; 3]),
+    /// The kernel is registered under `float`, whatever its arguments are.
+    Float,
 }
 
 #[rustfmt::skip]
@@ -46,6 +51,76 @@ fn tracked(op: Op) -> Option<Tracked> {
     }
 }
 
+/// The other operators that a global list trims, from the registrations in `cpu_execution_provider.cc` and
+/// `cpu_contrib_kernels.cc` of release 1.24.
+#[rustfmt::skip]
+fn tracked_globally(op: Op) -> Option<Tracked> {
+    use Op::*;
+    let lists = |inputs, outputs| Some(Tracked::Lists { inputs, outputs });
+    match op {
+        AffineGrid | Attention | BitwiseAnd | BitwiseNot | BitwiseOr | BitwiseXor | Erf | GlobalAveragePool
+        | GreaterOrEqual | GridSample | IsInf | LayerNormalization | LeakyRelu | LessOrEqual | MatMulInteger | Mod
+        | RMSNormalization | RotaryEmbedding | SimplifiedLayerNormalization | Upsample
+        | MlArrayFeatureExtractor | MlOneHotEncoder | MlScaler | MlTreeEnsemble | MlTreeEnsembleClassifier
+        | MlTreeEnsembleRegressor
+        | MsCDist | MsDequantizeLinear | MsFusedConv | MsGroupQueryAttention | MsMatMulIntegerToFloat | MsMatMulNBits
+        | MsNhwcFusedConv | MsNhwcMaxPool | MsQGemm | MsQLinearLeakyRelu | MsQLinearSigmoid | MsQMoE | MsRotaryEmbedding
+        | MsSkipLayerNormalization | MsSkipSimplifiedLayerNormalization | MsSparseAttention | MsTokenizer
+        | NhwcAveragePool | NhwcGlobalAveragePool | NhwcMaxPool
+        // Later releases have a kernel for each type.
+        | Celu | Cos | Gelu | MsFusedMatMul
+        // These came later, and are taken to have one.
+        | CumProd | DeformConv | MsBranchwiseRMSNorm | MsCausalConvWithState | MsEngramGate | MsGatedAdd
+        | MsGatedDeltaNet | MsGatedRMSNorm | MsHyperConnectionPostMix | MsHyperConnectionPreMix | MsLinearAttention
+        | MsLinearAttentionGate | MsMRotaryEmbedding | MsMoEGroupRouter | MsNGramHashMapping | MsScaledSiLU
+        | MsVarlenCausalConvWithState | MsVarlenNGramHashMapping
+            => lists(&[0], &[]),
+        EyeLike | MsQuantizeLinear => lists(&[], &[0]),
+        MsAttention | MsBeamSearch | MsConvTransposeWithDynamicPads | MsCropAndResize
+        | MsDecoderMaskedMultiHeadAttention | MsDynamicQuantizeLSTM | MsDynamicQuantizeMatMul
+        | MsEmbedLayerNormalization | MsExpandDims | MsFusedGemm | MsGreedySearch | MsGridSample | MsMaxpoolWithMask
+        | MsMoE | MsMultiHeadAttention | MsQAttention | MsQEmbedLayerNormalization | MsSampleOp | MsSampling
+        | MsWhisperBeamSearch
+        | NchwcAveragePool | NchwcConv | NchwcGlobalAveragePool | NchwcGlobalMaxPool | NchwcMaxPool | NchwcReorderInput
+        | NchwcReorderOutput | NchwcUpsample
+            => Some(Tracked::Float),
+        _ => None,
+    }
+}
+
+/// Whether the kernels for this opset are registered under two types at once. No global list can name such a pair, so
+/// each drops them all.
+pub(super) fn is_registered_in_pairs(op: Op, opset: u32) -> bool {
+    match op {
+        Op::Dropout => opset >= 12,
+        Op::MlLabelEncoder => opset >= 2,
+        Op::MlDictVectorizer | Op::MsGatherBlockQuantized => true,
+        _ => false,
+    }
+}
+
+/// Whether a type list of either kind trims the operator's kernels.
+pub(super) fn is_trimmed(op: Op) -> bool {
+    tracked(op).or_else(|| tracked_globally(op)).is_some()
+}
+
+/// The parts of the operator's signature whose types count.
+pub(super) fn slots(op: Op) -> SmallVec<[Slot; 3]> {
+    match tracked(op).or_else(|| tracked_globally(op)) {
+        None => SmallVec::new(),
+        Some(Tracked::Float) => SmallVec::from_slice(&[Slot::Input(0)]),
+        Some(Tracked::Triple(_)) => SmallVec::from_slice(&[Slot::Triple]),
+        Some(Tracked::Lists { inputs, outputs }) => {
+            inputs.iter().copied().map(Slot::Input).chain(outputs.iter().copied().map(Slot::Output)).collect()
+        }
+    }
+}
+
+/// Whether the operator counts as `float` whatever it is used with.
+pub(super) fn is_always_float(op: Op) -> bool {
+    matches!(tracked_globally(op), Some(Tracked::Float))
+}
+
 /// Whether the runtime's build heeds a type list for this operator.
 pub(super) fn is_tracked(domain: &str, operator: &str) -> bool {
     Op::named(domain, operator).and_then(tracked).is_some()
@@ -54,8 +129,12 @@ pub(super) fn is_tracked(domain: &str, operator: &str) -> bool {
 /// Adds a node's types to its operator's lists. False if one is unknown: then no list is safe for the operator.
 pub(super) fn record(model: &Model, node: NodeId, filter: &mut TypeFilter) -> bool {
     let name_of = |value: ValueId| type_name(model[value].ty);
-    match tracked(model[node].op) {
+    match tracked(model[node].op).or_else(|| tracked_globally(model[node].op)) {
         None => true,
+        Some(Tracked::Float) => {
+            filter.add(Slot::Input(0), "float");
+            true
+        }
         Some(Tracked::Triple(inputs)) => {
             let names = inputs.map(|index| model.input(node, index).and_then(name_of));
             let [Some(first), Some(second), Some(third)] = names else { return false };
@@ -64,24 +143,17 @@ pub(super) fn record(model: &Model, node: NodeId, filter: &mut TypeFilter) -> bo
         }
         Some(Tracked::Lists { inputs, outputs }) => {
             // An input may be absent because it is an attribute in this version, as the bounds of Slice once were.
-            let add = |lists: &mut TypesByIndex, index: u32, value: Option<ValueId>| {
-                value.is_none_or(|value| name_of(value).inspect(|name| add_name(lists, index, name)).is_some())
+            let mut add = |slot: Slot, value: Option<ValueId>| {
+                value.is_none_or(|value| name_of(value).inspect(|name| filter.add(slot, name)).is_some())
             };
-            inputs.iter().all(|&index| add(&mut filter.inputs, index, model.input(node, index as usize)))
-                && outputs.iter().all(|&index| add(&mut filter.outputs, index, model[node].output(index as usize)))
+            inputs.iter().all(|&index| add(Slot::Input(index), model.input(node, index as usize)))
+                && outputs.iter().all(|&index| add(Slot::Output(index), model[node].output(index as usize)))
         }
     }
 }
 
-fn add_name(lists: &mut TypesByIndex, index: u32, name: &str) {
-    let names = lists.entry(index).or_default();
-    if !names.contains(name) {
-        names.insert(name.to_owned());
-    }
-}
-
 /// A sequence counts as the type of its elements.
-fn type_name(ty: Type) -> Option<&'static str> {
+pub(super) fn type_name(ty: Type) -> Option<&'static str> {
     match ty {
         Type::Sequence(inner) => type_name(*inner),
         _ => cpp_name(ty.elem()?),
@@ -89,7 +161,7 @@ fn type_name(ty: Type) -> Option<&'static str> {
 }
 
 /// The runtime's C++ name for a type, if it has kernels for it.
-fn cpp_name(elem: ElemType) -> Option<&'static str> {
+pub(super) fn cpp_name(elem: ElemType) -> Option<&'static str> {
     use ElemType::*;
     Some(match elem {
         Float => "float",

@@ -65,6 +65,32 @@ impl TypeFilter {
         self.inputs.is_empty() && self.outputs.is_empty() && self.custom.is_empty()
     }
 
+    /// Adds one type to the list of an input or output, which it starts if there is none.
+    pub(super) fn add(&mut self, slot: Slot, name: &str) {
+        let Some((lists, index)) = self.lists_with(slot) else { return };
+        let names = lists.entry(index).or_default();
+        if !names.contains(name) {
+            names.insert(name.to_owned());
+        }
+    }
+
+    /// Lets an input or output that has a list take these types too, or any type for `None`.
+    pub(super) fn widen(&mut self, slot: Slot, more: Option<&BTreeSet<String>>) {
+        let Some((lists, index)) = self.lists_with(slot) else { return };
+        match (lists.get_mut(&index), more) {
+            (Some(names), Some(more)) => names.extend(more.iter().cloned()),
+            _ => drop(lists.remove(&index)),
+        }
+    }
+
+    fn lists_with(&mut self, slot: Slot) -> Option<(&mut TypesByIndex, u32)> {
+        match slot {
+            Slot::Input(index) => Some((&mut self.inputs, index)),
+            Slot::Output(index) => Some((&mut self.outputs, index)),
+            Slot::Triple => None,
+        }
+    }
+
     /// Adds the types that other nodes were seen to use. An index that `seen` lacks is an input
     /// that those nodes do not have, so its list stays.
     pub fn add_seen(&mut self, seen: &Self) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tensor::Decoded;
 use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Symbol, Use, Value, ValueId};
-use crate::catalog::{Domain, Op, Release, kernels};
+use crate::catalog::{Domain, Op, Registry, kernels};
 
 /// A model full of faults would otherwise bury its report.
 const MAX_WARNINGS: usize = 20;
@@ -291,10 +291,10 @@ impl<'a> Model<'a> {
     }
 
     /// Whether a full build has a CPU kernel for the node's version and types. An unknown type fits.
-    pub(crate) fn has_kernel(&self, id: NodeId, release: Release) -> bool {
+    pub(crate) fn has_kernel(&self, id: NodeId, registry: Registry) -> bool {
         let node = &self[id];
         let input = |index| self.elem(self.input(id, index)?);
-        kernels::accepts_with(node.op, node.since(), release, input, |index| self.elem(node.output(index)?))
+        kernels::accepts_with(node.op, node.since(), registry, input, |index| self.elem(node.output(index)?))
     }
 
     /// What is known of the elements of a small integer or boolean value.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::edit::remove_with_dead_sources;
 use super::qdq::{is_dequantize, is_quantize};
 use super::{Trace, rules};
-use crate::catalog::{Domain, Op, Release};
+use crate::catalog::{Domain, Op, Registry};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type};
 
@@ -14,18 +14,18 @@ const NAME: &str = "ConstantFolding";
 const MAX_RESULT_BYTES: usize = 1 << 30;
 
 /// Infers each node as it comes to it, so that one pass carries a constant through the whole graph.
-pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: Knowledge, trace: &mut Trace) {
+pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: Knowledge, registry: Registry, trace: &mut Trace) {
     for index in 0..model[graph].nodes().len() {
         let node = model[graph].nodes()[index];
         if !model[node].alive {
             continue;
         }
         let folded = if model[node].nests {
-            fold_nested(model, node, knowledge, trace)
+            fold_nested(model, node, knowledge, registry, trace)
         } else if model[node].op == Op::Shape {
             fold_shape(model, node)
         } else {
-            is_foldable(model, node) && fold(model, node)
+            is_foldable(model, node) && fold(model, node, registry)
         };
         if folded {
             trace.fire(NAME);
@@ -76,7 +76,7 @@ fn opens_foldable_unit(model: &Model, dequantize: NodeId) -> bool {
     middle.and_then(|node| rules::sole_reader(model, node)).is_some_and(|last| is_quantize(model[last].op))
 }
 
-fn fold(model: &mut Model, node: NodeId) -> bool {
+fn fold(model: &mut Model, node: NodeId, registry: Registry) -> bool {
     let earlier: SmallVec<[Type; 2]> = model[node].results().map(|value| model[value].ty).collect();
     // The runtime really runs the node, so it learns whatever there is to know of the results.
     infer::node(model, node, Knowledge::Full);
@@ -86,7 +86,7 @@ fn fold(model: &mut Model, node: NodeId) -> bool {
             model[value].ty.element_count().unwrap_or(0).saturating_mul(bits) / 8 <= MAX_RESULT_BYTES
         })
     };
-    if !model[node].results().all(fits) || !model.has_kernel(node, Release::NEWEST) {
+    if !model[node].results().all(fits) || !model.has_kernel(node, registry) {
         // It does not run the node after all, so it learns nothing.
         for (value, ty) in model[node].results().zip(earlier) {
             model[value].data = None;
@@ -118,18 +118,18 @@ fn fold_shape(model: &mut Model, node: NodeId) -> bool {
 }
 
 /// Folds inside the subgraphs, and replaces an If whose condition is constant by the branch that it takes.
-fn fold_nested(model: &mut Model, node: NodeId, knowledge: Knowledge, trace: &mut Trace) -> bool {
+fn fold_nested(model: &mut Model, node: NodeId, knowledge: Knowledge, registry: Registry, trace: &mut Trace) -> bool {
     let Some(branch) = taken_branch(model, node) else {
         if model[node].stale {
             infer::node(model, node, knowledge);
         }
         for subgraph in model[node].subgraphs() {
-            run(model, subgraph, knowledge, trace);
+            run(model, subgraph, knowledge, registry, trace);
             model.settle(subgraph);
         }
         return false;
     };
-    run(model, branch, knowledge, trace);
+    run(model, branch, knowledge, registry, trace);
     // What was inferred for the If had to suit both branches.
     for (output, result) in model[node].outputs.iter().zip(model[branch].outputs().to_vec()) {
         if let Some(output) = output.filter(|_| model.shape(result).is_some()) {

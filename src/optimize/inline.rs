@@ -1,7 +1,7 @@
 //! What the runtime does to a model at every level: Constant nodes become initializers, and functions are inlined.
 
 use super::bodies;
-use crate::catalog::{Op, Release};
+use crate::catalog::{Op, Registry};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, GraphId, Model, NodeId};
 use crate::load::{MAX_DEPTH, MAX_INLINED_NODES};
@@ -10,11 +10,16 @@ use crate::load::{MAX_DEPTH, MAX_INLINED_NODES};
 ///
 /// Only in a model with functions of its own does the runtime [`expand`] operators this early.
 pub(crate) fn prepare(model: &mut Model) {
+    prepare_for(model, Registry::DEFAULT);
+}
+
+/// [`prepare`], for a build with other kernels.
+pub(crate) fn prepare_for(model: &mut Model, registry: Registry) {
     let calls_functions = flatten(model, GraphId::MAIN);
     model.settle_all();
     infer::run(model, Knowledge::Runtime);
     if calls_functions {
-        expand(model, Knowledge::Runtime, Release::NEWEST);
+        expand(model, Knowledge::Runtime, registry);
     }
 }
 
@@ -22,12 +27,12 @@ pub(crate) fn prepare(model: &mut Model) {
 ///
 /// The runtime does this after the BASIC rewrites, and before it tries casting a `float16` node to `float`. The model
 /// must be settled and inferred, and is left so. A node that was replaced is dead, and keeps its `body`.
-pub(crate) fn expand(model: &mut Model, knowledge: Knowledge, release: Release) {
+pub(crate) fn expand(model: &mut Model, knowledge: Knowledge, registry: Registry) {
     let size_limit = model.node_limit() + MAX_INLINED_NODES;
     let mut checked = 0;
     // A body may hold operators that have no kernel either.
     for _ in 0..MAX_DEPTH {
-        let candidates: Vec<NodeId> = expandable(model, release).filter(|node| node.index() >= checked).collect();
+        let candidates: Vec<NodeId> = expandable(model, registry).filter(|node| node.index() >= checked).collect();
         checked = model.node_limit();
         for node in candidates {
             if model.node_limit() < size_limit {
@@ -44,8 +49,8 @@ pub(crate) fn expand(model: &mut Model, knowledge: Knowledge, release: Release) 
 }
 
 /// The nodes that [`expand`] tries to replace. An ORT-format model has none.
-pub(crate) fn expandable(model: &Model, release: Release) -> impl Iterator<Item = NodeId> {
-    let needs_body = move |&node: &NodeId| bodies::exists(model, node) && !model.has_kernel(node, release);
+pub(crate) fn expandable(model: &Model, registry: Registry) -> impl Iterator<Item = NodeId> {
+    let needs_body = move |&node: &NodeId| bodies::exists(model, node) && !model.has_kernel(node, registry);
     model.all_nodes().take_while(|_| model.format == Format::Onnx).filter(needs_body)
 }
 

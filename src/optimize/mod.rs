@@ -23,9 +23,9 @@ mod tests;
 mod transpose;
 
 pub(crate) use fixed::with_fixed_inputs;
-pub(crate) use inline::{expand, expandable, prepare};
+pub(crate) use inline::{expand, expandable, prepare, prepare_for};
 
-use crate::catalog::{Op, Release};
+use crate::catalog::{Op, Registry};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Format, GraphId, Model, NodeId};
 
@@ -105,15 +105,20 @@ impl Trace {
 
 /// Applies the BASIC level to a model that has been through [`prepare`]. An ORT-format model is optimised already.
 pub(crate) fn basic(model: &mut Model) -> Trace {
+    basic_for(model, Registry::DEFAULT)
+}
+
+/// [`basic`], for a build with other kernels. They decide what is folded, and what runs as its function body.
+pub(crate) fn basic_for(model: &mut Model, registry: Registry) -> Trace {
     match model.format {
-        Format::Onnx => run_steps(model, Knowledge::Runtime),
+        Format::Onnx => run_steps(model, Knowledge::Runtime, registry),
         Format::Ort => Trace::default(),
     }
 }
 
-fn run_steps(model: &mut Model, knowledge: Knowledge) -> Trace {
+fn run_steps(model: &mut Model, knowledge: Knowledge, registry: Registry) -> Trace {
     let trace = Trace { credited: model.node_limit(), ..Trace::default() };
-    let mut driver = Driver { graphs: model.graphs(), model, knowledge, trace };
+    let mut driver = Driver { graphs: model.graphs(), model, knowledge, registry, trace };
     driver.run(&Pass::EachGraph(qdq::unique_dequantize), 0);
     // Once every pass has had a turn without a change, the rest of the step would change nothing either.
     let mut idle = 0;
@@ -123,7 +128,7 @@ fn run_steps(model: &mut Model, knowledge: Knowledge) -> Trace {
             break;
         }
     }
-    expand(driver.model, knowledge, Release::NEWEST);
+    expand(driver.model, knowledge, registry);
     (driver.graphs, driver.trace.credited) = (driver.model.graphs(), driver.model.node_limit());
     driver.run(&Pass::EachGraph(casts::shorten_runs), 0);
     driver.trace
@@ -133,17 +138,18 @@ struct Driver<'m, 'a> {
     model: &'m mut Model<'a>,
     graphs: Vec<GraphId>,
     knowledge: Knowledge,
+    registry: Registry,
     trace: Trace,
 }
 
 impl Driver<'_, '_> {
     /// Returns whether the pass changed anything. Either way, the model is left in order and inferred.
     fn run(&mut self, pass: &Pass, step: usize) -> bool {
-        let Self { model, graphs, knowledge, trace } = self;
+        let Self { model, graphs, knowledge, registry, trace } = self;
         let before = trace.changes;
         match *pass {
             Pass::Rules(rules) => graphs.iter().for_each(|&graph| rules::run(rules, model, graph, *knowledge, trace)),
-            Pass::Fold => fold::run(model, GraphId::MAIN, *knowledge, trace),
+            Pass::Fold => fold::run(model, GraphId::MAIN, *knowledge, *registry, trace),
             Pass::EachGraph(pass) => graphs.iter().rev().for_each(|&graph| pass(model, graph, trace)),
             Pass::MainGraph(pass) => pass(model, GraphId::MAIN, trace),
             Pass::FirstStep(pass) if step == 0 => graphs.iter().for_each(|&graph| pass(model, graph, trace)),

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The committed kernel tables are what the published wheels give. Downloads one wheel for each release, once.
+# The committed kernel tables are what the published wheels give. Downloads two wheels for each release, once.
 if python -B tools/generate_kernels.py --check; then
     echo "1 passed, 0 failed"
 else

@@ -3,9 +3,9 @@ kernels! {
 Abs: [kernel(6, 12, 17, 32, 138), kernel(13, OPEN, 17, 32, 138)]
 Acos: [kernel(7, 21, 21, 32, 118), kernel(7, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Acosh: [kernel(9, 21, 21, 32, 118), kernel(9, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-Add: [kernel(7, 12, 17, 20, 210), kernel(7, 12, 21, 32, 211), kernel(13, 13, 17, 20, 210), kernel(13, 13, 21, 32, 211), kernel(14, OPEN, 21, 32, 208), kernel(14, OPEN, 17, 20, 210)]
+Add: [kernel(7, 12, 17, 20, 213), kernel(7, 12, 21, 32, 214), kernel(13, 13, 17, 20, 213), kernel(13, 13, 21, 32, 214), on_arm(14, OPEN, 24, 32, 210), kernel(14, OPEN, 21, 23, 211), on_x86(14, OPEN, 24, 32, 211), kernel(14, OPEN, 17, 20, 213)]
 Affine: [kernel(1, OPEN, 17, 32, 118)]
-AffineGrid: [kernel(20, OPEN, 17, 32, 169)]
+AffineGrid: [kernel(20, OPEN, 17, 32, 171)]
 And: [kernel(7, OPEN, 17, 32, 63)]
 ArgMax: [kernel(1, 10, 17, 19, 89), kernel(1, 10, 20, 32, 90), kernel(11, 12, 20, 32, 90), kernel(11, 12, 17, 19, 91), kernel(13, OPEN, 20, 32, 90), kernel(13, OPEN, 17, 19, 91)]
 ArgMin: [kernel(1, 10, 20, 32, 90), kernel(1, 10, 17, 19, 93), kernel(11, 12, 20, 32, 90), kernel(11, 12, 17, 19, 98), kernel(13, OPEN, 20, 32, 90), kernel(13, OPEN, 17, 19, 98)]
@@ -13,63 +13,63 @@ Asin: [kernel(7, 21, 21, 32, 118), kernel(7, OPEN, 17, 20, 118), kernel(22, OPEN
 Asinh: [kernel(9, 21, 21, 32, 118), kernel(9, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Atan: [kernel(7, 21, 21, 32, 118), kernel(7, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Atanh: [kernel(9, 21, 21, 32, 118), kernel(9, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-Attention: [kernel(23, 23, 24, 32, 252), kernel(23, 23, 24, 32, 253), kernel(23, OPEN, 23, 23, 252), kernel(23, OPEN, 23, 23, 253), kernel(24, OPEN, 24, 32, 252), kernel(24, OPEN, 24, 32, 253)]
-AveragePool: [kernel(7, 9, 17, 32, 118), kernel(10, 10, 17, 32, 118), kernel(11, 18, 17, 32, 118), kernel(19, 21, 21, 32, 118), kernel(19, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-BatchNormalization: [kernel(7, 8, 17, 32, 284), kernel(9, 13, 17, 32, 284), kernel(14, 14, 17, 32, 240), kernel(14, 14, 17, 32, 250), kernel(15, OPEN, 17, 32, 121), kernel(15, OPEN, 17, 32, 175)]
+Attention: [kernel(23, 23, 24, 32, 255), kernel(23, 23, 24, 32, 256), kernel(23, OPEN, 23, 23, 255), kernel(23, OPEN, 23, 23, 256), kernel(24, OPEN, 24, 32, 255), kernel(24, OPEN, 24, 32, 256)]
+AveragePool: [kernel(7, 9, 17, 32, 118), kernel(10, 10, 17, 32, 118), on_x86(11, 18, 17, 32, 118), on_arm(11, 18, 17, 32, 164), on_x86(19, 21, 21, 32, 118), on_arm(19, 21, 21, 32, 164), on_x86(19, OPEN, 17, 20, 118), on_arm(19, OPEN, 17, 20, 164), on_x86(22, OPEN, 21, 32, 118), on_arm(22, OPEN, 21, 32, 164)]
+BatchNormalization: [kernel(7, 8, 17, 32, 288), kernel(9, 13, 17, 32, 288), kernel(14, 14, 17, 32, 243), kernel(14, 14, 17, 32, 253), kernel(15, OPEN, 17, 32, 121), kernel(15, OPEN, 17, 32, 178)]
 BitCast: [kernel(26, OPEN, 25, 32, 16)]
-BitShift: [kernel(11, 27, 32, 32, 217), kernel(11, OPEN, 17, 31, 218), kernel(28, OPEN, 32, 32, 216)]
-BitwiseAnd: [kernel(18, OPEN, 17, 32, 216)]
-BitwiseNot: [kernel(18, OPEN, 17, 32, 171)]
-BitwiseOr: [kernel(18, OPEN, 17, 32, 216)]
-BitwiseXor: [kernel(18, OPEN, 17, 32, 216)]
+BitShift: [kernel(11, 27, 32, 32, 220), kernel(11, OPEN, 17, 31, 221), kernel(28, OPEN, 32, 32, 219)]
+BitwiseAnd: [kernel(18, OPEN, 17, 32, 219)]
+BitwiseNot: [kernel(18, OPEN, 17, 32, 173)]
+BitwiseOr: [kernel(18, OPEN, 17, 32, 219)]
+BitwiseXor: [kernel(18, OPEN, 17, 32, 219)]
 BlackmanWindow: [kernel(17, OPEN, 17, 32, 17)]
 Cast: [kernel(6, 12, 17, 22, 8), kernel(6, 12, 23, 23, 10), kernel(6, 12, 24, 32, 12), kernel(13, 18, 17, 22, 8), kernel(13, 18, 23, 23, 10), kernel(13, 18, 24, 32, 12), kernel(19, 20, 18, 22, 8), kernel(19, 20, 23, 23, 10), kernel(19, 20, 24, 32, 12), kernel(19, OPEN, 17, 17, 8), kernel(21, 22, 23, 23, 10), kernel(21, 22, 24, 32, 12), kernel(21, OPEN, 18, 22, 8), kernel(23, 23, 24, 32, 12), kernel(23, OPEN, 23, 23, 10), kernel(24, 24, 27, 32, 11), kernel(24, 24, 24, 26, 12), kernel(25, 27, 32, 32, 11), kernel(25, OPEN, 27, 31, 11), kernel(25, OPEN, 24, 26, 12), kernel(28, OPEN, 32, 32, 11)]
-Ceil: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
-Celu: [kernel(12, 27, 32, 32, 118), kernel(12, OPEN, 17, 31, 118), kernel(28, OPEN, 32, 32, 164)]
-Clip: [kernel(6, 10, 17, 32, 118), kernel(11, 11, 17, 32, 239), kernel(12, 12, 19, 32, 241), kernel(12, 12, 17, 18, 242), kernel(13, OPEN, 19, 32, 241), kernel(13, OPEN, 17, 18, 242)]
+Ceil: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
+Celu: [kernel(12, 27, 32, 32, 118), kernel(12, OPEN, 17, 31, 118), kernel(28, OPEN, 32, 32, 166)]
+Clip: [kernel(6, 10, 17, 32, 118), kernel(11, 11, 17, 32, 242), kernel(12, 12, 19, 32, 244), kernel(12, 12, 17, 18, 245), kernel(13, OPEN, 19, 32, 244), kernel(13, OPEN, 17, 18, 245)]
 Col2Im: [kernel(18, OPEN, 17, 32, 118)]
 Compress: [kernel(9, 10, 17, 32, 128), kernel(11, 27, 32, 32, 128), kernel(11, OPEN, 17, 31, 128), kernel(28, OPEN, 32, 32, 128)]
 Concat: [kernel(4, 10, 17, 32, 124), kernel(11, 12, 17, 32, 124), kernel(13, OPEN, 17, 32, 124)]
 ConcatFromSequence: [kernel(11, OPEN, 17, 32, 0)]
 ConstantOfShape: [kernel(9, 19, 17, 17, 13), kernel(9, 19, 18, 32, 14), kernel(20, 20, 18, 32, 15), kernel(20, OPEN, 17, 17, 15), kernel(21, 22, 23, 32, 15), kernel(21, OPEN, 18, 22, 15), kernel(23, 23, 24, 32, 15), kernel(23, OPEN, 23, 23, 15), kernel(24, 24, 24, 32, 15), kernel(25, OPEN, 24, 32, 15)]
-Conv: [kernel(1, 10, 17, 32, 239), kernel(11, 21, 21, 32, 239), kernel(11, OPEN, 17, 20, 239), kernel(22, OPEN, 21, 32, 239)]
+Conv: [kernel(1, 10, 17, 32, 242), on_x86(11, 21, 21, 32, 242), on_arm(11, 21, 21, 32, 247), on_x86(11, OPEN, 17, 20, 242), on_arm(11, OPEN, 17, 20, 247), on_x86(22, OPEN, 21, 32, 242), on_arm(22, OPEN, 21, 32, 247)]
 ConvInteger: [kernel(10, OPEN, 17, 23, 34), kernel(10, OPEN, 24, 32, 36)]
-ConvTranspose: [kernel(1, 10, 17, 32, 239), kernel(11, 21, 21, 32, 239), kernel(11, OPEN, 17, 20, 239), kernel(22, OPEN, 21, 32, 239)]
-Cos: [kernel(7, 21, 21, 28, 118), kernel(7, 21, 29, 32, 166), kernel(7, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 28, 118), kernel(22, OPEN, 29, 32, 166)]
+ConvTranspose: [kernel(1, 10, 17, 32, 242), kernel(11, 21, 21, 32, 242), kernel(11, OPEN, 17, 20, 242), kernel(22, OPEN, 21, 32, 242)]
+Cos: [kernel(7, 21, 21, 28, 118), kernel(7, 21, 29, 32, 168), kernel(7, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 28, 118), kernel(22, OPEN, 29, 32, 168)]
 Cosh: [kernel(9, 21, 21, 32, 118), kernel(9, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Crop: [kernel(1, OPEN, 17, 32, 118)]
-CumProd: [kernel(26, OPEN, 25, 32, 157)]
-CumSum: [kernel(11, 13, 17, 32, 156), kernel(14, OPEN, 17, 32, 156)]
-DFT: [kernel(17, 19, 17, 32, 168), kernel(20, OPEN, 17, 32, 168)]
-DeformConv: [kernel(19, 21, 25, 32, 280), kernel(22, OPEN, 25, 32, 280)]
-DepthToSpace: [kernel(1, 10, 17, 32, 166), kernel(11, 12, 28, 32, 143), kernel(11, 12, 21, 27, 144), kernel(11, 12, 17, 20, 166), kernel(13, 27, 32, 32, 143), kernel(13, OPEN, 28, 31, 143), kernel(13, OPEN, 21, 27, 144), kernel(13, OPEN, 17, 20, 166), kernel(28, OPEN, 32, 32, 143)]
-DequantizeLinear: [kernel(10, 12, 17, 32, 224), kernel(13, 18, 17, 32, 224), kernel(19, 20, 18, 32, 196), kernel(19, OPEN, 17, 17, 196), kernel(21, 22, 23, 32, 195), kernel(21, OPEN, 18, 18, 194), kernel(21, OPEN, 19, 22, 195), kernel(23, 23, 31, 32, 27), kernel(23, 23, 24, 30, 177), kernel(23, OPEN, 23, 23, 177), kernel(24, 24, 31, 32, 27), kernel(24, 24, 24, 30, 177), kernel(25, OPEN, 31, 32, 28), kernel(25, OPEN, 24, 30, 178)]
+CumProd: [kernel(26, OPEN, 25, 32, 158)]
+CumSum: [kernel(11, 13, 17, 32, 157), kernel(14, OPEN, 17, 32, 157)]
+DFT: [kernel(17, 19, 17, 32, 170), kernel(20, OPEN, 17, 32, 170)]
+DeformConv: [kernel(19, 21, 25, 32, 284), kernel(22, OPEN, 25, 32, 284)]
+DepthToSpace: [kernel(1, 10, 17, 32, 168), kernel(11, 12, 28, 32, 143), kernel(11, 12, 21, 27, 144), kernel(11, 12, 17, 20, 168), kernel(13, 27, 32, 32, 143), kernel(13, OPEN, 28, 31, 143), kernel(13, OPEN, 21, 27, 144), kernel(13, OPEN, 17, 20, 168), kernel(28, OPEN, 32, 32, 143)]
+DequantizeLinear: [kernel(10, 12, 17, 32, 227), kernel(13, 18, 17, 32, 227), kernel(19, 20, 18, 32, 199), kernel(19, OPEN, 17, 17, 199), kernel(21, 22, 23, 32, 198), kernel(21, OPEN, 18, 18, 197), kernel(21, OPEN, 19, 22, 198), kernel(23, 23, 31, 32, 27), kernel(23, 23, 24, 30, 180), kernel(23, OPEN, 23, 23, 180), kernel(24, 24, 31, 32, 27), kernel(24, 24, 24, 30, 180), kernel(25, OPEN, 31, 32, 28), kernel(25, OPEN, 24, 30, 181)]
 Det: [kernel(11, 21, 21, 32, 118), kernel(11, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-Div: [kernel(7, 12, 17, 20, 210), kernel(7, 12, 21, 32, 211), kernel(13, 13, 17, 20, 210), kernel(13, 13, 21, 32, 211), kernel(14, OPEN, 21, 32, 208), kernel(14, OPEN, 17, 20, 210)]
-Dropout: [kernel(7, 9, 17, 32, 176), kernel(10, 11, 17, 32, 72), kernel(12, 12, 17, 32, 167), kernel(13, 21, 21, 32, 167), kernel(13, OPEN, 17, 20, 167), kernel(22, OPEN, 21, 32, 167)]
+Div: [kernel(7, 12, 17, 20, 213), kernel(7, 12, 21, 32, 214), kernel(13, 13, 17, 20, 213), kernel(13, 13, 21, 32, 214), on_arm(14, OPEN, 24, 32, 210), kernel(14, OPEN, 21, 23, 211), on_x86(14, OPEN, 24, 32, 211), kernel(14, OPEN, 17, 20, 213)]
+Dropout: [kernel(7, 9, 17, 32, 179), kernel(10, 11, 17, 32, 72), kernel(12, 12, 17, 32, 169), kernel(13, 21, 21, 32, 169), kernel(13, OPEN, 17, 20, 169), kernel(22, OPEN, 21, 32, 169)]
 DynamicQuantizeLinear: [kernel(11, OPEN, 17, 32, 75)]
 DynamicSlice: [kernel(1, OPEN, 17, 32, 129)]
-Einsum: [kernel(12, 27, 32, 32, 154), kernel(12, OPEN, 17, 31, 154), kernel(28, OPEN, 32, 32, 158)]
+Einsum: [kernel(12, 27, 32, 32, 155), kernel(12, OPEN, 17, 31, 155), kernel(28, OPEN, 32, 32, 159)]
 Elu: [kernel(6, 21, 21, 32, 118), kernel(6, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Equal: [kernel(7, 10, 17, 32, 60), kernel(11, 12, 21, 32, 57), kernel(11, 12, 17, 20, 60), kernel(13, 18, 21, 32, 57), kernel(13, 18, 17, 20, 60), kernel(19, OPEN, 21, 32, 56), kernel(19, OPEN, 17, 20, 59)]
-Erf: [kernel(9, 12, 17, 32, 118), kernel(13, OPEN, 17, 32, 118)]
-Exp: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
+Erf: [kernel(9, 12, 17, 32, 118), kernel(13, OPEN, 17, 23, 118), on_x86(13, OPEN, 24, 32, 118), on_arm(13, OPEN, 24, 32, 164)]
+Exp: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
 Expand: [kernel(8, 12, 17, 32, 123), kernel(13, OPEN, 17, 32, 123)]
 EyeLike: [kernel(9, 21, 21, 32, 21), kernel(9, OPEN, 17, 20, 21), kernel(22, OPEN, 21, 32, 21)]
 Flatten: [kernel(1, 8, 17, 32, 124), kernel(9, 10, 17, 32, 124), kernel(11, 12, 17, 32, 124), kernel(13, 20, 18, 32, 124), kernel(13, OPEN, 17, 17, 124), kernel(21, 22, 23, 32, 124), kernel(21, OPEN, 18, 22, 124), kernel(23, 23, 24, 32, 124), kernel(23, OPEN, 23, 23, 124), kernel(24, 24, 24, 32, 124), kernel(25, OPEN, 24, 32, 124)]
-Floor: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
-GRU: [kernel(7, 13, 17, 32, 267), kernel(14, 21, 21, 32, 267), kernel(14, OPEN, 17, 20, 267), kernel(22, OPEN, 21, 32, 267)]
+Floor: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
+GRU: [kernel(7, 13, 17, 32, 271), kernel(14, 21, 21, 32, 271), kernel(14, OPEN, 17, 20, 271), kernel(22, OPEN, 21, 32, 271)]
 Gather: [kernel(1, 10, 17, 32, 126), kernel(11, 12, 17, 32, 126), kernel(13, OPEN, 17, 32, 126)]
 GatherElements: [kernel(11, 12, 17, 32, 126), kernel(13, OPEN, 17, 32, 126)]
 GatherND: [kernel(11, 11, 17, 32, 127), kernel(12, 12, 17, 32, 127), kernel(13, OPEN, 17, 32, 127)]
-Gelu: [kernel(20, OPEN, 18, 32, 118)]
-Gemm: [kernel(7, 8, 29, 29, 246), kernel(7, 8, 17, 28, 249), kernel(7, 8, 30, 32, 249), kernel(9, 10, 29, 29, 246), kernel(9, 10, 17, 28, 249), kernel(9, 10, 30, 32, 249), kernel(11, 12, 29, 29, 246), kernel(11, 12, 17, 28, 249), kernel(11, 12, 30, 32, 249), kernel(13, OPEN, 29, 29, 246), kernel(13, OPEN, 17, 28, 249), kernel(13, OPEN, 30, 32, 249)]
-GlobalAveragePool: [kernel(1, 21, 21, 32, 118), kernel(1, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
+Gelu: [kernel(20, OPEN, 18, 25, 118), on_x86(20, OPEN, 26, 32, 118), on_arm(20, OPEN, 26, 32, 164)]
+Gemm: [kernel(7, 8, 29, 29, 249), on_arm(7, 8, 17, 17, 249), on_arm(7, 8, 30, 32, 249), kernel(7, 8, 18, 28, 252), on_x86(7, 8, 17, 17, 252), on_x86(7, 8, 30, 32, 252), kernel(9, 10, 29, 29, 249), on_arm(9, 10, 17, 17, 249), on_arm(9, 10, 30, 32, 249), kernel(9, 10, 18, 28, 252), on_x86(9, 10, 17, 17, 252), on_x86(9, 10, 30, 32, 252), kernel(11, 12, 29, 29, 249), on_arm(11, 12, 17, 17, 249), on_arm(11, 12, 30, 32, 249), kernel(11, 12, 18, 28, 252), on_x86(11, 12, 17, 17, 252), on_x86(11, 12, 30, 32, 252), kernel(13, OPEN, 29, 29, 249), on_arm(13, OPEN, 17, 17, 249), on_arm(13, OPEN, 30, 32, 249), kernel(13, OPEN, 18, 28, 252), on_x86(13, OPEN, 17, 17, 252), on_x86(13, OPEN, 30, 32, 252)]
+GlobalAveragePool: [on_x86(1, 21, 21, 32, 118), on_arm(1, 21, 21, 32, 164), on_x86(1, OPEN, 17, 20, 118), on_arm(1, OPEN, 17, 20, 164), on_x86(22, OPEN, 21, 32, 118), on_arm(22, OPEN, 21, 32, 164)]
 GlobalLpPool: [kernel(2, OPEN, 17, 32, 118)]
 GlobalMaxPool: [kernel(1, 21, 21, 32, 118), kernel(1, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Greater: [kernel(7, 8, 17, 32, 62), kernel(9, 12, 21, 32, 58), kernel(9, 12, 17, 20, 61), kernel(13, OPEN, 21, 32, 58), kernel(13, OPEN, 17, 20, 61)]
 GreaterOrEqual: [kernel(12, 15, 21, 32, 58), kernel(12, 15, 17, 20, 61), kernel(16, OPEN, 21, 32, 58), kernel(16, OPEN, 17, 20, 61)]
-GridSample: [kernel(16, 19, 17, 32, 119), kernel(20, 21, 21, 32, 119), kernel(20, 21, 21, 32, 174), kernel(20, OPEN, 17, 20, 119), kernel(20, OPEN, 17, 20, 174), kernel(22, OPEN, 21, 32, 119), kernel(22, OPEN, 21, 32, 174)]
+GridSample: [kernel(16, 19, 17, 32, 119), kernel(20, 21, 21, 32, 119), kernel(20, 21, 21, 32, 177), kernel(20, OPEN, 17, 20, 119), kernel(20, OPEN, 17, 20, 177), kernel(22, OPEN, 21, 32, 119), kernel(22, OPEN, 21, 32, 177)]
 HammingWindow: [kernel(17, OPEN, 17, 32, 17)]
 HannWindow: [kernel(17, OPEN, 17, 32, 17)]
 HardSigmoid: [kernel(6, 21, 21, 32, 118), kernel(6, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
@@ -77,39 +77,39 @@ Hardmax: [kernel(1, 10, 17, 32, 118), kernel(11, 12, 17, 32, 118), kernel(13, OP
 Identity: [kernel(1, 12, 17, 32, 124), kernel(13, 13, 17, 32, 124), kernel(14, 15, 17, 32, 124), kernel(16, 18, 17, 32, 124), kernel(19, 20, 18, 32, 131), kernel(19, OPEN, 17, 17, 131), kernel(21, 22, 23, 32, 131), kernel(21, OPEN, 18, 22, 131), kernel(23, 23, 24, 32, 131), kernel(23, OPEN, 23, 23, 131), kernel(24, 24, 24, 32, 131), kernel(25, OPEN, 24, 32, 131)]
 If: [kernel(1, 10, 17, 32, 6), kernel(11, 12, 17, 32, 6), kernel(13, 15, 17, 32, 6), kernel(16, 18, 17, 32, 6), kernel(19, 20, 18, 32, 9), kernel(19, OPEN, 17, 17, 9), kernel(21, 22, 23, 32, 9), kernel(21, OPEN, 18, 22, 9), kernel(23, 23, 24, 32, 9), kernel(23, OPEN, 23, 23, 9), kernel(24, 24, 24, 32, 9), kernel(25, OPEN, 24, 32, 9)]
 ImageScaler: [kernel(1, OPEN, 17, 32, 118)]
-InstanceNormalization: [kernel(6, 21, 21, 32, 239), kernel(6, OPEN, 17, 20, 239), kernel(22, OPEN, 21, 32, 239)]
+InstanceNormalization: [kernel(6, 21, 21, 32, 242), kernel(6, OPEN, 17, 20, 242), kernel(22, OPEN, 21, 32, 242)]
 IsInf: [kernel(10, 19, 17, 32, 53), kernel(20, OPEN, 18, 32, 51), kernel(20, OPEN, 17, 17, 54)]
 IsNaN: [kernel(9, 12, 17, 32, 50), kernel(13, 19, 17, 32, 50), kernel(20, OPEN, 18, 32, 51), kernel(20, OPEN, 17, 17, 52)]
 LRN: [kernel(1, 12, 17, 32, 118), kernel(13, OPEN, 17, 32, 118)]
-LSTM: [kernel(7, 13, 17, 32, 268), kernel(14, 21, 21, 32, 268), kernel(14, OPEN, 17, 20, 268), kernel(22, OPEN, 21, 32, 268)]
+LSTM: [kernel(7, 13, 17, 32, 272), kernel(14, 21, 21, 32, 272), kernel(14, OPEN, 17, 20, 272), kernel(22, OPEN, 21, 32, 272)]
 LayerNormalization: [kernel(1, 16, 17, 32, 76), kernel(1, 16, 30, 32, 77), kernel(1, 16, 30, 32, 78), kernel(1, 16, 30, 32, 79), kernel(1, 16, 20, 29, 83), kernel(1, 16, 17, 29, 84), kernel(17, OPEN, 20, 29, 80), kernel(17, OPEN, 30, 32, 81), kernel(17, OPEN, 17, 19, 82)]
-LeakyRelu: [kernel(6, 15, 17, 32, 118), kernel(16, OPEN, 17, 32, 118)]
+LeakyRelu: [on_x86(6, 15, 17, 32, 118), on_arm(6, 15, 17, 32, 164), on_x86(16, OPEN, 17, 32, 118), on_arm(16, OPEN, 17, 32, 164)]
 Less: [kernel(7, 8, 17, 32, 62), kernel(9, 12, 21, 32, 58), kernel(9, 12, 17, 20, 61), kernel(13, OPEN, 21, 32, 58), kernel(13, OPEN, 17, 20, 61)]
 LessOrEqual: [kernel(12, 15, 21, 32, 58), kernel(12, 15, 17, 20, 61), kernel(16, OPEN, 21, 32, 58), kernel(16, OPEN, 17, 20, 61)]
-Log: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
-LogSoftmax: [kernel(1, 10, 17, 32, 166), kernel(11, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
+Log: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
+LogSoftmax: [kernel(1, 10, 17, 32, 168), kernel(11, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
 Loop: [kernel(1, 10, 17, 32, 111), kernel(11, 12, 17, 32, 111), kernel(13, 15, 17, 32, 111), kernel(16, 18, 17, 32, 111), kernel(19, 20, 18, 32, 112), kernel(19, OPEN, 17, 17, 112), kernel(21, 22, 23, 32, 112), kernel(21, OPEN, 18, 22, 112), kernel(23, 23, 24, 32, 112), kernel(23, OPEN, 23, 23, 112), kernel(24, 24, 24, 32, 112), kernel(25, OPEN, 24, 32, 112)]
-LpNormalization: [kernel(1, 21, 25, 32, 166), kernel(1, OPEN, 17, 24, 166), kernel(22, OPEN, 25, 32, 166)]
+LpNormalization: [kernel(1, 21, 25, 32, 168), kernel(1, OPEN, 17, 24, 168), kernel(22, OPEN, 25, 32, 168)]
 LpPool: [kernel(2, 10, 17, 32, 118), kernel(11, 17, 17, 32, 118), kernel(18, 21, 21, 32, 118), kernel(18, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-MatMul: [kernel(1, 8, 29, 29, 212), kernel(1, 8, 17, 28, 214), kernel(1, 8, 30, 32, 214), kernel(9, 12, 29, 29, 209), kernel(9, 12, 17, 28, 211), kernel(9, 12, 30, 32, 211), kernel(13, OPEN, 29, 29, 209), kernel(13, OPEN, 17, 28, 211), kernel(13, OPEN, 30, 32, 211)]
+MatMul: [kernel(1, 8, 29, 29, 215), on_arm(1, 8, 30, 32, 215), kernel(1, 8, 17, 28, 217), on_x86(1, 8, 30, 32, 217), kernel(9, 12, 29, 29, 212), on_arm(9, 12, 30, 32, 212), kernel(9, 12, 17, 28, 214), on_x86(9, 12, 30, 32, 214), kernel(13, OPEN, 29, 29, 212), on_arm(13, OPEN, 30, 32, 212), kernel(13, OPEN, 17, 28, 214), on_x86(13, OPEN, 30, 32, 214)]
 MatMulInteger: [kernel(10, OPEN, 17, 23, 35), kernel(10, OPEN, 24, 32, 36), kernel(10, OPEN, 17, 23, 37)]
-Max: [kernel(6, 7, 17, 32, 118), kernel(8, 11, 17, 32, 166), kernel(12, 12, 24, 32, 141), kernel(12, 12, 17, 23, 153), kernel(13, OPEN, 24, 32, 141), kernel(13, OPEN, 17, 23, 153)]
-MaxPool: [kernel(1, 7, 17, 32, 118), kernel(8, 11, 17, 32, 71), kernel(12, 21, 21, 32, 69), kernel(12, OPEN, 17, 20, 69), kernel(22, OPEN, 21, 32, 69)]
-MaxRoiPool: [kernel(1, OPEN, 17, 32, 203)]
+Max: [kernel(6, 7, 17, 32, 118), kernel(8, 11, 17, 32, 168), kernel(12, 12, 24, 32, 141), kernel(12, 12, 17, 23, 154), kernel(13, OPEN, 24, 32, 141), kernel(13, OPEN, 17, 23, 154)]
+MaxPool: [kernel(1, 7, 17, 32, 118), kernel(8, 11, 17, 32, 71), on_arm(8, 11, 17, 32, 176), kernel(12, 21, 21, 32, 69), on_arm(12, 21, 21, 32, 176), kernel(12, OPEN, 17, 20, 69), on_arm(12, OPEN, 17, 20, 176), kernel(22, OPEN, 21, 32, 69), on_arm(22, OPEN, 21, 32, 176)]
+MaxRoiPool: [kernel(1, OPEN, 17, 32, 206)]
 MaxUnpool: [kernel(9, 10, 17, 32, 122), kernel(11, 21, 21, 32, 122), kernel(11, OPEN, 17, 20, 122), kernel(22, OPEN, 21, 32, 122)]
 Mean: [kernel(6, 7, 17, 32, 118), kernel(8, 12, 17, 32, 118), kernel(13, OPEN, 17, 32, 118)]
 MeanVarianceNormalization: [kernel(1, 8, 17, 32, 118), kernel(9, 12, 17, 32, 118), kernel(13, OPEN, 17, 32, 118)]
 MelWeightMatrix: [kernel(17, OPEN, 17, 32, 18)]
 MemcpyFromHost: [kernel(1, OPEN, 23, 32, 136)]
 MemcpyToHost: [kernel(1, OPEN, 23, 32, 136)]
-Min: [kernel(6, 7, 17, 32, 118), kernel(8, 11, 17, 32, 166), kernel(12, 12, 24, 32, 141), kernel(12, 12, 17, 23, 153), kernel(13, OPEN, 24, 32, 141), kernel(13, OPEN, 17, 23, 153)]
-MlArrayFeatureExtractor: [kernel(1, OPEN, 17, 32, 151)]
+Min: [kernel(6, 7, 17, 32, 118), kernel(8, 11, 17, 32, 168), kernel(12, 12, 24, 32, 141), kernel(12, 12, 17, 23, 154), kernel(13, OPEN, 24, 32, 141), kernel(13, OPEN, 17, 23, 154)]
+MlArrayFeatureExtractor: [kernel(1, OPEN, 17, 32, 152)]
 MlBinarizer: [kernel(1, OPEN, 17, 32, 118)]
 MlCastMap: [kernel(1, OPEN, 17, 32, 22)]
 MlCategoryMapper: [kernel(1, OPEN, 17, 32, 45)]
 MlDictVectorizer: [kernel(1, OPEN, 17, 32, 25)]
 MlFeatureVectorizer: [kernel(1, OPEN, 17, 32, 97)]
-MlImputer: [kernel(1, OPEN, 17, 32, 160)]
+MlImputer: [kernel(1, OPEN, 17, 32, 161)]
 MlLabelEncoder: [kernel(1, 1, 17, 32, 45), kernel(2, 3, 17, 32, 24), kernel(4, OPEN, 17, 32, 20), kernel(4, OPEN, 17, 32, 23), kernel(4, OPEN, 17, 32, 26), kernel(4, OPEN, 17, 32, 46)]
 MlLinearClassifier: [kernel(1, OPEN, 17, 32, 44)]
 MlLinearRegressor: [kernel(1, OPEN, 17, 32, 85)]
@@ -118,198 +118,202 @@ MlOneHotEncoder: [kernel(1, OPEN, 17, 32, 100)]
 MlSVMClassifier: [kernel(1, OPEN, 17, 32, 44)]
 MlSVMRegressor: [kernel(1, OPEN, 17, 32, 85)]
 MlScaler: [kernel(1, OPEN, 17, 32, 97)]
-MlTreeEnsemble: [kernel(5, OPEN, 21, 32, 166)]
+MlTreeEnsemble: [kernel(5, OPEN, 21, 32, 168)]
 MlTreeEnsembleClassifier: [kernel(1, 2, 17, 32, 44), kernel(3, OPEN, 17, 32, 44)]
 MlTreeEnsembleRegressor: [kernel(1, 2, 17, 32, 104), kernel(3, OPEN, 17, 32, 104)]
 MlZipMap: [kernel(1, OPEN, 17, 32, 0)]
-Mod: [kernel(10, 12, 17, 32, 207), kernel(13, 27, 32, 32, 207), kernel(13, OPEN, 17, 31, 207), kernel(28, OPEN, 32, 32, 207)]
-MsAttention: [kernel(1, OPEN, 17, 32, 288)]
-MsAttnLSTM: [kernel(1, OPEN, 17, 32, 313)]
-MsBeamSearch: [kernel(1, OPEN, 17, 32, 296)]
-MsBiasGelu: [kernel(1, OPEN, 17, 32, 203)]
-MsBifurcationDetector: [kernel(1, OPEN, 17, 32, 261)]
-MsBranchwiseRMSNorm: [kernel(1, OPEN, 31, 32, 165)]
-MsCDist: [kernel(1, OPEN, 17, 32, 214)]
-MsCausalConvWithState: [kernel(1, OPEN, 25, 31, 259), kernel(1, OPEN, 32, 32, 262)]
-MsConvTransposeWithDynamicPads: [kernel(1, OPEN, 17, 32, 256)]
-MsCropAndResize: [kernel(1, OPEN, 17, 32, 204)]
-MsDecoderMaskedMultiHeadAttention: [kernel(1, OPEN, 20, 32, 312)]
-MsDequantizeLinear: [kernel(1, OPEN, 17, 18, 191), kernel(1, OPEN, 19, 32, 192)]
-MsDynamicQuantizeLSTM: [kernel(1, OPEN, 17, 32, 269)]
-MsDynamicQuantizeMatMul: [kernel(1, OPEN, 17, 32, 255)]
+Mod: [kernel(10, 12, 17, 32, 210), kernel(13, 27, 32, 32, 210), kernel(13, OPEN, 17, 31, 210), kernel(28, OPEN, 32, 32, 210)]
+MsAttention: [kernel(1, OPEN, 17, 32, 292)]
+MsAttnLSTM: [kernel(1, OPEN, 17, 32, 317)]
+MsBeamSearch: [kernel(1, OPEN, 17, 32, 300)]
+MsBiasGelu: [kernel(1, OPEN, 17, 32, 206)]
+MsBifurcationDetector: [kernel(1, OPEN, 17, 32, 265)]
+MsBranchwiseRMSNorm: [kernel(1, OPEN, 31, 32, 167)]
+MsCDist: [kernel(1, OPEN, 17, 32, 217)]
+MsCausalConvWithState: [kernel(1, OPEN, 25, 31, 263), kernel(1, OPEN, 32, 32, 266)]
+MsConvTransposeWithDynamicPads: [kernel(1, OPEN, 17, 32, 259)]
+MsCropAndResize: [kernel(1, OPEN, 17, 32, 207)]
+MsDecoderMaskedMultiHeadAttention: [kernel(1, OPEN, 20, 32, 316)]
+MsDequantizeLinear: [kernel(1, OPEN, 17, 18, 194), kernel(1, OPEN, 19, 32, 195)]
+MsDynamicQuantizeLSTM: [kernel(1, OPEN, 17, 32, 273)]
+MsDynamicQuantizeMatMul: [kernel(1, OPEN, 17, 32, 258)]
 MsDynamicTimeWarping: [kernel(1, OPEN, 20, 32, 32)]
-MsEmbedLayerNormalization: [kernel(1, OPEN, 17, 32, 299)]
-MsEngramGate: [kernel(1, OPEN, 30, 30, 279), kernel(1, OPEN, 31, 32, 289)]
+MsEmbedLayerNormalization: [kernel(1, OPEN, 17, 32, 303)]
+MsEngramGate: [kernel(1, OPEN, 30, 30, 283), kernel(1, OPEN, 31, 32, 293)]
 MsExpandDims: [kernel(1, OPEN, 17, 32, 125)]
-MsFastGelu: [kernel(1, OPEN, 17, 32, 203)]
-MsFusedConv: [kernel(1, OPEN, 17, 32, 257)]
-MsFusedGemm: [kernel(1, OPEN, 17, 32, 239)]
-MsFusedMatMul: [kernel(1, OPEN, 17, 25, 203), kernel(1, OPEN, 26, 32, 214)]
-MsGatedAdd: [kernel(1, OPEN, 30, 31, 244), kernel(1, OPEN, 32, 32, 258)]
-MsGatedDeltaNet: [kernel(1, OPEN, 32, 32, 248)]
-MsGatedRMSNorm: [kernel(1, OPEN, 30, 31, 244), kernel(1, OPEN, 32, 32, 247)]
-MsGatherBlockQuantized: [kernel(1, OPEN, 31, 32, 185), kernel(1, OPEN, 22, 30, 186), kernel(1, OPEN, 20, 21, 187)]
+MsFastGelu: [kernel(1, OPEN, 17, 32, 206)]
+MsFusedConv: [on_x86(1, OPEN, 17, 32, 260), on_arm(1, OPEN, 17, 32, 261)]
+MsFusedGemm: [kernel(1, OPEN, 17, 32, 242)]
+MsFusedMatMul: [kernel(1, OPEN, 17, 25, 206), kernel(1, OPEN, 26, 32, 217)]
+MsGatedAdd: [kernel(1, OPEN, 30, 31, 247), kernel(1, OPEN, 32, 32, 261)]
+MsGatedDeltaNet: [kernel(1, OPEN, 32, 32, 251)]
+MsGatedRMSNorm: [kernel(1, OPEN, 30, 31, 247), kernel(1, OPEN, 32, 32, 250)]
+MsGatherBlockQuantized: [kernel(1, OPEN, 31, 32, 188), kernel(1, OPEN, 22, 30, 189), kernel(1, OPEN, 20, 21, 190)]
 MsGatherND: [kernel(1, OPEN, 17, 32, 126)]
 MsGatherPacked: [kernel(1, OPEN, 32, 32, 29)]
 MsGelu: [kernel(1, OPEN, 17, 32, 118)]
-MsGreedySearch: [kernel(1, OPEN, 17, 32, 251)]
+MsGreedySearch: [kernel(1, OPEN, 17, 32, 254)]
 MsGridSample: [kernel(1, OPEN, 17, 32, 2)]
-MsGroupQueryAttention: [kernel(1, OPEN, 27, 27, 273), kernel(1, OPEN, 28, 31, 274), kernel(1, OPEN, 32, 32, 275), kernel(1, OPEN, 27, 27, 276), kernel(1, OPEN, 28, 31, 277), kernel(1, OPEN, 32, 32, 278), kernel(1, OPEN, 18, 19, 291), kernel(1, OPEN, 20, 21, 292), kernel(1, OPEN, 22, 22, 293), kernel(1, OPEN, 25, 26, 294), kernel(1, OPEN, 23, 24, 295)]
-MsHyperConnectionPostMix: [kernel(1, OPEN, 31, 32, 213)]
-MsHyperConnectionPreMix: [kernel(1, OPEN, 31, 32, 165)]
-MsInverse: [kernel(1, OPEN, 17, 32, 163)]
-MsLinearAttention: [kernel(1, OPEN, 25, 32, 287)]
-MsLinearAttentionGate: [kernel(1, OPEN, 30, 31, 235), kernel(1, OPEN, 32, 32, 236)]
-MsMRotaryEmbedding: [kernel(1, OPEN, 29, 32, 190)]
-MsMatMulBnb4: [kernel(1, OPEN, 17, 32, 179)]
+MsGroupQueryAttention: [kernel(1, OPEN, 27, 27, 277), kernel(1, OPEN, 28, 31, 278), kernel(1, OPEN, 32, 32, 279), kernel(1, OPEN, 27, 27, 280), kernel(1, OPEN, 28, 31, 281), kernel(1, OPEN, 32, 32, 282), kernel(1, OPEN, 18, 19, 295), kernel(1, OPEN, 20, 21, 296), kernel(1, OPEN, 22, 22, 297), kernel(1, OPEN, 25, 26, 298), kernel(1, OPEN, 23, 24, 299)]
+MsHyperConnectionPostMix: [kernel(1, OPEN, 31, 32, 216)]
+MsHyperConnectionPreMix: [kernel(1, OPEN, 31, 32, 167)]
+MsInverse: [kernel(1, OPEN, 17, 32, 165)]
+MsLinearAttention: [kernel(1, OPEN, 25, 32, 291)]
+MsLinearAttentionGate: [kernel(1, OPEN, 30, 31, 238), kernel(1, OPEN, 32, 32, 239)]
+MsMRotaryEmbedding: [kernel(1, OPEN, 29, 32, 193)]
+MsMatMulBnb4: [kernel(1, OPEN, 17, 32, 182)]
 MsMatMulFpQ4: [kernel(1, OPEN, 17, 32, 120)]
 MsMatMulInteger16: [kernel(1, OPEN, 17, 32, 33)]
-MsMatMulIntegerToFloat: [kernel(1, OPEN, 17, 32, 270), kernel(1, OPEN, 17, 32, 271)]
-MsMatMulNBits: [kernel(1, OPEN, 18, 18, 180), kernel(1, OPEN, 19, 19, 181), kernel(1, OPEN, 23, 32, 181), kernel(1, OPEN, 20, 22, 182), kernel(1, OPEN, 23, 32, 183), kernel(1, OPEN, 17, 17, 229)]
+MsMatMulIntegerToFloat: [kernel(1, OPEN, 17, 32, 274), kernel(1, OPEN, 17, 32, 275)]
+MsMatMulNBits: [kernel(1, OPEN, 18, 18, 183), kernel(1, OPEN, 19, 19, 184), kernel(1, OPEN, 23, 32, 184), kernel(1, OPEN, 20, 22, 185), kernel(1, OPEN, 23, 32, 186), kernel(1, OPEN, 17, 17, 232)]
 MsMaxpoolWithMask: [kernel(1, OPEN, 17, 32, 118)]
-MsMoE: [kernel(1, OPEN, 23, 32, 302)]
-MsMoEGroupRouter: [kernel(1, OPEN, 32, 32, 197)]
-MsMultiHeadAttention: [kernel(1, OPEN, 17, 32, 301)]
+MsMoE: [kernel(1, OPEN, 23, 32, 306)]
+MsMoEGroupRouter: [kernel(1, OPEN, 32, 32, 200)]
+MsMultiHeadAttention: [kernel(1, OPEN, 17, 32, 305)]
 MsMurmurHash3: [kernel(1, OPEN, 17, 32, 39)]
-MsNGramHashMapping: [kernel(1, OPEN, 30, 30, 260), kernel(1, OPEN, 31, 32, 290)]
+MsNGramHashMapping: [kernel(1, OPEN, 30, 30, 264), kernel(1, OPEN, 31, 32, 294)]
 MsNGramRepeatBlock: [kernel(1, OPEN, 17, 32, 113)]
-MsNhwcMaxPool: [kernel(1, OPEN, 17, 32, 170)]
-MsPad: [kernel(1, OPEN, 17, 32, 228)]
-MsQAttention: [kernel(1, OPEN, 17, 32, 285)]
-MsQEmbedLayerNormalization: [kernel(1, OPEN, 17, 32, 314)]
+MsNhwcFusedConv: [on_arm(1, OPEN, 27, 32, 261), on_arm(1, OPEN, 17, 26, 262)]
+MsNhwcMaxPool: [kernel(1, OPEN, 17, 32, 172)]
+MsPad: [kernel(1, OPEN, 17, 32, 231)]
+MsQAttention: [kernel(1, OPEN, 17, 32, 289)]
+MsQEmbedLayerNormalization: [kernel(1, OPEN, 17, 32, 318)]
 MsQGemm: [kernel(1, OPEN, 17, 32, 3), kernel(1, OPEN, 17, 32, 19)]
-MsQLinearAdd: [kernel(1, OPEN, 17, 32, 300)]
+MsQLinearAdd: [kernel(1, OPEN, 17, 32, 304)]
 MsQLinearAveragePool: [kernel(1, OPEN, 17, 32, 0)]
 MsQLinearConcat: [kernel(1, OPEN, 17, 32, 0)]
-MsQLinearConv: [kernel(1, OPEN, 17, 32, 223), kernel(1, OPEN, 17, 32, 227)]
+MsQLinearConv: [kernel(1, OPEN, 17, 32, 226), kernel(1, OPEN, 17, 32, 230)]
 MsQLinearGlobalAveragePool: [kernel(1, OPEN, 17, 32, 0)]
-MsQLinearLeakyRelu: [kernel(1, OPEN, 17, 32, 272)]
-MsQLinearMul: [kernel(1, OPEN, 17, 32, 300)]
-MsQLinearSigmoid: [kernel(1, OPEN, 17, 32, 272)]
-MsQLinearSoftmax: [kernel(1, OPEN, 17, 32, 272)]
-MsQLinearWhere: [kernel(1, OPEN, 17, 32, 305)]
-MsQMoE: [kernel(1, OPEN, 23, 23, 303), kernel(1, OPEN, 23, 23, 304), kernel(1, OPEN, 24, 24, 308), kernel(1, OPEN, 25, 26, 309), kernel(1, OPEN, 24, 24, 310), kernel(1, OPEN, 25, 26, 311), kernel(1, OPEN, 32, 32, 315), kernel(1, OPEN, 27, 31, 316), kernel(1, OPEN, 32, 32, 317), kernel(1, OPEN, 27, 31, 318), kernel(1, OPEN, 32, 32, 319)]
-MsQuantizeLinear: [kernel(1, OPEN, 17, 18, 198), kernel(1, OPEN, 19, 32, 199)]
+MsQLinearLeakyRelu: [kernel(1, OPEN, 17, 32, 276)]
+MsQLinearMul: [kernel(1, OPEN, 17, 32, 304)]
+MsQLinearSigmoid: [kernel(1, OPEN, 17, 32, 276)]
+MsQLinearSoftmax: [kernel(1, OPEN, 17, 32, 276)]
+MsQLinearWhere: [kernel(1, OPEN, 17, 32, 309)]
+MsQMoE: [kernel(1, OPEN, 23, 23, 307), kernel(1, OPEN, 23, 23, 308), kernel(1, OPEN, 24, 24, 312), kernel(1, OPEN, 25, 26, 313), kernel(1, OPEN, 24, 24, 314), kernel(1, OPEN, 25, 26, 315), kernel(1, OPEN, 32, 32, 319), kernel(1, OPEN, 27, 31, 320), kernel(1, OPEN, 32, 32, 321), kernel(1, OPEN, 27, 31, 322), kernel(1, OPEN, 32, 32, 323)]
+MsQuantizeLinear: [kernel(1, OPEN, 17, 18, 201), kernel(1, OPEN, 19, 32, 202)]
 MsQuickGelu: [kernel(1, OPEN, 17, 32, 118)]
-MsRange: [kernel(1, OPEN, 17, 32, 243)]
-MsRotaryEmbedding: [kernel(1, OPEN, 17, 19, 189), kernel(1, OPEN, 20, 32, 190)]
+MsRange: [kernel(1, OPEN, 17, 32, 246)]
+MsRotaryEmbedding: [kernel(1, OPEN, 17, 19, 192), kernel(1, OPEN, 20, 32, 193)]
 MsSampleOp: [kernel(1, OPEN, 17, 32, 118)]
-MsSampling: [kernel(1, OPEN, 17, 32, 254)]
-MsScaledSiLU: [kernel(1, OPEN, 31, 32, 165)]
-MsSkipLayerNormalization: [kernel(1, OPEN, 20, 29, 281), kernel(1, OPEN, 30, 32, 282), kernel(1, OPEN, 17, 19, 283)]
-MsSkipSimplifiedLayerNormalization: [kernel(1, OPEN, 20, 29, 263), kernel(1, OPEN, 30, 32, 264), kernel(1, OPEN, 17, 19, 265)]
-MsSparseAttention: [kernel(1, OPEN, 19, 21, 306), kernel(1, OPEN, 22, 32, 307)]
-MsSparseToDenseMatMul: [kernel(1, OPEN, 17, 32, 193)]
-MsTokenizer: [kernel(1, OPEN, 17, 32, 172)]
-MsTransposeMatMul: [kernel(1, OPEN, 17, 32, 203)]
-MsTrilu: [kernel(1, OPEN, 17, 32, 162)]
+MsSampling: [kernel(1, OPEN, 17, 32, 257)]
+MsScaledSiLU: [kernel(1, OPEN, 31, 32, 167)]
+MsSkipLayerNormalization: [kernel(1, OPEN, 20, 29, 285), kernel(1, OPEN, 30, 32, 286), kernel(1, OPEN, 17, 19, 287)]
+MsSkipSimplifiedLayerNormalization: [kernel(1, OPEN, 20, 29, 267), kernel(1, OPEN, 30, 32, 268), kernel(1, OPEN, 17, 19, 269)]
+MsSparseAttention: [kernel(1, OPEN, 19, 21, 310), kernel(1, OPEN, 22, 32, 311)]
+MsSparseToDenseMatMul: [kernel(1, OPEN, 17, 32, 196)]
+MsTokenizer: [kernel(1, OPEN, 17, 32, 174)]
+MsTransposeMatMul: [kernel(1, OPEN, 17, 32, 206)]
+MsTrilu: [kernel(1, OPEN, 17, 32, 163)]
 MsUnfoldTensor: [kernel(1, OPEN, 20, 32, 124)]
 MsUnique: [kernel(1, OPEN, 17, 32, 118)]
-MsVarlenCausalConvWithState: [kernel(1, OPEN, 32, 32, 286)]
-MsVarlenNGramHashMapping: [kernel(1, OPEN, 31, 32, 298)]
-MsWhisperBeamSearch: [kernel(1, OPEN, 17, 17, 297), kernel(1, OPEN, 18, 32, 320)]
+MsVarlenCausalConvWithState: [kernel(1, OPEN, 32, 32, 290)]
+MsVarlenNGramHashMapping: [kernel(1, OPEN, 31, 32, 302)]
+MsWhisperBeamSearch: [kernel(1, OPEN, 17, 17, 301), kernel(1, OPEN, 18, 32, 324)]
 MsWordConvEmbedding: [kernel(1, OPEN, 17, 32, 106)]
-Mul: [kernel(7, 12, 17, 20, 210), kernel(7, 12, 21, 32, 211), kernel(13, 13, 17, 20, 210), kernel(13, 13, 21, 32, 211), kernel(14, OPEN, 21, 32, 208), kernel(14, OPEN, 17, 20, 210)]
+Mul: [kernel(7, 12, 17, 20, 213), kernel(7, 12, 21, 32, 214), kernel(13, 13, 17, 20, 213), kernel(13, 13, 21, 32, 214), on_arm(14, OPEN, 24, 32, 210), kernel(14, OPEN, 21, 23, 211), on_x86(14, OPEN, 24, 32, 211), kernel(14, OPEN, 17, 20, 213)]
 Multinomial: [kernel(7, OPEN, 17, 32, 38)]
-NchwcAveragePool: [kernel(1, OPEN, 17, 32, 118)]
-NchwcConv: [kernel(1, OPEN, 17, 32, 257)]
-NchwcGlobalAveragePool: [kernel(1, OPEN, 17, 32, 118)]
-NchwcGlobalMaxPool: [kernel(1, OPEN, 17, 32, 118)]
-NchwcMaxPool: [kernel(1, OPEN, 17, 32, 118)]
-NchwcReorderInput: [kernel(1, OPEN, 17, 32, 118)]
-NchwcReorderOutput: [kernel(1, OPEN, 17, 32, 118)]
-NchwcUpsample: [kernel(1, OPEN, 17, 32, 118)]
+NchwcAveragePool: [on_x86(1, OPEN, 17, 32, 118)]
+NchwcConv: [on_x86(1, OPEN, 17, 32, 260)]
+NchwcGlobalAveragePool: [on_x86(1, OPEN, 17, 32, 118)]
+NchwcGlobalMaxPool: [on_x86(1, OPEN, 17, 32, 118)]
+NchwcMaxPool: [on_x86(1, OPEN, 17, 32, 118)]
+NchwcReorderInput: [on_x86(1, OPEN, 17, 32, 118)]
+NchwcReorderOutput: [on_x86(1, OPEN, 17, 32, 118)]
+NchwcUpsample: [on_x86(1, OPEN, 17, 32, 118)]
 Neg: [kernel(6, 12, 21, 32, 145), kernel(6, 12, 17, 20, 146), kernel(13, OPEN, 21, 32, 145), kernel(13, OPEN, 17, 20, 146)]
+NhwcAveragePool: [on_arm(11, OPEN, 17, 32, 176)]
+NhwcGlobalAveragePool: [on_arm(1, OPEN, 17, 32, 176)]
+NhwcMaxPool: [on_arm(12, OPEN, 17, 32, 176)]
 NonMaxSuppression: [kernel(10, 10, 17, 32, 0), kernel(11, OPEN, 17, 32, 0)]
 NonZero: [kernel(9, 12, 17, 32, 92), kernel(13, OPEN, 17, 32, 92)]
-Not: [kernel(1, OPEN, 17, 32, 173)]
+Not: [kernel(1, OPEN, 17, 32, 175)]
 OneHot: [kernel(9, 10, 17, 32, 94), kernel(9, 10, 17, 32, 99), kernel(9, 10, 17, 32, 107), kernel(9, 10, 17, 32, 108), kernel(9, 10, 17, 32, 109), kernel(11, 27, 32, 32, 94), kernel(11, 27, 32, 32, 99), kernel(11, 27, 32, 32, 107), kernel(11, 27, 32, 32, 108), kernel(11, 27, 32, 32, 109), kernel(11, OPEN, 17, 31, 94), kernel(11, OPEN, 17, 31, 99), kernel(11, OPEN, 17, 31, 107), kernel(11, OPEN, 17, 31, 108), kernel(11, OPEN, 17, 31, 109), kernel(28, OPEN, 32, 32, 94), kernel(28, OPEN, 32, 32, 99), kernel(28, OPEN, 32, 32, 105), kernel(28, OPEN, 32, 32, 107), kernel(28, OPEN, 32, 32, 108), kernel(28, OPEN, 32, 32, 110)]
 Optional: [kernel(15, OPEN, 17, 32, 88)]
 OptionalGetElement: [kernel(15, 17, 17, 32, 4), kernel(18, OPEN, 17, 32, 5)]
 OptionalHasElement: [kernel(15, 17, 17, 32, 48), kernel(18, OPEN, 17, 32, 49)]
 Or: [kernel(7, OPEN, 17, 32, 63)]
-PRelu: [kernel(7, 8, 17, 32, 203), kernel(9, 15, 17, 32, 203), kernel(16, OPEN, 17, 32, 203)]
-Pad: [kernel(2, 10, 17, 32, 166), kernel(11, 12, 17, 32, 233), kernel(13, 17, 17, 32, 231), kernel(18, 18, 17, 32, 231), kernel(19, 20, 18, 32, 231), kernel(19, OPEN, 17, 17, 231), kernel(21, 22, 23, 31, 231), kernel(21, 22, 32, 32, 232), kernel(21, OPEN, 18, 22, 231), kernel(23, 23, 24, 31, 231), kernel(23, 23, 32, 32, 232), kernel(23, OPEN, 23, 23, 231), kernel(24, 24, 24, 31, 231), kernel(24, 24, 32, 32, 232), kernel(25, OPEN, 24, 31, 231), kernel(25, OPEN, 32, 32, 232)]
+PRelu: [kernel(7, 8, 17, 32, 206), kernel(9, 15, 17, 32, 206), kernel(16, OPEN, 17, 32, 206)]
+Pad: [kernel(2, 10, 17, 32, 168), kernel(11, 12, 17, 32, 236), kernel(13, 17, 17, 32, 234), kernel(18, 18, 17, 32, 234), kernel(19, 20, 18, 32, 234), kernel(19, OPEN, 17, 17, 234), kernel(21, 22, 23, 31, 234), kernel(21, 22, 32, 32, 235), kernel(21, OPEN, 18, 22, 234), kernel(23, 23, 24, 31, 234), kernel(23, 23, 32, 32, 235), kernel(23, OPEN, 23, 23, 234), kernel(24, 24, 24, 31, 234), kernel(24, 24, 32, 32, 235), kernel(25, OPEN, 24, 31, 234), kernel(25, OPEN, 32, 32, 235)]
 ParametricSoftplus: [kernel(1, OPEN, 17, 32, 118)]
-Pow: [kernel(7, 11, 17, 32, 214), kernel(12, 12, 17, 32, 155), kernel(13, 14, 17, 32, 155), kernel(15, OPEN, 17, 32, 155)]
-QLinearConv: [kernel(10, OPEN, 17, 32, 223), kernel(10, OPEN, 17, 32, 227)]
-QLinearMatMul: [kernel(10, 20, 20, 32, 222), kernel(10, 20, 20, 32, 226), kernel(10, OPEN, 17, 19, 222), kernel(10, OPEN, 17, 19, 226), kernel(21, OPEN, 20, 32, 221), kernel(21, OPEN, 20, 32, 225)]
-QuantizeLinear: [kernel(10, 12, 17, 32, 87), kernel(13, 18, 17, 32, 87), kernel(19, 20, 18, 32, 202), kernel(19, OPEN, 17, 17, 202), kernel(21, 22, 23, 32, 201), kernel(21, OPEN, 18, 18, 200), kernel(21, OPEN, 19, 22, 201), kernel(23, 23, 24, 32, 101), kernel(23, OPEN, 23, 23, 103), kernel(24, 24, 24, 32, 101), kernel(25, OPEN, 24, 32, 102)]
+Pow: [kernel(7, 11, 17, 32, 217), kernel(12, 12, 17, 32, 156), kernel(13, 14, 17, 32, 156), kernel(15, OPEN, 17, 32, 156)]
+QLinearConv: [kernel(10, OPEN, 17, 32, 226), kernel(10, OPEN, 17, 32, 230)]
+QLinearMatMul: [kernel(10, 20, 20, 32, 225), kernel(10, 20, 20, 32, 229), kernel(10, OPEN, 17, 19, 225), kernel(10, OPEN, 17, 19, 229), kernel(21, OPEN, 20, 32, 224), kernel(21, OPEN, 20, 32, 228)]
+QuantizeLinear: [kernel(10, 12, 17, 32, 87), kernel(13, 18, 17, 32, 87), kernel(19, 20, 18, 32, 205), kernel(19, OPEN, 17, 17, 205), kernel(21, 22, 23, 32, 204), kernel(21, OPEN, 18, 18, 203), kernel(21, OPEN, 19, 22, 204), kernel(23, 23, 24, 32, 101), kernel(23, OPEN, 23, 23, 103), kernel(24, 24, 24, 32, 101), kernel(25, OPEN, 24, 32, 102)]
 RMSNormalization: [kernel(23, OPEN, 23, 32, 86), kernel(23, OPEN, 23, 32, 116), kernel(23, OPEN, 23, 32, 117)]
-RNN: [kernel(7, 13, 17, 32, 266), kernel(14, 21, 21, 32, 266), kernel(14, OPEN, 17, 20, 266), kernel(22, OPEN, 21, 32, 266)]
+RNN: [kernel(7, 13, 17, 32, 270), kernel(14, 21, 21, 32, 270), kernel(14, OPEN, 17, 20, 270), kernel(22, OPEN, 21, 32, 270)]
 RandomNormal: [kernel(1, OPEN, 17, 32, 30)]
 RandomNormalLike: [kernel(1, OPEN, 17, 32, 31)]
 RandomUniform: [kernel(1, OPEN, 17, 32, 30)]
 RandomUniformLike: [kernel(1, OPEN, 17, 32, 31)]
-Range: [kernel(11, 26, 28, 32, 243), kernel(11, OPEN, 17, 27, 243), kernel(27, OPEN, 28, 32, 243)]
-Reciprocal: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
-ReduceL1: [kernel(1, 10, 17, 19, 150), kernel(1, 10, 20, 32, 154), kernel(11, 12, 17, 19, 150), kernel(11, 12, 20, 32, 154), kernel(13, 17, 17, 19, 150), kernel(13, 17, 20, 32, 154), kernel(18, OPEN, 17, 19, 150), kernel(18, OPEN, 20, 32, 154)]
-ReduceL2: [kernel(1, 10, 17, 19, 150), kernel(1, 10, 20, 32, 154), kernel(11, 12, 17, 19, 150), kernel(11, 12, 20, 32, 154), kernel(13, 17, 17, 19, 150), kernel(13, 17, 20, 32, 154), kernel(18, OPEN, 17, 19, 150), kernel(18, OPEN, 20, 32, 154)]
-ReduceLogSum: [kernel(1, 10, 17, 19, 150), kernel(1, 10, 20, 32, 154), kernel(11, 12, 17, 19, 150), kernel(11, 12, 20, 32, 154), kernel(13, 17, 17, 19, 150), kernel(13, 17, 20, 32, 154), kernel(18, OPEN, 17, 19, 150), kernel(18, OPEN, 20, 32, 154)]
-ReduceLogSumExp: [kernel(1, 10, 17, 32, 154), kernel(11, 12, 17, 32, 154), kernel(13, 17, 17, 32, 154), kernel(18, OPEN, 17, 32, 154)]
-ReduceMax: [kernel(1, 10, 17, 32, 154), kernel(11, 11, 17, 32, 154), kernel(12, 12, 17, 32, 142), kernel(13, 17, 17, 32, 142), kernel(18, 19, 17, 32, 142), kernel(20, OPEN, 17, 32, 140)]
-ReduceMean: [kernel(1, 10, 20, 32, 154), kernel(1, 10, 17, 19, 159), kernel(11, 12, 20, 32, 154), kernel(11, 12, 17, 19, 159), kernel(13, 17, 20, 32, 154), kernel(13, 17, 17, 19, 159), kernel(18, OPEN, 20, 32, 154), kernel(18, OPEN, 17, 19, 159)]
-ReduceMin: [kernel(1, 10, 17, 32, 154), kernel(11, 11, 17, 32, 154), kernel(12, 12, 17, 32, 142), kernel(13, 17, 17, 32, 142), kernel(18, 19, 17, 32, 142), kernel(20, OPEN, 17, 32, 140)]
-ReduceProd: [kernel(1, 10, 17, 19, 150), kernel(1, 10, 20, 32, 154), kernel(11, 12, 17, 19, 150), kernel(11, 12, 20, 32, 154), kernel(13, 17, 17, 19, 150), kernel(13, 17, 20, 32, 154), kernel(18, OPEN, 17, 19, 150), kernel(18, OPEN, 20, 32, 154)]
-ReduceSum: [kernel(1, 10, 17, 32, 154), kernel(11, 12, 17, 32, 154), kernel(13, OPEN, 17, 32, 154)]
-ReduceSumSquare: [kernel(1, 10, 17, 32, 154), kernel(11, 12, 17, 32, 154), kernel(13, 17, 17, 32, 154), kernel(18, OPEN, 17, 32, 154)]
+Range: [kernel(11, 26, 28, 32, 246), kernel(11, OPEN, 17, 27, 246), kernel(27, OPEN, 28, 32, 246)]
+Reciprocal: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
+ReduceL1: [kernel(1, 10, 17, 19, 151), kernel(1, 10, 20, 32, 155), kernel(11, 12, 17, 19, 151), kernel(11, 12, 20, 32, 155), kernel(13, 17, 17, 19, 151), kernel(13, 17, 20, 32, 155), kernel(18, OPEN, 17, 19, 151), kernel(18, OPEN, 20, 32, 155)]
+ReduceL2: [kernel(1, 10, 17, 19, 151), kernel(1, 10, 20, 32, 155), kernel(11, 12, 17, 19, 151), kernel(11, 12, 20, 32, 155), kernel(13, 17, 17, 19, 151), kernel(13, 17, 20, 32, 155), kernel(18, OPEN, 17, 19, 151), kernel(18, OPEN, 20, 32, 155)]
+ReduceLogSum: [kernel(1, 10, 17, 19, 151), kernel(1, 10, 20, 32, 155), kernel(11, 12, 17, 19, 151), kernel(11, 12, 20, 32, 155), kernel(13, 17, 17, 19, 151), kernel(13, 17, 20, 32, 155), kernel(18, OPEN, 17, 19, 151), kernel(18, OPEN, 20, 32, 155)]
+ReduceLogSumExp: [kernel(1, 10, 17, 32, 155), kernel(11, 12, 17, 32, 155), kernel(13, 17, 17, 32, 155), kernel(18, OPEN, 17, 32, 155)]
+ReduceMax: [kernel(1, 10, 17, 32, 155), kernel(11, 11, 17, 32, 155), kernel(12, 12, 17, 32, 142), kernel(13, 17, 17, 32, 142), kernel(18, 19, 17, 32, 142), kernel(20, OPEN, 17, 32, 140)]
+ReduceMean: [kernel(1, 10, 20, 32, 155), kernel(1, 10, 17, 19, 160), kernel(11, 12, 20, 32, 155), kernel(11, 12, 17, 19, 160), kernel(13, 17, 20, 32, 155), kernel(13, 17, 17, 19, 160), kernel(18, OPEN, 20, 32, 155), kernel(18, OPEN, 17, 19, 160)]
+ReduceMin: [kernel(1, 10, 17, 32, 155), kernel(11, 11, 17, 32, 155), kernel(12, 12, 17, 32, 142), kernel(13, 17, 17, 32, 142), kernel(18, 19, 17, 32, 142), kernel(20, OPEN, 17, 32, 140)]
+ReduceProd: [kernel(1, 10, 17, 19, 151), kernel(1, 10, 20, 32, 155), kernel(11, 12, 17, 19, 151), kernel(11, 12, 20, 32, 155), kernel(13, 17, 17, 19, 151), kernel(13, 17, 20, 32, 155), kernel(18, OPEN, 17, 19, 151), kernel(18, OPEN, 20, 32, 155)]
+ReduceSum: [kernel(1, 10, 17, 32, 155), kernel(11, 12, 17, 32, 155), kernel(13, OPEN, 17, 32, 155)]
+ReduceSumSquare: [kernel(1, 10, 17, 32, 155), kernel(11, 12, 17, 32, 155), kernel(13, 17, 17, 32, 155), kernel(18, OPEN, 17, 32, 155)]
 RegexFullMatch: [kernel(20, OPEN, 17, 32, 55)]
-Relu: [kernel(6, 12, 17, 32, 166), kernel(13, 13, 17, 32, 166), kernel(14, OPEN, 17, 32, 147)]
+Relu: [on_arm(6, 12, 17, 32, 165), on_x86(6, 12, 17, 32, 168), on_arm(13, 13, 17, 32, 165), on_x86(13, 13, 17, 32, 168), on_arm(14, OPEN, 17, 32, 147), on_x86(14, OPEN, 17, 32, 148)]
 Reshape: [kernel(1, 4, 17, 32, 124), kernel(5, 12, 17, 32, 127), kernel(13, 13, 17, 32, 127), kernel(14, 18, 17, 32, 127), kernel(19, 20, 18, 32, 127), kernel(19, OPEN, 17, 17, 132), kernel(21, 22, 23, 32, 132), kernel(21, OPEN, 18, 22, 132), kernel(23, 23, 24, 32, 132), kernel(23, OPEN, 23, 23, 132), kernel(24, 24, 24, 32, 132), kernel(25, OPEN, 24, 32, 132)]
 Resize: [kernel(10, 10, 17, 32, 139), kernel(11, 12, 17, 32, 139), kernel(13, 17, 17, 32, 139), kernel(18, 18, 17, 32, 139), kernel(19, OPEN, 17, 32, 139)]
 ReverseSequence: [kernel(10, 27, 32, 32, 124), kernel(10, OPEN, 17, 31, 124), kernel(28, OPEN, 32, 32, 124)]
-RoiAlign: [kernel(10, 15, 17, 32, 215), kernel(16, OPEN, 17, 32, 215)]
-RotaryEmbedding: [kernel(23, OPEN, 23, 32, 245)]
-Round: [kernel(11, 21, 21, 32, 163), kernel(11, OPEN, 17, 20, 163), kernel(22, OPEN, 21, 32, 163)]
-STFT: [kernel(17, OPEN, 17, 32, 234)]
+RoiAlign: [kernel(10, 15, 17, 32, 218), kernel(16, OPEN, 17, 32, 218)]
+RotaryEmbedding: [kernel(23, OPEN, 23, 32, 248)]
+Round: [kernel(11, 21, 21, 32, 165), kernel(11, OPEN, 17, 20, 165), kernel(22, OPEN, 21, 32, 165)]
+STFT: [kernel(17, OPEN, 17, 32, 237)]
 Scale: [kernel(1, OPEN, 17, 32, 118)]
 ScaledTanh: [kernel(1, OPEN, 17, 32, 118)]
 Scan: [kernel(8, 8, 17, 32, 114), kernel(9, 10, 17, 32, 124), kernel(11, 15, 17, 32, 124), kernel(16, 18, 17, 32, 124), kernel(19, 20, 18, 32, 131), kernel(19, OPEN, 17, 17, 131), kernel(21, 22, 23, 32, 131), kernel(21, OPEN, 18, 22, 131), kernel(23, 23, 24, 32, 131), kernel(23, OPEN, 23, 23, 131), kernel(24, 24, 24, 32, 131), kernel(25, OPEN, 24, 32, 131)]
-Scatter: [kernel(9, 10, 17, 32, 188)]
-ScatterElements: [kernel(11, 12, 17, 32, 188), kernel(13, 15, 17, 32, 188), kernel(16, 17, 17, 32, 188), kernel(18, OPEN, 17, 32, 188)]
-ScatterND: [kernel(11, 12, 17, 32, 230), kernel(13, 15, 17, 32, 230), kernel(16, 17, 17, 32, 230), kernel(18, OPEN, 17, 32, 230)]
+Scatter: [kernel(9, 10, 17, 32, 191)]
+ScatterElements: [kernel(11, 12, 17, 32, 191), kernel(13, 15, 17, 32, 191), kernel(16, 17, 17, 32, 191), kernel(18, OPEN, 17, 32, 191)]
+ScatterND: [kernel(11, 12, 17, 32, 233), kernel(13, 15, 17, 32, 233), kernel(16, 17, 17, 32, 233), kernel(18, OPEN, 17, 32, 233)]
 Selu: [kernel(6, 21, 21, 32, 118), kernel(6, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 SequenceAt: [kernel(11, OPEN, 17, 32, 7)]
 SequenceConstruct: [kernel(11, OPEN, 17, 32, 88)]
 SequenceEmpty: [kernel(11, OPEN, 17, 32, 0)]
-SequenceErase: [kernel(11, OPEN, 17, 32, 184)]
-SequenceInsert: [kernel(11, OPEN, 17, 32, 220)]
+SequenceErase: [kernel(11, OPEN, 17, 32, 187)]
+SequenceInsert: [kernel(11, OPEN, 17, 32, 223)]
 SequenceLength: [kernel(11, OPEN, 17, 32, 40)]
 Shape: [kernel(1, 12, 17, 32, 41), kernel(13, 14, 17, 32, 41), kernel(15, 18, 17, 32, 41), kernel(19, 20, 18, 32, 41), kernel(19, OPEN, 17, 17, 42), kernel(21, 22, 23, 32, 42), kernel(21, OPEN, 18, 22, 42), kernel(23, 23, 24, 32, 42), kernel(23, OPEN, 23, 23, 42), kernel(24, 24, 24, 32, 42), kernel(25, OPEN, 24, 32, 42)]
 Shrink: [kernel(9, OPEN, 17, 32, 137)]
-Sigmoid: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
+Sigmoid: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
 Sign: [kernel(9, 12, 17, 32, 137), kernel(13, OPEN, 17, 32, 137)]
 SimplifiedLayerNormalization: [kernel(1, OPEN, 17, 32, 64), kernel(1, OPEN, 30, 32, 65), kernel(1, OPEN, 30, 32, 66), kernel(1, OPEN, 30, 32, 67), kernel(1, OPEN, 20, 29, 73), kernel(1, OPEN, 17, 29, 74)]
-Sin: [kernel(7, 21, 21, 32, 166), kernel(7, OPEN, 17, 20, 166), kernel(22, OPEN, 21, 32, 166)]
+Sin: [kernel(7, 21, 21, 32, 168), kernel(7, OPEN, 17, 20, 168), kernel(22, OPEN, 21, 32, 168)]
 Sinh: [kernel(9, 21, 21, 32, 118), kernel(9, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Size: [kernel(1, 12, 17, 32, 43), kernel(13, 18, 17, 32, 43), kernel(19, 20, 18, 32, 43), kernel(19, OPEN, 17, 17, 43), kernel(21, 22, 23, 32, 43), kernel(21, OPEN, 18, 22, 43), kernel(23, 23, 24, 32, 43), kernel(23, OPEN, 23, 23, 43), kernel(24, 24, 24, 32, 43), kernel(25, OPEN, 24, 32, 43)]
 Slice: [kernel(1, 9, 17, 32, 124), kernel(10, 10, 17, 32, 130), kernel(11, 12, 17, 32, 130), kernel(13, OPEN, 17, 32, 130)]
-Softmax: [kernel(1, 10, 17, 32, 166), kernel(11, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
+Softmax: [kernel(1, 10, 17, 32, 168), kernel(11, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
 Softplus: [kernel(1, 21, 21, 32, 118), kernel(1, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Softsign: [kernel(1, 21, 21, 32, 118), kernel(1, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-SpaceToDepth: [kernel(1, 12, 28, 32, 143), kernel(1, 12, 17, 27, 166), kernel(13, 27, 32, 32, 143), kernel(13, OPEN, 28, 31, 143), kernel(13, OPEN, 17, 27, 166), kernel(28, OPEN, 32, 32, 143)]
+SpaceToDepth: [kernel(1, 12, 28, 32, 143), kernel(1, 12, 17, 27, 168), kernel(13, 27, 32, 32, 143), kernel(13, OPEN, 28, 31, 143), kernel(13, OPEN, 17, 27, 168), kernel(28, OPEN, 32, 32, 143)]
 Split: [kernel(2, 10, 17, 32, 124), kernel(11, 12, 17, 32, 124), kernel(13, 17, 17, 32, 124), kernel(18, OPEN, 17, 32, 124)]
 SplitToSequence: [kernel(11, 23, 24, 32, 95), kernel(11, OPEN, 23, 23, 95), kernel(11, OPEN, 17, 22, 96), kernel(24, OPEN, 24, 32, 95)]
-Sqrt: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
+Sqrt: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
 Squeeze: [kernel(1, 10, 17, 32, 124), kernel(11, 12, 17, 32, 124), kernel(13, 20, 18, 32, 124), kernel(13, OPEN, 17, 17, 124), kernel(21, 22, 23, 32, 124), kernel(21, OPEN, 18, 22, 124), kernel(23, 23, 24, 32, 124), kernel(23, OPEN, 23, 23, 124), kernel(24, 24, 24, 32, 124), kernel(25, OPEN, 24, 32, 124)]
-StringConcat: [kernel(20, OPEN, 17, 32, 219)]
+StringConcat: [kernel(20, OPEN, 17, 32, 222)]
 StringNormalizer: [kernel(10, OPEN, 17, 32, 115)]
 StringSplit: [kernel(20, OPEN, 17, 32, 47)]
-Sub: [kernel(7, 12, 17, 20, 210), kernel(7, 12, 21, 32, 211), kernel(13, 13, 17, 20, 210), kernel(13, 13, 21, 32, 211), kernel(14, OPEN, 21, 32, 208), kernel(14, OPEN, 17, 20, 210)]
-Sum: [kernel(6, 7, 17, 32, 166), kernel(8, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
+Sub: [kernel(7, 12, 17, 20, 213), kernel(7, 12, 21, 32, 214), kernel(13, 13, 17, 20, 213), kernel(13, 13, 21, 32, 214), on_arm(14, OPEN, 24, 32, 210), kernel(14, OPEN, 21, 23, 211), on_x86(14, OPEN, 24, 32, 211), kernel(14, OPEN, 17, 20, 213)]
+Sum: [kernel(6, 7, 17, 32, 168), kernel(8, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
 Tan: [kernel(7, 21, 21, 32, 118), kernel(7, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
-Tanh: [kernel(6, 12, 17, 32, 166), kernel(13, OPEN, 17, 32, 166)]
-TensorScatter: [kernel(24, OPEN, 25, 28, 205), kernel(24, OPEN, 29, 32, 206)]
+Tanh: [kernel(6, 12, 17, 32, 168), kernel(13, OPEN, 17, 32, 168)]
+TensorScatter: [kernel(24, OPEN, 25, 28, 208), kernel(24, OPEN, 29, 32, 209)]
 TfIdfVectorizer: [kernel(9, OPEN, 17, 32, 1)]
 ThresholdedRelu: [kernel(1, 9, 17, 32, 118), kernel(10, 21, 21, 32, 118), kernel(10, OPEN, 17, 20, 118), kernel(22, OPEN, 21, 32, 118)]
 Tile: [kernel(6, 12, 17, 32, 135), kernel(13, OPEN, 17, 32, 135)]
 TopK: [kernel(1, 9, 17, 32, 71), kernel(10, 10, 17, 32, 71), kernel(11, 23, 26, 32, 68), kernel(11, 23, 24, 25, 70), kernel(11, OPEN, 17, 23, 70), kernel(24, OPEN, 26, 32, 68), kernel(24, OPEN, 24, 25, 70)]
 Transpose: [kernel(1, 12, 17, 32, 124), kernel(13, 20, 18, 32, 124), kernel(13, OPEN, 17, 17, 124), kernel(21, 22, 23, 32, 133), kernel(21, OPEN, 18, 18, 124), kernel(21, OPEN, 19, 22, 133), kernel(23, 23, 24, 32, 133), kernel(23, OPEN, 23, 23, 133), kernel(24, 24, 24, 32, 133), kernel(25, OPEN, 24, 32, 134)]
-Trilu: [kernel(14, OPEN, 29, 32, 152), kernel(14, OPEN, 19, 28, 161), kernel(14, OPEN, 17, 18, 162)]
-Unique: [kernel(11, 27, 32, 32, 148), kernel(11, OPEN, 17, 31, 148), kernel(28, OPEN, 32, 32, 149)]
+Trilu: [kernel(14, OPEN, 29, 32, 153), kernel(14, OPEN, 19, 28, 162), kernel(14, OPEN, 17, 18, 163)]
+Unique: [kernel(11, 27, 32, 32, 149), kernel(11, OPEN, 17, 31, 149), kernel(28, OPEN, 32, 32, 150)]
 Unsqueeze: [kernel(1, 10, 17, 32, 124), kernel(11, 12, 17, 32, 124), kernel(13, 20, 18, 32, 124), kernel(13, OPEN, 17, 17, 124), kernel(21, 22, 23, 32, 124), kernel(21, OPEN, 18, 22, 124), kernel(23, 23, 24, 32, 124), kernel(23, OPEN, 23, 23, 124), kernel(24, 24, 24, 32, 124), kernel(25, OPEN, 24, 32, 124)]
 Upsample: [kernel(7, 8, 17, 32, 139), kernel(9, 9, 17, 32, 139)]
-Where: [kernel(9, 15, 31, 32, 237), kernel(9, 15, 17, 30, 238), kernel(16, OPEN, 31, 32, 237), kernel(16, OPEN, 17, 30, 238)]
+Where: [kernel(9, 15, 31, 32, 240), kernel(9, 15, 17, 30, 241), kernel(16, OPEN, 31, 32, 240), kernel(16, OPEN, 17, 30, 241)]
 Xor: [kernel(7, OPEN, 17, 32, 63)]
 }
 const FLOAT: u32 = 1 << 1;
@@ -336,7 +340,7 @@ const FLOAT4E2M1: u32 = 1 << 23;
 const FLOAT8E8M0: u32 = 1 << 24;
 const UINT2: u32 = 1 << 25;
 const INT2: u32 = 1 << 26;
-static SIGNATURES: [&[Constraint]; 321] = [
+static SIGNATURES: [&[Constraint]; 325] = [
     /* 0 */ &[],
     /* 1 */ &[allow(0b0, 0b1, FLOAT), allow(0b1, 0b0, INT32 | INT64 | STRING)],
     /* 2 */ &[allow(0b0, 0b1, FLOAT), allow(0b11, 0b0, FLOAT)],
@@ -484,178 +488,182 @@ static SIGNATURES: [&[Constraint]; 321] = [
     /* 144 */ &[allow(0b1, 0b1, FLOAT | UINT8 | DOUBLE)],
     /* 145 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT16 | INT32 | INT64 | DOUBLE)],
     /* 146 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT32 | INT64 | DOUBLE)],
-    /* 147 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT32 | DOUBLE)],
-    /* 148 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT64 | STRING | DOUBLE)],
-    /* 149 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT64 | STRING | DOUBLE | BFLOAT16)],
-    /* 150 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64)],
-    /* 151 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | STRING | DOUBLE)],
-    /* 152 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | BOOL | DOUBLE)],
-    /* 153 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
-    /* 154 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE)],
-    /* 155 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE), allow(0b10, 0b0, FLOAT | INT32 | INT64 | DOUBLE)],
-    /* 156 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE), allow(0b10, 0b0, INT32 | INT64)],
-    /* 157 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE | UINT32 | UINT64), allow(0b10, 0b0, INT32 | INT64)],
-    /* 158 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE | BFLOAT16)],
-    /* 159 */ &[allow(0b1, 0b1, FLOAT | INT32 | DOUBLE)],
-    /* 160 */ &[allow(0b1, 0b1, FLOAT | INT64)],
-    /* 161 */ &[allow(0b1, 0b1, FLOAT | INT64 | BOOL | DOUBLE)],
-    /* 162 */ &[allow(0b1, 0b1, FLOAT | INT64 | DOUBLE)],
-    /* 163 */ &[allow(0b1, 0b1, FLOAT | FLOAT16 | DOUBLE)],
-    /* 164 */ &[allow(0b1, 0b1, FLOAT | FLOAT16 | DOUBLE | BFLOAT16)],
-    /* 165 */ &[allow(0b1, 0b1, FLOAT | FLOAT16 | BFLOAT16), allow(0b10, 0b0, FLOAT | FLOAT16 | BFLOAT16)],
-    /* 166 */ &[allow(0b1, 0b1, FLOAT | DOUBLE)],
-    /* 167 */ &[allow(0b1, 0b1, FLOAT | DOUBLE), allow(0b10, 0b0, FLOAT | DOUBLE), allow(0b100, 0b10, BOOL)],
-    /* 168 */ &[allow(0b1, 0b1, FLOAT | DOUBLE), allow(0b10, 0b0, INT32 | INT64)],
-    /* 169 */ &[allow(0b1, 0b1, FLOAT | DOUBLE), allow(0b10, 0b0, INT64)],
-    /* 170 */ &[allow(0b1, 0b1, UINT8 | INT8)],
-    /* 171 */ &[allow(0b1, 0b1, UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | UINT32 | UINT64)],
-    /* 172 */ &[allow(0b1, 0b1, STRING)],
-    /* 173 */ &[allow(0b1, 0b1, BOOL)],
-    /* 174 */ &[allow(0b1, 0b1, DOUBLE), allow(0b10, 0b0, DOUBLE)],
-    /* 175 */ &[allow(0b1, 0b1, DOUBLE), allow(0b110, 0b0, DOUBLE), allow(0b11000, 0b110, DOUBLE)],
-    /* 176 */ &[allow(0b1, 0b11, FLOAT | FLOAT16 | DOUBLE)],
-    /* 177 */ &[allow(0b10, 0b0, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4)],
-    /* 178 */ &[allow(0b10, 0b0, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4 | UINT2 | INT2)],
-    /* 179 */ &[allow(0b10, 0b0, UINT8), allow(0b101, 0b1, FLOAT)],
-    /* 180 */ &[allow(0b10, 0b0, UINT8), allow(0b101, 0b1, FLOAT), allow(0b1000, 0b0, FLOAT | UINT8), allow(0b10000, 0b0, INT32)],
-    /* 181 */ &[allow(0b10, 0b0, UINT8), allow(0b1000, 0b0, FLOAT | UINT8), allow(0b10000, 0b0, INT32), allow(0b100101, 0b1, FLOAT)],
-    /* 182 */ &[allow(0b10, 0b0, UINT8), allow(0b1000, 0b0, FLOAT | UINT8 | FLOAT16), allow(0b10000, 0b0, INT32), allow(0b100101, 0b1, FLOAT | FLOAT16)],
-    /* 183 */ &[allow(0b10, 0b0, UINT8), allow(0b1000, 0b0, UINT8 | FLOAT16), allow(0b10000, 0b0, INT32), allow(0b100101, 0b1, FLOAT16)],
-    /* 184 */ &[allow(0b10, 0b0, INT32 | INT64)],
-    /* 185 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b100, 0b1, FLOAT | FLOAT16), allow(0b1001, 0b0, UINT8 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4 | FLOAT4E2M1)],
-    /* 186 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b100, 0b1, FLOAT | FLOAT16), allow(0b1001, 0b0, UINT8 | UINT4 | INT4)],
-    /* 187 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b100, 0b1, FLOAT | FLOAT16), allow(0b1001, 0b0, UINT4 | INT4)],
-    /* 188 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b101, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | STRING | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
-    /* 189 */ &[allow(0b10, 0b0, INT64), allow(0b1101, 0b1, FLOAT)],
-    /* 190 */ &[allow(0b10, 0b0, INT64), allow(0b1101, 0b1, FLOAT | FLOAT16)],
-    /* 191 */ &[allow(0b10, 0b1, FLOAT), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32)],
-    /* 192 */ &[allow(0b10, 0b1, FLOAT), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | UINT4 | INT4)],
-    /* 193 */ &[allow(0b10, 0b1, FLOAT | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
-    /* 194 */ &[allow(0b10, 0b1, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
-    /* 195 */ &[allow(0b10, 0b1, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4)],
-    /* 196 */ &[allow(0b10, 0b1, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
-    /* 197 */ &[allow(0b10, 0b110, FLOAT), allow(0b101, 0b1, FLOAT | FLOAT16 | BFLOAT16)],
-    /* 198 */ &[allow(0b11, 0b0, FLOAT), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16)],
-    /* 199 */ &[allow(0b11, 0b0, FLOAT), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16 | UINT4 | INT4)],
-    /* 200 */ &[allow(0b11, 0b0, FLOAT | FLOAT16), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
-    /* 201 */ &[allow(0b11, 0b0, FLOAT | FLOAT16), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4)],
-    /* 202 */ &[allow(0b11, 0b0, FLOAT | FLOAT16), allow(0b100, 0b1, UINT8 | INT8 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
-    /* 203 */ &[allow(0b11, 0b1, FLOAT)],
-    /* 204 */ &[allow(0b11, 0b1, FLOAT), allow(0b1100, 0b0, INT32)],
-    /* 205 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | STRING | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
-    /* 206 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
-    /* 207 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
-    /* 208 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
-    /* 209 */ &[allow(0b11, 0b1, FLOAT | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
-    /* 210 */ &[allow(0b11, 0b1, FLOAT | INT32 | INT64 | DOUBLE)],
-    /* 211 */ &[allow(0b11, 0b1, FLOAT | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
-    /* 212 */ &[allow(0b11, 0b1, FLOAT | FLOAT16 | DOUBLE)],
-    /* 213 */ &[allow(0b11, 0b1, FLOAT | FLOAT16 | BFLOAT16), allow(0b1100, 0b0, FLOAT | FLOAT16 | BFLOAT16)],
-    /* 214 */ &[allow(0b11, 0b1, FLOAT | DOUBLE)],
-    /* 215 */ &[allow(0b11, 0b1, FLOAT | DOUBLE), allow(0b100, 0b0, INT64)],
-    /* 216 */ &[allow(0b11, 0b1, UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | UINT32 | UINT64)],
-    /* 217 */ &[allow(0b11, 0b1, UINT8 | UINT16 | UINT32 | UINT64)],
-    /* 218 */ &[allow(0b11, 0b1, UINT8 | UINT32 | UINT64)],
-    /* 219 */ &[allow(0b11, 0b1, STRING)],
-    /* 220 */ &[allow(0b100, 0b0, INT32 | INT64)],
-    /* 221 */ &[allow(0b101, 0b0, UINT8), allow(0b101000, 0b0, UINT8 | INT8), allow(0b1010010, 0b0, FLOAT), allow(0b10000000, 0b1, UINT8)],
-    /* 222 */ &[allow(0b101, 0b0, UINT8), allow(0b101000, 0b0, UINT8 | INT8), allow(0b10000000, 0b1, UINT8)],
-    /* 223 */ &[allow(0b101, 0b0, UINT8), allow(0b101000, 0b0, UINT8 | INT8), allow(0b10000000, 0b1, UINT8), allow(0b100000000, 0b0, INT32)],
-    /* 224 */ &[allow(0b101, 0b0, UINT8 | INT8 | INT32)],
-    /* 225 */ &[allow(0b101, 0b0, INT8), allow(0b101000, 0b0, INT8), allow(0b1010010, 0b0, FLOAT), allow(0b10000000, 0b1, INT8)],
-    /* 226 */ &[allow(0b101, 0b0, INT8), allow(0b101000, 0b0, INT8), allow(0b10000000, 0b1, INT8)],
-    /* 227 */ &[allow(0b101, 0b0, INT8), allow(0b101000, 0b0, INT8), allow(0b10000000, 0b1, INT8), allow(0b100000000, 0b0, INT32)],
-    /* 228 */ &[allow(0b101, 0b1, FLOAT)],
-    /* 229 */ &[allow(0b101, 0b1, FLOAT), allow(0b1010, 0b0, UINT8)],
-    /* 230 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | STRING | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
-    /* 231 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | BOOL | DOUBLE | UINT32 | UINT64)],
-    /* 232 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | BOOL | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
-    /* 233 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
-    /* 234 */ &[allow(0b101, 0b1, FLOAT | DOUBLE), allow(0b1010, 0b0, INT32 | INT64)],
-    /* 235 */ &[allow(0b110, 0b0, FLOAT), allow(0b1001, 0b11, FLOAT | FLOAT16)],
-    /* 236 */ &[allow(0b110, 0b0, FLOAT), allow(0b1001, 0b11, FLOAT | FLOAT16 | BFLOAT16)],
-    /* 237 */ &[allow(0b110, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | STRING | DOUBLE | UINT32)],
-    /* 238 */ &[allow(0b110, 0b1, FLOAT | UINT8 | INT32 | INT64 | STRING | DOUBLE)],
-    /* 239 */ &[allow(0b111, 0b1, FLOAT)],
-    /* 240 */ &[allow(0b111, 0b1, FLOAT), allow(0b11000, 0b110, FLOAT)],
-    /* 241 */ &[allow(0b111, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
-    /* 242 */ &[allow(0b111, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
-    /* 243 */ &[allow(0b111, 0b1, FLOAT | INT16 | INT32 | INT64 | DOUBLE)],
-    /* 244 */ &[allow(0b111, 0b1, FLOAT | FLOAT16)],
-    /* 245 */ &[allow(0b111, 0b1, FLOAT | FLOAT16), allow(0b1000, 0b0, INT64)],
-    /* 246 */ &[allow(0b111, 0b1, FLOAT | FLOAT16 | DOUBLE)],
-    /* 247 */ &[allow(0b111, 0b1, FLOAT | FLOAT16 | BFLOAT16)],
-    /* 248 */ &[allow(0b111, 0b1, FLOAT | FLOAT16 | BFLOAT16), allow(0b110000, 0b0, FLOAT | FLOAT16 | BFLOAT16), allow(0b111000000, 0b110, FLOAT), allow(0b11000001000, 0b0, INT32)],
-    /* 249 */ &[allow(0b111, 0b1, FLOAT | DOUBLE)],
-    /* 250 */ &[allow(0b111, 0b1, DOUBLE), allow(0b11000, 0b110, DOUBLE)],
-    /* 251 */ &[allow(0b1000, 0b0, FLOAT)],
-    /* 252 */ &[allow(0b1000, 0b0, FLOAT | BOOL), allow(0b10011, 0b1011, FLOAT), allow(0b100100, 0b100, FLOAT)],
-    /* 253 */ &[allow(0b1000, 0b0, BOOL | FLOAT16), allow(0b10011, 0b1011, FLOAT16), allow(0b100100, 0b100, FLOAT16)],
-    /* 254 */ &[allow(0b1000, 0b10, FLOAT)],
-    /* 255 */ &[allow(0b1010, 0b0, UINT8 | INT8), allow(0b10101, 0b1, FLOAT)],
-    /* 256 */ &[allow(0b1011, 0b1, FLOAT)],
-    /* 257 */ &[allow(0b1111, 0b1, FLOAT)],
-    /* 258 */ &[allow(0b1111, 0b1, FLOAT | FLOAT16)],
-    /* 259 */ &[allow(0b1111, 0b11, FLOAT)],
-    /* 260 */ &[allow(0b1111, 0b11, INT32 | INT64)],
-    /* 261 */ &[allow(0b1111, 0b11, INT64)],
-    /* 262 */ &[allow(0b1111, 0b111, FLOAT)],
-    /* 263 */ &[allow(0b1111, 0b1001, FLOAT | FLOAT16 | DOUBLE)],
-    /* 264 */ &[allow(0b1111, 0b1001, FLOAT | FLOAT16 | DOUBLE | BFLOAT16)],
-    /* 265 */ &[allow(0b1111, 0b1001, FLOAT | DOUBLE)],
-    /* 266 */ &[allow(0b10000, 0b0, INT32), allow(0b101111, 0b11, FLOAT)],
-    /* 267 */ &[allow(0b10000, 0b0, INT32), allow(0b101111, 0b11, FLOAT | DOUBLE)],
-    /* 268 */ &[allow(0b10000, 0b0, INT32), allow(0b11101111, 0b111, FLOAT | DOUBLE)],
-    /* 269 */ &[allow(0b10000, 0b0, INT32), allow(0b10111101001, 0b111, FLOAT), allow(0b101000000110, 0b0, UINT8 | INT8)],
-    /* 270 */ &[allow(0b10001, 0b0, UINT8), allow(0b100010, 0b0, UINT8 | INT8), allow(0b1001100, 0b1, FLOAT)],
-    /* 271 */ &[allow(0b10001, 0b0, INT8), allow(0b100010, 0b0, INT8), allow(0b1001100, 0b1, FLOAT)],
-    /* 272 */ &[allow(0b10101, 0b1, UINT8 | INT8)],
-    /* 273 */ &[allow(0b11000, 0b110, FLOAT | UINT8 | INT8), allow(0b1100000, 0b0, INT32), allow(0b110110000111, 0b1001, FLOAT), allow(0b11000000000000, 0b0, FLOAT)],
-    /* 274 */ &[allow(0b11000, 0b110, FLOAT | UINT8 | INT8), allow(0b1100000, 0b0, INT32), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT)],
-    /* 275 */ &[allow(0b11000, 0b110, FLOAT | UINT8 | INT8), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT), allow(0b10000000001100000, 0b0, INT32)],
-    /* 276 */ &[allow(0b11000, 0b110, UINT8 | INT8 | FLOAT16), allow(0b1100000, 0b0, INT32), allow(0b110110000111, 0b1001, FLOAT16), allow(0b11000000000000, 0b0, FLOAT)],
-    /* 277 */ &[allow(0b11000, 0b110, UINT8 | INT8 | FLOAT16), allow(0b1100000, 0b0, INT32), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT16)],
-    /* 278 */ &[allow(0b11000, 0b110, UINT8 | INT8 | FLOAT16), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT16), allow(0b10000000001100000, 0b0, INT32)],
-    /* 279 */ &[allow(0b11111, 0b1, FLOAT | FLOAT16)],
-    /* 280 */ &[allow(0b11111, 0b1, FLOAT | DOUBLE)],
-    /* 281 */ &[allow(0b11111, 0b1001, FLOAT | FLOAT16 | DOUBLE)],
-    /* 282 */ &[allow(0b11111, 0b1001, FLOAT | FLOAT16 | DOUBLE | BFLOAT16)],
-    /* 283 */ &[allow(0b11111, 0b1001, FLOAT | DOUBLE)],
-    /* 284 */ &[allow(0b11111, 0b11111, FLOAT | DOUBLE)],
-    /* 285 */ &[allow(0b100000, 0b0, INT32), allow(0b1000001, 0b0, UINT8), allow(0b10000010, 0b0, UINT8 | INT8), allow(0b100011100, 0b11, FLOAT)],
-    /* 286 */ &[allow(0b100100, 0b0, INT32), allow(0b11011011, 0b111, FLOAT | FLOAT16 | BFLOAT16)],
-    /* 287 */ &[allow(0b110111, 0b1, FLOAT)],
-    /* 288 */ &[allow(0b110111, 0b11, FLOAT)],
-    /* 289 */ &[allow(0b111111, 0b11, FLOAT | FLOAT16)],
-    /* 290 */ &[allow(0b111111, 0b11, INT32 | INT64)],
-    /* 291 */ &[allow(0b1100000, 0b0, INT32), allow(0b110011111, 0b111, FLOAT)],
-    /* 292 */ &[allow(0b1100000, 0b0, INT32), allow(0b110011111, 0b111, FLOAT | FLOAT16)],
-    /* 293 */ &[allow(0b1100000, 0b0, INT32), allow(0b10110011111, 0b111, FLOAT | FLOAT16)],
-    /* 294 */ &[allow(0b1100000, 0b0, INT32), allow(0b110110000111, 0b1001, FLOAT | FLOAT16)],
-    /* 295 */ &[allow(0b1100000, 0b0, INT32), allow(0b110110011111, 0b1111, FLOAT | FLOAT16)],
-    /* 296 */ &[allow(0b1100000, 0b110, FLOAT)],
-    /* 297 */ &[allow(0b1100000, 0b10110, FLOAT)],
-    /* 298 */ &[allow(0b1110111, 0b1011, INT32 | INT64), allow(0b1100001000, 0b100, INT32)],
-    /* 299 */ &[allow(0b1111100, 0b101, FLOAT)],
-    /* 300 */ &[allow(0b10101101, 0b1, UINT8 | INT8)],
-    /* 301 */ &[allow(0b11101111, 0b111, FLOAT)],
-    /* 302 */ &[allow(0b11111111, 0b1, FLOAT)],
-    /* 303 */ &[allow(0b100100100, 0b0, UINT8), allow(0b1001001000, 0b0, FLOAT), allow(0b10010010011, 0b1, FLOAT)],
-    /* 304 */ &[allow(0b100100100, 0b0, UINT8), allow(0b1001001000, 0b0, FLOAT16), allow(0b10010010011, 0b1, FLOAT16)],
-    /* 305 */ &[allow(0b101011010, 0b1, UINT8 | INT8)],
-    /* 306 */ &[allow(0b111100000, 0b0, INT32), allow(0b11000011111, 0b111, FLOAT)],
-    /* 307 */ &[allow(0b111100000, 0b0, INT32), allow(0b11000011111, 0b111, FLOAT | FLOAT16)],
-    /* 308 */ &[allow(0b1001001000, 0b0, FLOAT), allow(0b10010010011, 0b1, FLOAT), allow(0b11100100100100, 0b0, UINT8)],
-    /* 309 */ &[allow(0b1001001000, 0b0, FLOAT), allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT)],
-    /* 310 */ &[allow(0b1001001000, 0b0, FLOAT16), allow(0b10010010011, 0b1, FLOAT16), allow(0b11100100100100, 0b0, UINT8)],
-    /* 311 */ &[allow(0b1001001000, 0b0, FLOAT16), allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT16)],
-    /* 312 */ &[allow(0b10001110111, 0b111, FLOAT)],
-    /* 313 */ &[allow(0b1000000010000, 0b0, INT32), allow(0b10111111101111, 0b111, FLOAT | DOUBLE)],
-    /* 314 */ &[allow(0b1111100000000, 0b1, FLOAT)],
-    /* 315 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT), allow(0b1111000000000000000, 0b0, FLOAT), allow(0b110000000001001001000, 0b0, FLOAT | FLOAT8E4M3FN | FLOAT8E8M0)],
-    /* 316 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT), allow(0b110000000001001001000, 0b0, FLOAT)],
-    /* 317 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT16), allow(0b1111000000000000000, 0b0, FLOAT), allow(0b110000000001001001000, 0b0, FLOAT16 | FLOAT8E4M3FN | FLOAT8E8M0)],
-    /* 318 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT16), allow(0b110000000001001001000, 0b0, FLOAT16)],
-    /* 319 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, BFLOAT16), allow(0b1111000000000000000, 0b0, FLOAT), allow(0b110000000001001001000, 0b0, BFLOAT16 | FLOAT8E4M3FN | FLOAT8E8M0)],
-    /* 320 */ &[allow(0b100000001100000, 0b10110, FLOAT)],
+    /* 147 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT32 | FLOAT16 | DOUBLE)],
+    /* 148 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT32 | DOUBLE)],
+    /* 149 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT64 | STRING | DOUBLE)],
+    /* 150 */ &[allow(0b1, 0b1, FLOAT | INT8 | INT64 | STRING | DOUBLE | BFLOAT16)],
+    /* 151 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64)],
+    /* 152 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | STRING | DOUBLE)],
+    /* 153 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | BOOL | DOUBLE)],
+    /* 154 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
+    /* 155 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE)],
+    /* 156 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE), allow(0b10, 0b0, FLOAT | INT32 | INT64 | DOUBLE)],
+    /* 157 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE), allow(0b10, 0b0, INT32 | INT64)],
+    /* 158 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE | UINT32 | UINT64), allow(0b10, 0b0, INT32 | INT64)],
+    /* 159 */ &[allow(0b1, 0b1, FLOAT | INT32 | INT64 | DOUBLE | BFLOAT16)],
+    /* 160 */ &[allow(0b1, 0b1, FLOAT | INT32 | DOUBLE)],
+    /* 161 */ &[allow(0b1, 0b1, FLOAT | INT64)],
+    /* 162 */ &[allow(0b1, 0b1, FLOAT | INT64 | BOOL | DOUBLE)],
+    /* 163 */ &[allow(0b1, 0b1, FLOAT | INT64 | DOUBLE)],
+    /* 164 */ &[allow(0b1, 0b1, FLOAT | FLOAT16)],
+    /* 165 */ &[allow(0b1, 0b1, FLOAT | FLOAT16 | DOUBLE)],
+    /* 166 */ &[allow(0b1, 0b1, FLOAT | FLOAT16 | DOUBLE | BFLOAT16)],
+    /* 167 */ &[allow(0b1, 0b1, FLOAT | FLOAT16 | BFLOAT16), allow(0b10, 0b0, FLOAT | FLOAT16 | BFLOAT16)],
+    /* 168 */ &[allow(0b1, 0b1, FLOAT | DOUBLE)],
+    /* 169 */ &[allow(0b1, 0b1, FLOAT | DOUBLE), allow(0b10, 0b0, FLOAT | DOUBLE), allow(0b100, 0b10, BOOL)],
+    /* 170 */ &[allow(0b1, 0b1, FLOAT | DOUBLE), allow(0b10, 0b0, INT32 | INT64)],
+    /* 171 */ &[allow(0b1, 0b1, FLOAT | DOUBLE), allow(0b10, 0b0, INT64)],
+    /* 172 */ &[allow(0b1, 0b1, UINT8 | INT8)],
+    /* 173 */ &[allow(0b1, 0b1, UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | UINT32 | UINT64)],
+    /* 174 */ &[allow(0b1, 0b1, STRING)],
+    /* 175 */ &[allow(0b1, 0b1, BOOL)],
+    /* 176 */ &[allow(0b1, 0b1, FLOAT16)],
+    /* 177 */ &[allow(0b1, 0b1, DOUBLE), allow(0b10, 0b0, DOUBLE)],
+    /* 178 */ &[allow(0b1, 0b1, DOUBLE), allow(0b110, 0b0, DOUBLE), allow(0b11000, 0b110, DOUBLE)],
+    /* 179 */ &[allow(0b1, 0b11, FLOAT | FLOAT16 | DOUBLE)],
+    /* 180 */ &[allow(0b10, 0b0, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4)],
+    /* 181 */ &[allow(0b10, 0b0, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4 | UINT2 | INT2)],
+    /* 182 */ &[allow(0b10, 0b0, UINT8), allow(0b101, 0b1, FLOAT)],
+    /* 183 */ &[allow(0b10, 0b0, UINT8), allow(0b101, 0b1, FLOAT), allow(0b1000, 0b0, FLOAT | UINT8), allow(0b10000, 0b0, INT32)],
+    /* 184 */ &[allow(0b10, 0b0, UINT8), allow(0b1000, 0b0, FLOAT | UINT8), allow(0b10000, 0b0, INT32), allow(0b100101, 0b1, FLOAT)],
+    /* 185 */ &[allow(0b10, 0b0, UINT8), allow(0b1000, 0b0, FLOAT | UINT8 | FLOAT16), allow(0b10000, 0b0, INT32), allow(0b100101, 0b1, FLOAT | FLOAT16)],
+    /* 186 */ &[allow(0b10, 0b0, UINT8), allow(0b1000, 0b0, UINT8 | FLOAT16), allow(0b10000, 0b0, INT32), allow(0b100101, 0b1, FLOAT16)],
+    /* 187 */ &[allow(0b10, 0b0, INT32 | INT64)],
+    /* 188 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b100, 0b1, FLOAT | FLOAT16), allow(0b1001, 0b0, UINT8 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4 | FLOAT4E2M1)],
+    /* 189 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b100, 0b1, FLOAT | FLOAT16), allow(0b1001, 0b0, UINT8 | UINT4 | INT4)],
+    /* 190 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b100, 0b1, FLOAT | FLOAT16), allow(0b1001, 0b0, UINT4 | INT4)],
+    /* 191 */ &[allow(0b10, 0b0, INT32 | INT64), allow(0b101, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | STRING | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
+    /* 192 */ &[allow(0b10, 0b0, INT64), allow(0b1101, 0b1, FLOAT)],
+    /* 193 */ &[allow(0b10, 0b0, INT64), allow(0b1101, 0b1, FLOAT | FLOAT16)],
+    /* 194 */ &[allow(0b10, 0b1, FLOAT), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32)],
+    /* 195 */ &[allow(0b10, 0b1, FLOAT), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | UINT4 | INT4)],
+    /* 196 */ &[allow(0b10, 0b1, FLOAT | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
+    /* 197 */ &[allow(0b10, 0b1, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
+    /* 198 */ &[allow(0b10, 0b1, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | UINT16 | INT16 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4)],
+    /* 199 */ &[allow(0b10, 0b1, FLOAT | FLOAT16), allow(0b101, 0b0, UINT8 | INT8 | INT32 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
+    /* 200 */ &[allow(0b10, 0b110, FLOAT), allow(0b101, 0b1, FLOAT | FLOAT16 | BFLOAT16)],
+    /* 201 */ &[allow(0b11, 0b0, FLOAT), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16)],
+    /* 202 */ &[allow(0b11, 0b0, FLOAT), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16 | UINT4 | INT4)],
+    /* 203 */ &[allow(0b11, 0b0, FLOAT | FLOAT16), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
+    /* 204 */ &[allow(0b11, 0b0, FLOAT | FLOAT16), allow(0b100, 0b1, UINT8 | INT8 | UINT16 | INT16 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ | UINT4 | INT4)],
+    /* 205 */ &[allow(0b11, 0b0, FLOAT | FLOAT16), allow(0b100, 0b1, UINT8 | INT8 | FLOAT8E4M3FN | FLOAT8E4M3FNUZ | FLOAT8E5M2 | FLOAT8E5M2FNUZ)],
+    /* 206 */ &[allow(0b11, 0b1, FLOAT)],
+    /* 207 */ &[allow(0b11, 0b1, FLOAT), allow(0b1100, 0b0, INT32)],
+    /* 208 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | STRING | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
+    /* 209 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
+    /* 210 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
+    /* 211 */ &[allow(0b11, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
+    /* 212 */ &[allow(0b11, 0b1, FLOAT | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
+    /* 213 */ &[allow(0b11, 0b1, FLOAT | INT32 | INT64 | DOUBLE)],
+    /* 214 */ &[allow(0b11, 0b1, FLOAT | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
+    /* 215 */ &[allow(0b11, 0b1, FLOAT | FLOAT16 | DOUBLE)],
+    /* 216 */ &[allow(0b11, 0b1, FLOAT | FLOAT16 | BFLOAT16), allow(0b1100, 0b0, FLOAT | FLOAT16 | BFLOAT16)],
+    /* 217 */ &[allow(0b11, 0b1, FLOAT | DOUBLE)],
+    /* 218 */ &[allow(0b11, 0b1, FLOAT | DOUBLE), allow(0b100, 0b0, INT64)],
+    /* 219 */ &[allow(0b11, 0b1, UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | UINT32 | UINT64)],
+    /* 220 */ &[allow(0b11, 0b1, UINT8 | UINT16 | UINT32 | UINT64)],
+    /* 221 */ &[allow(0b11, 0b1, UINT8 | UINT32 | UINT64)],
+    /* 222 */ &[allow(0b11, 0b1, STRING)],
+    /* 223 */ &[allow(0b100, 0b0, INT32 | INT64)],
+    /* 224 */ &[allow(0b101, 0b0, UINT8), allow(0b101000, 0b0, UINT8 | INT8), allow(0b1010010, 0b0, FLOAT), allow(0b10000000, 0b1, UINT8)],
+    /* 225 */ &[allow(0b101, 0b0, UINT8), allow(0b101000, 0b0, UINT8 | INT8), allow(0b10000000, 0b1, UINT8)],
+    /* 226 */ &[allow(0b101, 0b0, UINT8), allow(0b101000, 0b0, UINT8 | INT8), allow(0b10000000, 0b1, UINT8), allow(0b100000000, 0b0, INT32)],
+    /* 227 */ &[allow(0b101, 0b0, UINT8 | INT8 | INT32)],
+    /* 228 */ &[allow(0b101, 0b0, INT8), allow(0b101000, 0b0, INT8), allow(0b1010010, 0b0, FLOAT), allow(0b10000000, 0b1, INT8)],
+    /* 229 */ &[allow(0b101, 0b0, INT8), allow(0b101000, 0b0, INT8), allow(0b10000000, 0b1, INT8)],
+    /* 230 */ &[allow(0b101, 0b0, INT8), allow(0b101000, 0b0, INT8), allow(0b10000000, 0b1, INT8), allow(0b100000000, 0b0, INT32)],
+    /* 231 */ &[allow(0b101, 0b1, FLOAT)],
+    /* 232 */ &[allow(0b101, 0b1, FLOAT), allow(0b1010, 0b0, UINT8)],
+    /* 233 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | UINT16 | INT16 | INT32 | INT64 | STRING | BOOL | FLOAT16 | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
+    /* 234 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | BOOL | DOUBLE | UINT32 | UINT64)],
+    /* 235 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | BOOL | DOUBLE | UINT32 | UINT64 | BFLOAT16)],
+    /* 236 */ &[allow(0b101, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
+    /* 237 */ &[allow(0b101, 0b1, FLOAT | DOUBLE), allow(0b1010, 0b0, INT32 | INT64)],
+    /* 238 */ &[allow(0b110, 0b0, FLOAT), allow(0b1001, 0b11, FLOAT | FLOAT16)],
+    /* 239 */ &[allow(0b110, 0b0, FLOAT), allow(0b1001, 0b11, FLOAT | FLOAT16 | BFLOAT16)],
+    /* 240 */ &[allow(0b110, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | STRING | DOUBLE | UINT32)],
+    /* 241 */ &[allow(0b110, 0b1, FLOAT | UINT8 | INT32 | INT64 | STRING | DOUBLE)],
+    /* 242 */ &[allow(0b111, 0b1, FLOAT)],
+    /* 243 */ &[allow(0b111, 0b1, FLOAT), allow(0b11000, 0b110, FLOAT)],
+    /* 244 */ &[allow(0b111, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | FLOAT16 | DOUBLE | UINT32 | UINT64)],
+    /* 245 */ &[allow(0b111, 0b1, FLOAT | UINT8 | INT8 | INT32 | INT64 | DOUBLE | UINT32 | UINT64)],
+    /* 246 */ &[allow(0b111, 0b1, FLOAT | INT16 | INT32 | INT64 | DOUBLE)],
+    /* 247 */ &[allow(0b111, 0b1, FLOAT | FLOAT16)],
+    /* 248 */ &[allow(0b111, 0b1, FLOAT | FLOAT16), allow(0b1000, 0b0, INT64)],
+    /* 249 */ &[allow(0b111, 0b1, FLOAT | FLOAT16 | DOUBLE)],
+    /* 250 */ &[allow(0b111, 0b1, FLOAT | FLOAT16 | BFLOAT16)],
+    /* 251 */ &[allow(0b111, 0b1, FLOAT | FLOAT16 | BFLOAT16), allow(0b110000, 0b0, FLOAT | FLOAT16 | BFLOAT16), allow(0b111000000, 0b110, FLOAT), allow(0b11000001000, 0b0, INT32)],
+    /* 252 */ &[allow(0b111, 0b1, FLOAT | DOUBLE)],
+    /* 253 */ &[allow(0b111, 0b1, DOUBLE), allow(0b11000, 0b110, DOUBLE)],
+    /* 254 */ &[allow(0b1000, 0b0, FLOAT)],
+    /* 255 */ &[allow(0b1000, 0b0, FLOAT | BOOL), allow(0b10011, 0b1011, FLOAT), allow(0b100100, 0b100, FLOAT)],
+    /* 256 */ &[allow(0b1000, 0b0, BOOL | FLOAT16), allow(0b10011, 0b1011, FLOAT16), allow(0b100100, 0b100, FLOAT16)],
+    /* 257 */ &[allow(0b1000, 0b10, FLOAT)],
+    /* 258 */ &[allow(0b1010, 0b0, UINT8 | INT8), allow(0b10101, 0b1, FLOAT)],
+    /* 259 */ &[allow(0b1011, 0b1, FLOAT)],
+    /* 260 */ &[allow(0b1111, 0b1, FLOAT)],
+    /* 261 */ &[allow(0b1111, 0b1, FLOAT | FLOAT16)],
+    /* 262 */ &[allow(0b1111, 0b1, FLOAT16)],
+    /* 263 */ &[allow(0b1111, 0b11, FLOAT)],
+    /* 264 */ &[allow(0b1111, 0b11, INT32 | INT64)],
+    /* 265 */ &[allow(0b1111, 0b11, INT64)],
+    /* 266 */ &[allow(0b1111, 0b111, FLOAT)],
+    /* 267 */ &[allow(0b1111, 0b1001, FLOAT | FLOAT16 | DOUBLE)],
+    /* 268 */ &[allow(0b1111, 0b1001, FLOAT | FLOAT16 | DOUBLE | BFLOAT16)],
+    /* 269 */ &[allow(0b1111, 0b1001, FLOAT | DOUBLE)],
+    /* 270 */ &[allow(0b10000, 0b0, INT32), allow(0b101111, 0b11, FLOAT)],
+    /* 271 */ &[allow(0b10000, 0b0, INT32), allow(0b101111, 0b11, FLOAT | DOUBLE)],
+    /* 272 */ &[allow(0b10000, 0b0, INT32), allow(0b11101111, 0b111, FLOAT | DOUBLE)],
+    /* 273 */ &[allow(0b10000, 0b0, INT32), allow(0b10111101001, 0b111, FLOAT), allow(0b101000000110, 0b0, UINT8 | INT8)],
+    /* 274 */ &[allow(0b10001, 0b0, UINT8), allow(0b100010, 0b0, UINT8 | INT8), allow(0b1001100, 0b1, FLOAT)],
+    /* 275 */ &[allow(0b10001, 0b0, INT8), allow(0b100010, 0b0, INT8), allow(0b1001100, 0b1, FLOAT)],
+    /* 276 */ &[allow(0b10101, 0b1, UINT8 | INT8)],
+    /* 277 */ &[allow(0b11000, 0b110, FLOAT | UINT8 | INT8), allow(0b1100000, 0b0, INT32), allow(0b110110000111, 0b1001, FLOAT), allow(0b11000000000000, 0b0, FLOAT)],
+    /* 278 */ &[allow(0b11000, 0b110, FLOAT | UINT8 | INT8), allow(0b1100000, 0b0, INT32), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT)],
+    /* 279 */ &[allow(0b11000, 0b110, FLOAT | UINT8 | INT8), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT), allow(0b10000000001100000, 0b0, INT32)],
+    /* 280 */ &[allow(0b11000, 0b110, UINT8 | INT8 | FLOAT16), allow(0b1100000, 0b0, INT32), allow(0b110110000111, 0b1001, FLOAT16), allow(0b11000000000000, 0b0, FLOAT)],
+    /* 281 */ &[allow(0b11000, 0b110, UINT8 | INT8 | FLOAT16), allow(0b1100000, 0b0, INT32), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT16)],
+    /* 282 */ &[allow(0b11000, 0b110, UINT8 | INT8 | FLOAT16), allow(0b11000000000000, 0b0, FLOAT), allow(0b1100110110000111, 0b1001, FLOAT16), allow(0b10000000001100000, 0b0, INT32)],
+    /* 283 */ &[allow(0b11111, 0b1, FLOAT | FLOAT16)],
+    /* 284 */ &[allow(0b11111, 0b1, FLOAT | DOUBLE)],
+    /* 285 */ &[allow(0b11111, 0b1001, FLOAT | FLOAT16 | DOUBLE)],
+    /* 286 */ &[allow(0b11111, 0b1001, FLOAT | FLOAT16 | DOUBLE | BFLOAT16)],
+    /* 287 */ &[allow(0b11111, 0b1001, FLOAT | DOUBLE)],
+    /* 288 */ &[allow(0b11111, 0b11111, FLOAT | DOUBLE)],
+    /* 289 */ &[allow(0b100000, 0b0, INT32), allow(0b1000001, 0b0, UINT8), allow(0b10000010, 0b0, UINT8 | INT8), allow(0b100011100, 0b11, FLOAT)],
+    /* 290 */ &[allow(0b100100, 0b0, INT32), allow(0b11011011, 0b111, FLOAT | FLOAT16 | BFLOAT16)],
+    /* 291 */ &[allow(0b110111, 0b1, FLOAT)],
+    /* 292 */ &[allow(0b110111, 0b11, FLOAT)],
+    /* 293 */ &[allow(0b111111, 0b11, FLOAT | FLOAT16)],
+    /* 294 */ &[allow(0b111111, 0b11, INT32 | INT64)],
+    /* 295 */ &[allow(0b1100000, 0b0, INT32), allow(0b110011111, 0b111, FLOAT)],
+    /* 296 */ &[allow(0b1100000, 0b0, INT32), allow(0b110011111, 0b111, FLOAT | FLOAT16)],
+    /* 297 */ &[allow(0b1100000, 0b0, INT32), allow(0b10110011111, 0b111, FLOAT | FLOAT16)],
+    /* 298 */ &[allow(0b1100000, 0b0, INT32), allow(0b110110000111, 0b1001, FLOAT | FLOAT16)],
+    /* 299 */ &[allow(0b1100000, 0b0, INT32), allow(0b110110011111, 0b1111, FLOAT | FLOAT16)],
+    /* 300 */ &[allow(0b1100000, 0b110, FLOAT)],
+    /* 301 */ &[allow(0b1100000, 0b10110, FLOAT)],
+    /* 302 */ &[allow(0b1110111, 0b1011, INT32 | INT64), allow(0b1100001000, 0b100, INT32)],
+    /* 303 */ &[allow(0b1111100, 0b101, FLOAT)],
+    /* 304 */ &[allow(0b10101101, 0b1, UINT8 | INT8)],
+    /* 305 */ &[allow(0b11101111, 0b111, FLOAT)],
+    /* 306 */ &[allow(0b11111111, 0b1, FLOAT)],
+    /* 307 */ &[allow(0b100100100, 0b0, UINT8), allow(0b1001001000, 0b0, FLOAT), allow(0b10010010011, 0b1, FLOAT)],
+    /* 308 */ &[allow(0b100100100, 0b0, UINT8), allow(0b1001001000, 0b0, FLOAT16), allow(0b10010010011, 0b1, FLOAT16)],
+    /* 309 */ &[allow(0b101011010, 0b1, UINT8 | INT8)],
+    /* 310 */ &[allow(0b111100000, 0b0, INT32), allow(0b11000011111, 0b111, FLOAT)],
+    /* 311 */ &[allow(0b111100000, 0b0, INT32), allow(0b11000011111, 0b111, FLOAT | FLOAT16)],
+    /* 312 */ &[allow(0b1001001000, 0b0, FLOAT), allow(0b10010010011, 0b1, FLOAT), allow(0b11100100100100, 0b0, UINT8)],
+    /* 313 */ &[allow(0b1001001000, 0b0, FLOAT), allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT)],
+    /* 314 */ &[allow(0b1001001000, 0b0, FLOAT16), allow(0b10010010011, 0b1, FLOAT16), allow(0b11100100100100, 0b0, UINT8)],
+    /* 315 */ &[allow(0b1001001000, 0b0, FLOAT16), allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT16)],
+    /* 316 */ &[allow(0b10001110111, 0b111, FLOAT)],
+    /* 317 */ &[allow(0b1000000010000, 0b0, INT32), allow(0b10111111101111, 0b111, FLOAT | DOUBLE)],
+    /* 318 */ &[allow(0b1111100000000, 0b1, FLOAT)],
+    /* 319 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT), allow(0b1111000000000000000, 0b0, FLOAT), allow(0b110000000001001001000, 0b0, FLOAT | FLOAT8E4M3FN | FLOAT8E8M0)],
+    /* 320 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT), allow(0b110000000001001001000, 0b0, FLOAT)],
+    /* 321 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT16), allow(0b1111000000000000000, 0b0, FLOAT), allow(0b110000000001001001000, 0b0, FLOAT16 | FLOAT8E4M3FN | FLOAT8E8M0)],
+    /* 322 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, FLOAT16), allow(0b110000000001001001000, 0b0, FLOAT16)],
+    /* 323 */ &[allow(0b11100100100100, 0b0, UINT8), allow(0b100010010010011, 0b1, BFLOAT16), allow(0b1111000000000000000, 0b0, FLOAT), allow(0b110000000001001001000, 0b0, BFLOAT16 | FLOAT8E4M3FN | FLOAT8E8M0)],
+    /* 324 */ &[allow(0b100000001100000, 0b10110, FLOAT)],
 ];

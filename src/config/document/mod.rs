@@ -75,7 +75,8 @@ impl Config {
     /// Widens this config so that its build loads whatever either build loads.
     ///
     /// A type restriction survives only where both sides have one, since the other side may rely
-    /// on any type. The order and grouping of merges never changes the result.
+    /// on any type. That includes an operator that it does not list, but whose code one of its own
+    /// calls, as Softmax calls Transpose's. The order and grouping of merges never changes the result.
     pub fn merge(&mut self, other: &Self) {
         let says_nothing = |config: &Self| config.is_empty() && config.global_types.is_none();
         if says_nothing(self) {
@@ -94,8 +95,12 @@ impl Config {
             self.operators.clear();
             return;
         }
+        let calls: Vec<_> = self.unrestricted_calls().chain(other.unrestricted_calls()).collect();
         for (name, listing) in &other.operators {
             self.list(name.clone(), listing);
+        }
+        for (call, types) in calls {
+            self.allow_call(call, types.as_ref());
         }
     }
 

@@ -48,7 +48,7 @@ enum Condition {
 
 /// Each operator that may be created, with the optimizer that would. One rule's products can set off another.
 pub(super) fn creations(evidence: &Evidence, target: &Target) -> Vec<(Op, &'static str)> {
-    let on_platform = |rule: &Rule| rule.only_on.zip(target.platform).is_none_or(|(needed, given)| needed == given);
+    let on_platform = |rule: &Rule| rule.only_on.is_none_or(|platform| target.serves(platform));
     let mut waiting: Vec<&Rule> =
         optimizers::RULES.iter().filter(|rule| rule.level <= target.level && on_platform(rule)).collect();
     let mut possible = evidence.present();

@@ -76,7 +76,7 @@ pub(super) static RULES: &[Rule] = &[
     basic("TransposeOptimizer", &[Has(&[Transpose]), Shows(ComputedPerAxisInput)], &[Gather]),
     basic("TransposeOptimizer", &[Shows(TransposedOutput)], &[Identity]),
 
-    extended("TransposeOptimizer", &[Has(&[Transpose]), Shows(QuantizedMaxPool)], &[MsNhwcMaxPool]),
+    extended("TransposeOptimizer", &[Has(&[Transpose]), Shows(QuantizedMaxPool)], &[MsNhwcMaxPool, Transpose]),
     qdq(&[Feeds(DEQUANTIZE, &[AveragePool]), QUANTIZES], &[MsQLinearAveragePool]),
     qdq(&[Feeds(DEQUANTIZE, &[GlobalAveragePool]), QUANTIZES], &[MsQLinearGlobalAveragePool]),
     qdq(&[Feeds(DEQUANTIZE, &[Sigmoid]), QUANTIZES], &[MsQLinearSigmoid]),

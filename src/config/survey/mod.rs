@@ -2,7 +2,12 @@
 //!
 //! Up to the basic level zooscan makes the runtime's rewrites itself, so the needs are read off the graph. Beyond
 //! that, and as a safety net below it, `predict` says what the optimizers may create.
+//!
+//! The stages use the kernels of x86-64. An Arm build needs what they need too, for processors without float16
+//! arithmetic. Where its float16 kernels make another graph, a copy of the model goes through the stages with them.
 
+mod arm;
+mod created_types;
 mod support;
 #[cfg(test)]
 mod tests;
@@ -13,8 +18,8 @@ use rustc_hash::FxHashSet;
 use self::type_record::TypeRecord;
 use super::needs::{Collector, Text};
 use super::predict::{self, Evidence, OpSet};
-use super::{Kernel, Level, Needs, Origin, Target};
-use crate::catalog::{Domain, Op, qualified};
+use super::{Kernel, Level, Needs, Origin, Platform, Target};
+use crate::catalog::{Domain, Op, Registry, qualified};
 use crate::infer::{self, Knowledge};
 use crate::ir::{ElemType, Format, Model, NodeId, Operator, ValueId};
 use crate::optimize::{self, Trace};
@@ -47,6 +52,7 @@ pub(crate) struct Survey {
     /// The opset at which a new node of each domain would be made.
     opsets: Vec<(Domain, u32)>,
     types: TypeRecord,
+    followed_arm: bool,
 }
 
 impl Survey {
@@ -57,7 +63,8 @@ impl Survey {
             certain: OpSet::default(),
             evidence: Evidence::default(),
             opsets: Vec::new(),
-            types: TypeRecord::default(),
+            types: TypeRecord::new(target),
+            followed_arm: false,
         }
     }
 
@@ -74,13 +81,18 @@ impl Survey {
             }
             let imports = model.opsets.iter().filter_map(|(name, opset)| Some((Domain::find(name.0)?, opset)));
             self.opsets = imports.collect();
+            if self.target.serves(Platform::Arm) && arm::may_be_prepared_differently(model) {
+                let mut copy = model.clone();
+                optimize::prepare_for(&mut copy, Registry::arm(self.target.release));
+                self.on_arm(copy);
+            }
             return;
         }
         self.needs.add_census(&model.census());
-        self.record_types(model);
+        self.types.add(model);
         for operator in &model.deferred_operators {
             self.add(operator, Origin::SavedOptimization);
-            self.types.leave_open(operator.op);
+            self.types.add_deferred(operator.op, operator.opset);
         }
     }
 
@@ -89,29 +101,46 @@ impl Survey {
         if !self.follows(model, Level::None) {
             return;
         }
-        let release = self.target.release;
-        let without_kernel = support::without_kernel(model, release);
-        if without_kernel.is_empty() || optimize::expandable(model, release).next().is_none() {
-            return self.unoptimized(model, &without_kernel);
+        let without_kernel = support::without_kernel(model, &self.target);
+        let expanded = (!without_kernel.is_empty()).then(|| expanded(model, Registry::x86(self.target.release)));
+        let warnings = match expanded.flatten() {
+            Some(expanded) => {
+                self.unoptimized(&expanded);
+                support::warnings(&expanded, &support::without_kernel(&expanded, &self.target), &self.target)
+            }
+            None => {
+                self.unoptimized(model);
+                support::warnings(model, &without_kernel, &self.target)
+            }
+        };
+        warnings.into_iter().for_each(|warning| self.needs.warn(warning));
+        let may_differ = self.target.serves(Platform::Arm) && !without_kernel.is_empty() && !self.followed_arm;
+        if may_differ && arm::may_be_optimized_differently(model, self.target.release) {
+            self.on_arm(model.clone());
         }
-        // The runtime replaces such a node by its operator's body. Only after the basic rewrites, hence the copy.
-        let mut expanded = model.clone();
-        optimize::expand(&mut expanded, Knowledge::Runtime, release);
-        self.unoptimized(&expanded, &support::without_kernel(&expanded, release));
+    }
+
+    /// Takes a prepared copy of the model through the remaining stages, with the kernels of Arm.
+    fn on_arm(&mut self, mut model: Model) {
+        let registry = Registry::arm(self.target.release);
+        self.followed_arm = true;
+        self.unoptimized(expanded(&model, registry).as_ref().unwrap_or(&model));
+        if self.follows(&model, Level::Basic) {
+            let trace = optimize::basic_for(&mut model, registry);
+            self.optimized(&model, &trace);
+        }
     }
 
     /// Takes the graph that the runtime executes at level none.
-    fn unoptimized(&mut self, model: &Model, without_kernel: &[NodeId]) {
+    fn unoptimized(&mut self, model: &Model) {
         self.add_function_bodies(model);
-        if (0..model.value_limit()).any(|value| model.elem(ValueId::at(value)) == Some(ElemType::Float16)) {
+        if has_float16(model) {
             self.evidence.saw_float16();
             self.certain.insert(Op::Cast);
             self.add_created(Op::Cast, Origin::InsertedCast);
+            self.types.add_inserted_casts();
         }
-        for warning in support::warnings(model, without_kernel, self.target.release) {
-            self.needs.warn(warning);
-        }
-        self.record_types(model);
+        self.types.add(model);
         if self.follows(model, Level::Basic) {
             self.evidence.gather(model);
         }
@@ -127,13 +156,16 @@ impl Survey {
         for &(op, optimizer) in &trace.created {
             self.add_optimized(op, optimizer);
         }
-        self.record_types(model);
+        self.types.add(model);
         self.evidence.gather(model);
     }
 
     pub(crate) fn finish(mut self) -> Needs {
         for (op, optimizer) in predict::creations(&self.evidence, &self.target) {
             self.add_optimized(op, optimizer);
+            if let Some(opset) = self.opset_of_new(op) {
+                self.types.add_predicted(op, opset, optimizer);
+            }
         }
         self.needs.finish(self.types.finish())
     }
@@ -141,12 +173,6 @@ impl Survey {
     /// Whether the runtime takes this model through the stage of `level`. An `.ort` file has been through them all.
     fn follows(&self, model: &Model, level: Level) -> bool {
         model.format == Format::Onnx && self.target.level >= level
-    }
-
-    fn record_types(&mut self, model: &Model) {
-        if self.target.types {
-            self.types.add(model, self.target.release);
-        }
     }
 
     /// An inlined call stays in the arena, dead, and still points to the nodes that replaced it.
@@ -176,6 +202,7 @@ impl Survey {
         let outlived =
             Kernel::of(op, since, self.target.release).any(|kernel| kernel.last.is_some_and(|last| last < opset));
         self.certain.insert(op);
+        self.types.mention(op);
         self.needs.add(origin, domain, name, if outlived { since } else { opset });
     }
 
@@ -185,14 +212,32 @@ impl Survey {
         }
     }
 
-    /// An operator that has no kernel at the model's opset, or in this release, is one that the runtime does not make.
     fn add_created(&mut self, op: Op, origin: Origin) {
-        let Some(domain) = op.domain() else { return };
-        let imported = self.opsets.iter().find(|(imported, _)| *imported == domain);
-        let opset = imported.map_or(domain.newest_opset(), |&(_, opset)| opset);
-        if Kernel::of(op, opset, self.target.release).next().is_some() {
+        if let Some((domain, opset)) = op.domain().zip(self.opset_of_new(op)) {
             self.needs.add(origin, domain.name().into(), op.name().into(), opset);
-            self.types.leave_open(op);
+            self.types.mention(op);
         }
     }
+
+    /// An operator that has no kernel at the model's opset, or in this release, is one that the runtime does not make.
+    fn opset_of_new(&self, op: Op) -> Option<u32> {
+        let domain = op.domain()?;
+        let imported = self.opsets.iter().find(|(imported, _)| *imported == domain);
+        let opset = imported.map_or(domain.newest_opset(), |&(_, opset)| opset);
+        Kernel::of(op, opset, self.target.release).next().map(|_| opset)
+    }
+}
+
+/// The model with each node that has no kernel replaced by its operator's body, if there is such a node.
+///
+/// The runtime does that only after the basic rewrites, hence the copy.
+fn expanded<'a>(model: &Model<'a>, registry: Registry) -> Option<Model<'a>> {
+    optimize::expandable(model, registry).next()?;
+    let mut expanded = model.clone();
+    optimize::expand(&mut expanded, Knowledge::Runtime, registry);
+    Some(expanded)
+}
+
+fn has_float16(model: &Model) -> bool {
+    (0..model.value_limit()).any(|value| model.elem(ValueId::at(value)) == Some(ElemType::Float16))
 }

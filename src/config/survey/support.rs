@@ -5,19 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::catalog::{Domain, Op, Release, kernels};
+use crate::catalog::{Architecture, Domain, Op, Registry, kernels};
+use crate::config::Target;
 use crate::ir::{ElemType, Model, NodeId, ValueId};
 
-/// The first node for each operator and set of types that has no kernel as it stands.
-pub(super) fn without_kernel(model: &Model, release: Release) -> Vec<NodeId> {
+/// The first node for each operator and set of types that has no kernel as it stands, on one architecture or both.
+pub(super) fn without_kernel(model: &Model, target: &Target) -> Vec<NodeId> {
     let mut judged = FxHashSet::default();
     let is_first = |&node: &NodeId| judged.insert((model[node].operator.index, type_signature(model, node)));
-    let lacks_kernel = |&node: &NodeId| model[node].op != Op::Constant && !model.has_kernel(node, release);
+    let registries = [Registry::x86, Registry::arm].map(|of| of(target.release));
+    let lacks_kernel = |&node: &NodeId| {
+        model[node].op != Op::Constant && !registries.iter().all(|&registry| model.has_kernel(node, registry))
+    };
     model.all_nodes().filter(is_first).filter(lacks_kernel).collect()
 }
 
 /// One warning for each of these nodes that casts cannot help, and one for each custom domain.
-pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], release: Release) -> Vec<String> {
+pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], target: &Target) -> Vec<String> {
     let mut warnings = Vec::new();
     let mut custom = BTreeMap::<_, BTreeSet<_>>::new();
     for &node in without_kernel {
@@ -27,8 +31,8 @@ pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], release: Releas
         } else if operator.op == Op::Custom {
             let (domain, opset) = (operator.domain, operator.opset);
             warnings.push(format!("{}: {domain} has no such operator at opset {opset}", model.describe(node)));
-        } else if !runs_in_float(model, node, release) {
-            warnings.push(no_kernel(model, node, release));
+        } else if let Some(registry) = target.registries().find(|&registry| !runs(model, node, registry)) {
+            warnings.push(no_kernel(model, node, registry));
         }
     }
     warnings.extend(custom.into_iter().map(|(domain, operators)| {
@@ -38,15 +42,19 @@ pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], release: Releas
     warnings
 }
 
+fn runs(model: &Model, node: NodeId, registry: Registry) -> bool {
+    model.has_kernel(node, registry) || runs_in_float(model, node, registry)
+}
+
 /// Whether the node has a kernel once the runtime has cast its float16 values to float.
-pub(super) fn runs_in_float(model: &Model, node: NodeId, release: Release) -> bool {
+pub(super) fn runs_in_float(model: &Model, node: NodeId, registry: Registry) -> bool {
     let widened = |values: &[Option<ValueId>]| -> SmallVec<[_; 8]> {
         let widen = |elem| if elem == ElemType::Float16 { ElemType::Float } else { elem };
         values.iter().map(|&value| model.elem(value?).map(widen)).collect()
     };
     let (inputs, outputs) = (widened(model.inputs(node)), widened(model[node].outputs));
     let has_float16 = model.operands(node).any(|value| model.elem(value) == Some(ElemType::Float16));
-    has_float16 && kernels::accepts(model[node].op, model[node].since(), release, &inputs, &outputs)
+    has_float16 && kernels::accepts(model[node].op, model[node].since(), registry, &inputs, &outputs)
 }
 
 /// Equal for nodes with the same element types. Only the last dozen values count, which is all but a few variadic ones.
@@ -56,13 +64,18 @@ fn type_signature(model: &Model, node: NodeId) -> u64 {
     values.fold(0, |signature, value| signature << BITS_PER_TYPE | model.elem(value).map_or(0, |elem| elem as u64))
 }
 
-fn no_kernel(model: &Model, node: NodeId, release: Release) -> String {
+fn no_kernel(model: &Model, node: NodeId, registry: Registry) -> String {
     let mut types: Vec<_> = model.operands(node).filter_map(|value| model.elem(value)).map(ElemType::name).collect();
     types.dedup();
     let types = if types.is_empty() { String::new() } else { format!(" on {}", types.join(", ")) };
-    let operator = model[node].operator;
+    let (operator, release) = (model[node].operator, registry.release);
+    let (name, other) = match registry.architecture {
+        Architecture::X86 => (" for x86-64", Registry::arm(release)),
+        Architecture::Arm => (" for Arm", Registry::x86(release)),
+    };
+    let architecture = if runs(model, node, other) { name } else { "" };
     format!(
-        "{}-{}{types} has no CPU kernel even in a full build of ONNX Runtime {release} ({})",
+        "{}-{}{types} has no CPU kernel even in a full build of ONNX Runtime {release}{architecture} ({})",
         operator.op_type,
         operator.since,
         model.describe(node)

@@ -132,5 +132,5 @@ fn names_that_differ_from_known_ones_only_in_case_are_left_out() {
     let needs =
         needs_at(Level::None, "input x: float[2]; a = ReLU(x); b = com.Microsoft.Gelu(a); y = Abs(b); output y");
     assert_eq!(config(&needs), "ai.onnx;17;Abs\n");
-    assert_eq!(needs.warnings().iter().filter(|warning| warning.contains("cannot spell")).count(), 2);
+    assert_eq!(needs.warnings().iter().filter(|warning| warning.contains("no build has")).count(), 2);
 }

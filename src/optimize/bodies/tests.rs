@@ -9,7 +9,7 @@ use crate::testing::{self, ops, type_of};
 fn expanded_in(release: Release, text: &str) -> Model<'static> {
     let mut model = testing::model(text);
     prepare(&mut model);
-    expand(&mut model, Knowledge::Runtime, release);
+    expand(&mut model, Knowledge::Runtime, crate::catalog::Registry::x86(release));
     assert_eq!(model.warnings(), [""; 0], "{text}");
     let is_defined = |value: ValueId| model[value].producer.is_some() || model[value].role != Role::Computed;
     assert!(model.all_nodes().flat_map(|node| model.operands(node)).all(is_defined), "{text}");
