@@ -6,16 +6,19 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::config::types::GLOBAL_TYPE_NAMES;
 
-/// Few names, so that random configs overlap. The first three take per-index type lists.
+/// Few names, so that random configs overlap. The first six take per-index type lists.
 const OPERATORS: &[(&str, &str)] = &[
     ("ai.onnx", "Cast"),
+    ("ai.onnx", "Transpose"),
+    ("ai.onnx", "Softmax"),
+    ("ai.onnx", "LogSoftmax"),
     ("ai.onnx", "Gather"),
     ("com.microsoft", "QLinearAdd"),
     ("ai.onnx", "OneHot"),
-    ("ai.onnx", "Reshape"),
+    ("ai.onnx", "Einsum"),
     ("com.example", "Mine"),
 ];
-const INDEXED: usize = 3;
+const INDEXED: usize = 6;
 
 fn type_name() -> impl Strategy<Value = String> {
     select(GLOBAL_TYPE_NAMES).prop_map(str::to_owned)

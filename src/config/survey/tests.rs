@@ -1,6 +1,6 @@
 use super::*;
 use crate::catalog::Release;
-use crate::config::Config;
+use crate::config::{Config, Coverage};
 use crate::testing::model;
 
 const CONV_RELU: &str = "input x: float[1,8,4,4]; const w: float[8,8,1,1]; c = Conv(x, w); y = Relu(c); output y";
@@ -109,6 +109,42 @@ fn one_use_of_unknown_type_lifts_an_operators_type_list() {
     for fleet in [[&float, &unknown], [&unknown, &float]] {
         assert_eq!(Config::from_needs(fleet).to_string(), "ai.onnx;17;Abs\n");
     }
+}
+
+#[test]
+fn two_forms_of_a_model_keep_a_type_list_only_where_both_know_the_types() {
+    let form = |types, text| needs_of(model(text), &Target { level: Level::None, types, ..Target::default() });
+    let transposed = || form(true, "input x: uint8[2,3]; y = Transpose(x); output y");
+    let list = |types| format!("Transpose{{\"inputs\": {{\"0\": [{types}]}}}}\n");
+    let softmax = "input x: float[2,3]; y = Softmax<axis=0>(x); output y";
+    for (other, ending) in [
+        (form(true, softmax), list("\"float\", \"uint8_t\"")),
+        (form(false, softmax), "Transpose\n".to_owned()),
+        (form(false, "input x: bool[2,3]; y = Transpose(x); output y"), "Transpose\n".to_owned()),
+        (form(false, "input x: float[2]; y = Abs(x); output y"), list("\"uint8_t\"")),
+    ] {
+        for both in [transposed().and(other.clone()), other.and(transposed())] {
+            assert!(config(&both).ends_with(&ending), "{}", config(&both));
+        }
+    }
+}
+
+/// Release 0.1.0 did not record what a kernel hands to the code of another.
+#[test]
+fn needs_that_were_stored_without_calls_lift_the_callees_list() {
+    let stored = r#"{"groups": [{"origin": "written", "domain": "ai.onnx", "opset": 13, "operators": ["Softmax", "Transpose"]}],
+        "types": [{"domain": "ai.onnx", "operator": "Softmax", "seen": {"inputs": {"0": ["float"]}}, "complete": true},
+                  {"domain": "ai.onnx", "operator": "Transpose", "seen": {"inputs": {"0": ["bool"]}}, "complete": true}]}"#;
+    let needs = serde_json::from_str(stored).unwrap();
+    assert_eq!(config(&needs), "ai.onnx;13;Softmax{\"inputs\": {\"0\": [\"float\"]}},Transpose\n");
+}
+
+#[test]
+fn needs_without_types_pass_no_config_that_restricts_their_operators() {
+    let needs = needs_at(Level::None, "input x: float[2]; y = Abs(x); output y");
+    let lacks = |text| Coverage::new(&Config::parse(text).unwrap().0, Release::NEWEST).lacks(&needs).len();
+    assert_eq!(lacks(r#"ai.onnx;17;Abs{"inputs": {"0": ["float"]}}"#), 1);
+    assert_eq!(lacks(r#"ai.onnx;17;Abs,Neg{"inputs": {"0": ["float"]}}"#), 0);
 }
 
 #[test]

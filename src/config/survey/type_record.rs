@@ -131,14 +131,16 @@ impl TypeRecord {
         }
     }
 
-    /// A node that has no float16 kernel runs in float. So may one that has, if its neighbours do.
+    /// A node that has no float16 kernel runs in float. So may one that has, if the node before it does, and so may
+    /// any Transpose, which is pushed through the inserted Casts.
     fn float16_of(&self, model: &Model, node: NodeId) -> Float16 {
+        let may_follow =
+            model[node].op == Op::Transpose || model.operands(node).any(|value| model[value].producer.is_some());
         let mut float16 = Float16 { as_is: model.format == Format::Ort, as_float: false };
         for registry in self.registries().filter(|_| model.format == Format::Onnx) {
             let (has_kernel, can_widen) = (model.has_kernel(node, registry), runs_in_float(model, node, registry));
-            let is_fed = model.operands(node).any(|value| model[value].producer.is_some());
             float16.as_is |= has_kernel || !can_widen;
-            float16.as_float |= can_widen && (is_fed || !has_kernel);
+            float16.as_float |= can_widen && (may_follow || !has_kernel);
         }
         float16
     }
