@@ -90,7 +90,8 @@ impl Evidence {
     }
 }
 
-fn add_feeders(model: &Model, mut value: ValueId, feeders: &mut OpSet) {
+/// Adds the operators that compute a value, or would once an optimizer has removed the nodes after them.
+pub(in crate::config) fn add_feeders(model: &Model, mut value: ValueId, feeders: &mut OpSet) {
     for _ in 0..=MAX_HOPS {
         let Some(producer) = model[value].producer else { return };
         feeders.insert(model[producer].op);
@@ -103,7 +104,7 @@ fn add_feeders(model: &Model, mut value: ValueId, feeders: &mut OpSet) {
 fn passed_through(model: &Model, node: NodeId) -> Option<ValueId> {
     use Op::*;
     match model[node].op {
-        Identity | Dropout | Cast | Expand | Slice | Reshape | Squeeze | Unsqueeze | Transpose | MaxPool
+        Identity | Dropout | Cast | Expand | Slice | Reshape | Squeeze | Unsqueeze | Transpose | MaxPool | Pad
         | BatchNormalization => model.input(node, 0),
         Add | Sub | Mul | Div => match *model.inputs(node) {
             [Some(data), Some(other)] | [Some(other), Some(data)] if model[other].constant => Some(data),

@@ -10,8 +10,8 @@ mod optimizers;
 #[cfg(test)]
 mod tests;
 
-pub(super) use evidence::Evidence;
 use evidence::Mark;
+pub(super) use evidence::{Evidence, add_feeders};
 pub(super) use op_set::OpSet;
 
 use super::{Level, Platform, Target};

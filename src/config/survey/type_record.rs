@@ -7,6 +7,7 @@ use super::support::runs_in_float;
 use crate::catalog::{ElemSet, ElemType, Op, Registry, kernels};
 use crate::config::called::Call;
 use crate::config::needs::TypeUse;
+use crate::config::predict::{OpSet, add_feeders};
 use crate::config::types::Slot;
 use crate::config::{Level, Platform, Target, TypeFilter, type_usage};
 use crate::ir::{Format, Model, NodeId};
@@ -190,9 +191,13 @@ fn is_recorded(op: Op) -> bool {
 /// Whether the extended level may change the node's type to that of some QuantizeLinear.
 fn may_be_requantized(model: &Model, node: NodeId) -> bool {
     use Op::{DequantizeLinear, MsDequantizeLinear, MsQuantizeLinear, QuantizeLinear};
-    let source = model.source(node, 0).map(|source| model[source].op);
+    let is_dequantized = |data| {
+        let mut feeders = OpSet::default();
+        add_feeders(model, data, &mut feeders);
+        feeders.contains_any(&[DequantizeLinear, MsDequantizeLinear])
+    };
     match model[node].op {
         QuantizeLinear | MsQuantizeLinear | DequantizeLinear | MsDequantizeLinear => true,
-        op => may_run_quantized(op) && matches!(source, Some(DequantizeLinear | MsDequantizeLinear)),
+        op => may_run_quantized(op) && model.input(node, 0).is_some_and(is_dequantized),
     }
 }

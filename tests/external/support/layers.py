@@ -205,7 +205,8 @@ PROVOKING_LAYERS = [
     ("SkipLayerNormalization", as_tokens(lambda n, x: layer_norm(n, n.Add(x, n.Neg(x))))),
     ("FusedGemm", as_matrix(lambda n, x: n.Softsign(linear(n, x)))),
     ("FusedConv", lambda n, x: n.Relu(batch_norm(n, conv(n, x)))),
-    ("FusedConv", lambda n, x: n.Add(n.Conv(x, n.weight(16, 8, 1, 1), n.weight(16), group=2), n.Neg(x))),
+    # The groups are narrower than any processor's NCHWc block, or that layout would take the node.
+    ("FusedConv", lambda n, x: n.Add(n.Conv(x, n.weight(16, 4, 1, 1), n.weight(16), group=4), n.Neg(x))),
     ("FusedMatMul", lambda n, x: n.MatMul(x, n.Transpose(x, perm=[0, 1, 3, 2]))),
     ("FusedMatMul", lambda n, x: n.Div(n.MatMul(x, x), n.const(4))),
     ("FusedMatMul", lambda n, x: n.MatMul(n.Mul(x, n.const(4)), x)),
