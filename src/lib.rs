@@ -29,6 +29,7 @@ mod history;
 mod infer;
 mod ir;
 mod load;
+mod model;
 mod optimize;
 mod provider;
 mod report;

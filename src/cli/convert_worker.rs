@@ -7,7 +7,7 @@ use super::{Status, console};
 use crate::config::{Level, Platform};
 use crate::runtime::worker::{self, Worker};
 
-/// Convert one model with ONNX Runtime; without a model, only try the library
+/// Convert one model with ONNX Runtime; without a model, try the library and print its release
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[arg(long)]
@@ -24,16 +24,16 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     std::thread::spawn(exit_with_parent);
     match work(&args) {
-        Ok(()) => Ok(Status::Clean),
+        Ok(answer) => console::print(&answer).map(|()| Status::Clean),
         Err(refusal) => console::print(&refusal.to_string()).map(|()| Status::Findings),
     }
 }
 
-fn work(args: &Args) -> Result<(), worker::Error> {
+fn work(args: &Args) -> Result<String, worker::Error> {
     let worker = Worker::load(&args.library)?;
     match (&args.model, &args.output) {
-        (Some(model), Some(output)) => worker.convert(model, output, args.level, args.platform),
-        _ => Ok(()),
+        (Some(model), Some(output)) => worker.convert(model, output, args.level, args.platform).map(|()| String::new()),
+        _ => Ok(Worker::release(&args.library)),
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) struct ProviderArgs {
     /// path of a profile or operator table (may repeat) [default: all]
     #[arg(long = "provider", value_name = "ID|FILE")]
     providers: Vec<String>,
-    /// ONNX Runtime releases to judge under, such as 1.18,1.22, or all [default: the newest]
+    /// ONNX Runtime releases to judge under, such as 1.18,1.22, or all [default: the newest, or in a scan that of --runtime]
     #[arg(long = "ort-version", value_name = "VERSIONS", value_parser = parse_releases)]
     // The full path keeps clap from taking the inner list for a group of values; the parser makes it from one.
     releases: Vec<std::vec::Vec<Release>>,

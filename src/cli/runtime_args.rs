@@ -8,11 +8,11 @@ use crate::runtime::{DEFAULT_TIME_LIMIT, Options};
 /// Flags of the commands that can ask a real ONNX Runtime.
 #[derive(clap::Args)]
 pub(super) struct RuntimeArgs {
-    /// Convert each ONNX model with this ONNX Runtime, for the exact config: its shared library, or a Python
-    /// environment that holds the onnxruntime wheel
+    /// Convert each ONNX model with this ONNX Runtime, which also sets the release: its shared library, or a
+    /// Python environment that holds the onnxruntime wheel
     #[arg(long, value_name = "PATH")]
     runtime: Option<PathBuf>,
-    /// Keep the converted models in this folder
+    /// Keep the converted models in this folder; the config and the verdicts are then for those files
     #[arg(long, value_name = "DIR", requires = "runtime")]
     save_ort: Option<PathBuf>,
     /// Give up on a model that the runtime has not converted in this time

@@ -3,17 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use bumpalo::Bump;
 use serde::Serialize;
 
 use super::provider_args::ProviderArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::infer::{self, Knowledge};
-use crate::load::{self, ModelFile};
-use crate::optimize;
+use crate::ir::Model;
 use crate::provider::{Division, Fitness, IfFixed, Judge, NamedType, Rules, Usability, Verdict};
 use crate::text::{counted, printable_lines};
+use crate::{model, optimize};
 
 /// The version of the JSON that `--json` prints.
 const FORMAT_VERSION: u32 = 1;
@@ -63,11 +62,8 @@ struct Report {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let judge = Judge::new(&args.providers.selection())?;
-    let analysed = load::open(&args.model).map_err(anyhow::Error::from).and_then(|file| {
-        let report = analyse(&file, &judge, &args);
-        file.verify()?;
-        report
-    });
+    let analysed =
+        model::read(&args.model, |model| analyse(model, &judge, &args)).unwrap_or_else(|error| Err(error.into()));
     let report = analysed.with_context(|| args.model.display().to_string())?;
     report.warnings.iter().for_each(console::warn);
     if args.json {
@@ -79,10 +75,9 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     Ok(Status::Clean)
 }
 
-fn analyse(file: &ModelFile, judge: &Judge, args: &Args) -> anyhow::Result<Report> {
-    let (arena, sizes) = (Bump::new(), args.sizes.sizes());
-    let mut model = load::decode(file, &arena)?;
-    sizes.check_used(&model.bind(&sizes)?)?;
+fn analyse(mut model: Model, judge: &Judge, args: &Args) -> anyhow::Result<Report> {
+    let sizes = args.sizes.sizes();
+    sizes.check_used(&model::give_sizes(&mut model, &sizes)?)?;
     let fixed;
     let if_fixed = if args.skip_optimize {
         infer::run(&mut model, Knowledge::Full);

@@ -24,5 +24,5 @@ use needs::Origin;
 pub(crate) use needs::{Need, Needs};
 pub use read::{ParseError, ReadError, Warning};
 pub(crate) use survey::{Survey, needs_of};
-pub(crate) use target::{Level, Platform, Target};
+pub(crate) use target::{Level, Platform, Serves, Target};
 pub(crate) use types::TypeFilter;

@@ -6,6 +6,7 @@
 //! A value's type starts as what the file declares, and inference adds to it: a derived fact wins, and an earlier one
 //! fills the gaps. So a rewrite that changes what a value holds must reset its type, or make a new value.
 
+mod contradiction;
 mod evaluate;
 mod merge;
 mod nested;
@@ -17,6 +18,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use contradiction::new_contradiction;
 pub(crate) use site::position;
 use site::{Outputs, Site};
 pub(crate) use size::fixed_size;

@@ -182,6 +182,18 @@ impl Pass {
     }
 }
 
+/// The graph in an inferred node that runs whenever the node does, if there is one.
+pub(super) fn certain_graph(model: &Model, node: NodeId) -> Option<GraphId> {
+    let holder = &model[node];
+    match holder.op {
+        _ if holder.body.is_some() => holder.body,
+        Op::If => holder.subgraph(if truth(model, model.input(node, 0))? { "then_branch" } else { "else_branch" }),
+        Op::Loop => holder.subgraph("body").filter(|&body| matches!(rounds(model, node, body), Some(Dim::Known(1..)))),
+        Op::Scan => holder.subgraph("body"),
+        _ => None,
+    }
+}
+
 fn argument<'a>(model: &Model<'a>, node: NodeId, index: usize) -> Type<'a> {
     model.input(node, index).map_or(Type::UNKNOWN, |input| model[input].ty)
 }

@@ -25,10 +25,34 @@ pub(crate) struct Binding {
 pub(crate) enum SizeError {
     #[error("input \"{input}\" is {declared}, so it cannot have the shape {given:?}")]
     Misfit { input: String, declared: String, given: Vec<i64> },
+    #[error("the model cannot run with the given sizes: {0}")]
+    Contradicted(String),
     #[error("no model has a size named \"{0}\" (--dim); `zooscan inspect MODEL` shows the names")]
     NoSuchDim(String),
     #[error("no model has an input named \"{0}\" (--input-shape); `zooscan inspect MODEL` shows the names")]
     NoSuchInput(String),
+    /// A name that only an unreadable model can have.
+    #[error("{unreadable}; no other model has {name}")]
+    Hidden { name: String, unreadable: String },
+}
+
+impl SizeError {
+    /// Blames a name that no model has on those that are `unreadable`, which says which they are and why.
+    pub(crate) fn hidden_by(self, unreadable: String) -> Self {
+        match self {
+            Self::NoSuchDim(name) => Self::Hidden { name: format!("a size named \"{name}\" (--dim)"), unreadable },
+            Self::NoSuchInput(name) => {
+                Self::Hidden { name: format!("an input named \"{name}\" (--input-shape)"), unreadable }
+            }
+            other => other,
+        }
+    }
+}
+
+impl Binding {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.dims.is_empty() && self.inputs.is_empty()
+    }
 }
 
 impl Sizes {
@@ -47,24 +71,35 @@ impl Sizes {
 }
 
 impl Model<'_> {
+    /// The names in `sizes` that the main graph's inputs have, whether or not the sizes fit.
+    pub(crate) fn binding(&self, sizes: &Sizes) -> Binding {
+        let mut bound = Binding::default();
+        for &input in self[GraphId::MAIN].inputs.iter().take_while(|_| !sizes.is_empty()) {
+            bound
+                .inputs
+                .extend(sizes.input_shapes.get_key_value(&*self[input].name.text()).map(|(name, _)| name.clone()));
+            let named = self.shape(input).unwrap_or_default().iter().filter_map(|&dim| self.named_size(dim, sizes));
+            bound.dims.extend(named.map(|(name, _)| name.clone()));
+        }
+        bound
+    }
+
     /// Gives the main graph's inputs the sizes that name them. Call it before inference.
     ///
     /// A shape binds by position and names nothing else: exporters use one name, such as `?`, for different sizes.
     pub(crate) fn bind(&mut self, sizes: &Sizes) -> Result<Binding, SizeError> {
-        let mut bound = Binding::default();
-        if sizes.is_empty() {
+        let bound = self.binding(sizes);
+        if bound.is_empty() {
             return Ok(bound);
         }
         for input in self[GraphId::MAIN].inputs.clone() {
-            let name = self[input].name.text();
-            let by_name = self.with_named_sizes(input, sizes, &mut bound);
-            let shape = match sizes.input_shapes.get(&*name) {
+            let by_name = |&dim: &Dim| self.named_size(dim, sizes).map_or(dim, |(_, &size)| Dim::Known(size));
+            let shape: Option<Vec<_>> = match sizes.input_shapes.get(&*self[input].name.text()) {
                 Some(given) => {
                     self.check_fit(input, given)?;
-                    bound.inputs.insert(name.into_owned());
                     Some(given.iter().copied().map(Dim::Known).collect())
                 }
-                None => by_name,
+                None => self.shape(input).map(|shape| shape.iter().map(by_name).collect()),
             };
             if let Some(shape) = shape {
                 self.set_type(input, Type::Tensor(self.elem(input), Some(self.arena.alloc_slice_copy(&shape))));
@@ -73,14 +108,9 @@ impl Model<'_> {
         Ok(bound)
     }
 
-    fn with_named_sizes(&self, input: ValueId, sizes: &Sizes, bound: &mut Binding) -> Option<Vec<Dim>> {
-        let bind = |&dim: &Dim| {
-            let Dim::Named(symbol) = dim else { return dim };
-            let Some((name, &size)) = sizes.dims.get_key_value(&*self.symbol(symbol).text()) else { return dim };
-            bound.dims.insert(name.clone());
-            Dim::Known(size)
-        };
-        Some(self.shape(input)?.iter().map(bind).collect())
+    fn named_size<'s>(&self, dim: Dim, sizes: &'s Sizes) -> Option<(&'s String, &'s i64)> {
+        let Dim::Named(symbol) = dim else { return None };
+        sizes.dims.get_key_value(&*self.symbol(symbol).text())
     }
 
     fn check_fit(&self, input: ValueId, given: &[i64]) -> Result<(), SizeError> {

@@ -12,14 +12,19 @@ pub(super) fn of_run(overview: &Overview) -> String {
 
 /// The config for the `members` of a named group.
 pub(crate) fn of_group(run: &Header, name: &str, members: &[&ModelRecord]) -> String {
-    let config = Config::from_needs(members.iter().filter_map(|model| Some(&model.analysis.as_ref()?.needs)));
+    let config = Config::from_needs(members.iter().filter_map(|model| model.needs()));
     config.render(&header(run, members, &format!(" of the group {name}")))
 }
 
 fn header(run: &Header, models: &[&ModelRecord], whose: &str) -> Vec<String> {
-    let unreadable = models.iter().filter_map(|model| Some((model.path.as_str(), model.error()?)));
+    let unreadable = models
+        .iter()
+        .filter(|model| model.needs().is_none())
+        .filter_map(|model| Some((model.path.as_str(), model.error()?)));
     let read = counted(models.len() - unreadable.clone().count(), "model");
-    let converted = if run.settings.runtime { ", as the real runtime converts them" } else { "" };
     let shard = run.shard.map(|part| format!("INCOMPLETE: this is only shard {}.", part.shard));
-    shard.into_iter().chain(run.settings.build().header(unreadable, &format!(" {read}{whose}{converted}."))).collect()
+    shard
+        .into_iter()
+        .chain(run.settings.build().header(unreadable, run.settings.serves(), &format!(" {read}{whose}.")))
+        .collect()
 }

@@ -14,15 +14,19 @@ use super::Error;
 const REFUSED: i32 = 1;
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Output goes to files in `scratch`, because a full pipe would stall a talkative worker.
-pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Result<(), Error> {
+/// Gives what the worker printed. Output goes to files in `scratch`, because a full pipe would stall a talkative worker.
+pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Result<String, Error> {
     let (answer, log) = (scratch.join("answer"), scratch.join("log"));
     let mut start = || command.stdin(Stdio::piped()).stdout(File::create(&answer)?).stderr(File::create(&log)?).spawn();
     let status = start().and_then(|child| wait(child, limit)).map_err(Error::Process)?.ok_or(Error::TimedOut(limit))?;
-    if status.success() {
-        return Ok(());
+    #[cfg(unix)]
+    if std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGXFSZ) {
+        return Err(Error::Unwritable { path: std::env::temp_dir(), cause: io::ErrorKind::FileTooLarge.into() });
     }
     let answer = read(&answer)?;
+    if status.success() {
+        return Ok(answer);
+    }
     if status.code() == Some(REFUSED) && !answer.is_empty() {
         return Err(Error::Refused(answer));
     }

@@ -23,20 +23,45 @@ pub(super) fn find(given: &Path) -> Result<PathBuf, Error> {
     let missing = |cause| Error::Missing { path: given.to_owned(), cause };
     // Links stay unresolved: a virtual environment's interpreter is a link that leads out of it.
     let path = std::path::absolute(given).map_err(missing)?;
-    let found = if path.metadata().map_err(missing)?.is_dir() {
-        search(&path)
+    let mut found = if path.metadata().map_err(missing)?.is_dir() {
+        search(&path, None)
     } else if name(&path).starts_with("python") {
+        let version = versioned_name(&path);
         // An interpreter lies at the top of its environment, or in `bin` or `Scripts`.
-        path.ancestors().skip(1).take(2).find_map(search)
+        let mut roots = path.ancestors().skip(1).take(2);
+        roots
+            .find_map(|root| Some(search(root, version.as_deref())).filter(|found| !found.is_empty()))
+            .unwrap_or_default()
     } else {
-        path.is_file().then_some(path)
+        Vec::from_iter(path.is_file().then_some(path))
     };
-    found.ok_or_else(|| Error::NoLibrary(given.to_owned()))
+    // One version's folder may be a link to another's.
+    found.dedup_by_key(|library| library.canonicalize().ok());
+    match <[_; 1]>::try_from(found) {
+        Ok([library]) => Ok(library),
+        Err(found) if found.is_empty() => Err(Error::NoLibrary(given.to_owned())),
+        Err(_) => Err(Error::SeveralLibraries(given.to_owned())),
+    }
 }
 
-fn search(root: &Path) -> Option<PathBuf> {
-    let folders = PLACES.iter().flat_map(|place| expand(root, place));
-    folders.flat_map(|folder| entries(&folder)).find(|path| is_library(name(path)) && path.is_file())
+/// Such as `python3.12`: the interpreter's own name, or else that of the file that it links to.
+fn versioned_name(interpreter: &Path) -> Option<String> {
+    let names = [Some(interpreter.to_owned()), interpreter.canonicalize().ok()];
+    names.iter().flatten().map(|path| name(path)).find(|name| is_versioned(name)).map(str::to_owned)
+}
+
+fn is_versioned(name: &str) -> bool {
+    name.strip_prefix("python3.").is_some_and(|minor| minor.starts_with(|first: char| first.is_ascii_digit()))
+}
+
+/// A library from each folder of the first place that has any, less those of another `python` than the given one.
+fn search(root: &Path, python: Option<&str>) -> Vec<PathBuf> {
+    let is_other = |part: &str| is_versioned(part) && python.is_some_and(|python| python != part);
+    let is_wanted =
+        |folder: &PathBuf| !folder.iter().skip(root.iter().count()).any(|part| is_other(&part.to_string_lossy()));
+    let library = |folder: PathBuf| entries(&folder).into_iter().find(|path| is_library(name(path)) && path.is_file());
+    let in_place = |place: &&str| Vec::from_iter(expand(root, place).into_iter().filter(is_wanted).filter_map(library));
+    PLACES.iter().map(in_place).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 fn expand(root: &Path, place: &str) -> Vec<PathBuf> {

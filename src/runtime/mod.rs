@@ -6,10 +6,12 @@
 
 mod child;
 mod library;
+mod paths;
 #[cfg(all(test, unix))]
 mod tests;
 pub(crate) mod worker;
 
+use std::io::{Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -17,6 +19,7 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+use crate::catalog::Release;
 use crate::config::{Level, Platform};
 use crate::files::STAGED_PREFIX;
 
@@ -44,6 +47,10 @@ pub(crate) enum Error {
         .0.display()
     )]
     NoLibrary(PathBuf),
+    #[error("{} holds ONNX Runtime for several versions of Python; name the interpreter or the library", .0.display())]
+    SeveralLibraries(PathBuf),
+    #[error("{} is ONNX Runtime {version}, but this zooscan has facts only up to {}", library.display(), Release::NEWEST)]
+    UnknownRelease { library: PathBuf, version: String },
     #[error("{} is not a usable ONNX Runtime library (1.17 or later): {cause}", library.display())]
     Unusable { library: PathBuf, cause: Box<Error> },
     #[error("cannot write to {}: {cause}", path.display())]
@@ -65,9 +72,18 @@ pub(crate) struct Runtime {
     /// The program that has the `convert-worker` command.
     program: PathBuf,
     options: Options,
+    release: Release,
 }
 
-/// A model in the ORT format. Unless it was saved, the file goes when this is dropped.
+/// How a model is converted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Form {
+    pub(crate) level: Level,
+    /// `None` asks for a file that runs on both.
+    pub(crate) platform: Option<Platform>,
+}
+
+/// A model in the ORT format. The file goes when this is dropped.
 #[derive(Debug)]
 pub(crate) struct Converted {
     path: PathBuf,
@@ -88,12 +104,16 @@ impl Runtime {
 
     fn with_program(program: PathBuf, options: &Options) -> Result<Self, Error> {
         let library = library::find(&options.library)?;
-        let runtime = Self { program, options: Options { library: library.clone(), ..options.clone() } };
-        let scratch = runtime.scratch()?;
+        let scratch = scratch_in(&std::env::temp_dir())?;
         // The user's limit is for models, and may be shorter than a first load of the library from a slow disk.
-        child::run(&mut runtime.worker(), scratch.path(), DEFAULT_TIME_LIMIT)
-            .map_err(|cause| Error::Unusable { library, cause: Box::new(cause) })?;
-        Ok(runtime)
+        let answer = child::run(&mut worker(&program, &library), scratch.path(), DEFAULT_TIME_LIMIT);
+        check_room(&scratch.path().join("room"), &answer)?;
+        let version = answer.map_err(|cause| Error::Unusable { library: library.clone(), cause: Box::new(cause) })?;
+        // The library may have printed something of its own before the answer.
+        let version = version.lines().last().unwrap_or_default().to_owned();
+        let release = version.parse().map_err(|_| Error::UnknownRelease { library: library.clone(), version })?;
+        options.save_to.as_deref().map(scratch_in).transpose()?;
+        Ok(Self { program, options: Options { library, ..options.clone() }, release })
     }
 
     /// The library file that was found.
@@ -101,48 +121,83 @@ impl Runtime {
         &self.options.library
     }
 
-    /// Optimises the ONNX file `model` at `level`. When models are saved, it goes to `name`, its path within the zoo.
-    pub(crate) fn convert(
-        &self,
-        model: &Path,
-        name: &Path,
-        level: Level,
-        platform: Option<Platform>,
-    ) -> Result<Converted, Error> {
-        let scratch = self.scratch()?;
+    /// The release that the library says it is.
+    pub(crate) fn release(&self) -> Release {
+        self.release
+    }
+
+    /// Whether converted models are kept.
+    pub(crate) fn saves(&self) -> bool {
+        self.options.save_to.is_some()
+    }
+
+    /// Optimises the ONNX file `model`. An error calls it `name`, its path within the zoo.
+    pub(crate) fn convert(&self, model: &Path, name: &str, form: Form) -> Result<Converted, Error> {
+        let scratch = scratch_in(&std::env::temp_dir())?;
         // Without the usual extension, so that a scan of the same folder passes over a half-written file.
-        let written = scratch.path().join("converted");
-        let mut command = self.worker();
-        command.arg(format!("--level={level}")).args(platform.map(|platform| format!("--platform={platform}")));
-        child::run(command.arg("--").arg(model).arg(&written), scratch.path(), self.options.time_limit)?;
-
-        let path = self.destination(name, scratch.path());
-        let folder = path.parent().unwrap_or(scratch.path());
-        fs::create_dir_all(folder).and_then(|()| fs::rename(written, &path)).map_err(unwritable(&path))?;
-        Ok(Converted { path, _scratch: scratch })
-    }
-
-    fn worker(&self) -> Command {
-        let mut command = Command::new(&self.program);
-        command.arg("convert-worker").arg("--library").arg(self.library());
-        // The library reads this as it loads, before its telemetry can be turned off by a call.
-        command.env("ORT_DISABLE_TELEMETRY", "1");
+        let path = scratch.path().join("converted");
+        let mut command = worker(&self.program, self.library());
         command
+            .arg(format!("--level={}", form.level))
+            .args(form.platform.map(|platform| format!("--platform={platform}")));
+        let answer = child::run(command.arg("--").arg(model).arg(&path), scratch.path(), self.options.time_limit);
+        check_room(&path, &answer)?;
+        let relative = |words: &str| {
+            let words = words.replace(&*path.to_string_lossy(), &saved_name(name).to_string_lossy());
+            paths::relative(&words, model, name)
+        };
+        match answer {
+            Ok(_) => Ok(Converted { path, _scratch: scratch }),
+            Err(Error::Refused(words)) => Err(Error::Refused(relative(&words))),
+            Err(Error::Crashed(words)) => Err(Error::Crashed(relative(&words))),
+            Err(other) => Err(other),
+        }
     }
 
-    /// A folder for one worker's files, on the same file system as their destination.
-    fn scratch(&self) -> Result<TempDir, Error> {
-        let parent = self.options.save_to.clone().unwrap_or_else(std::env::temp_dir);
-        fs::create_dir_all(&parent)
-            .and_then(|()| tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(&parent))
-            .map_err(unwritable(&parent))
+    /// Keeps a copy of the converted form of the model `name`, if models are kept.
+    pub(crate) fn save(&self, converted: &Converted, name: &str) -> Result<(), Error> {
+        let Some(folder) = &self.options.save_to else { return Ok(()) };
+        let (path, scratch) = (folder.join(saved_name(name)), scratch_in(folder)?);
+        let staged = scratch.path().join("converted");
+        fs::copy(converted.path(), &staged)
+            .and_then(|_| fs::create_dir_all(path.parent().unwrap_or(folder)))
+            .and_then(|()| fs::rename(&staged, &path))
+            .map_err(unwritable(&path))
     }
+}
 
-    fn destination(&self, name: &Path, scratch: &Path) -> PathBuf {
-        let Some(folder) = &self.options.save_to else { return scratch.join("converted.ort") };
-        let inside: PathBuf = name.components().filter(|part| matches!(part, Component::Normal(_))).collect();
-        folder.join(inside.with_extension("ort"))
+/// Where the model `name` goes within the folder of saved models.
+pub(crate) fn saved_name(name: &str) -> PathBuf {
+    let inside: PathBuf = Path::new(name).components().filter(|part| matches!(part, Component::Normal(_))).collect();
+    inside.with_extension("ort")
+}
+
+fn worker(program: &Path, library: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.arg("convert-worker").arg("--library").arg(library);
+    // The library reads this as it loads, before its telemetry can be turned off by a call.
+    command.env("ORT_DISABLE_TELEMETRY", "1");
+    command
+}
+
+fn scratch_in(parent: &Path) -> Result<TempDir, Error> {
+    fs::create_dir_all(parent)
+        .and_then(|()| tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(parent))
+        .map_err(unwritable(parent))
+}
+
+/// Fails if a worker's `output` cannot grow. The runtime does not say why a write failed, and may not notice that it did.
+fn check_room(output: &Path, answer: &Result<String, Error>) -> Result<(), Error> {
+    // The worker met a limit on the size of files, which would stop this process too.
+    if matches!(answer, Err(Error::Unwritable { .. })) {
+        return Ok(());
     }
+    let grow = || {
+        let mut file = fs::File::options().write(true).create(true).truncate(false).open(output)?;
+        let length = file.seek(io::SeekFrom::End(0))?;
+        file.write_all(&[0]).and_then(|()| file.set_len(length))
+    };
+    grow().map_err(unwritable(&std::env::temp_dir()))
 }
 
 fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {

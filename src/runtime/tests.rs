@@ -19,6 +19,8 @@ case "$*" in
   *crash.onnx*) echo "first" >&2; echo "double free" >&2; kill -KILL $$;;
   *hang.onnx*) read -r _;;
   *.onnx*) echo "$* telemetry-off=$ORT_DISABLE_TELEMETRY" > "$output";;
+  *future.so*) echo 1.99;;
+  *) echo 1.22;;
 esac
 "#;
 
@@ -35,7 +37,7 @@ fn with_runtime(library: &str, save: bool, test: impl FnOnce(Result<Runtime, Err
 }
 
 fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
-    runtime.convert(Path::new(name), Path::new(name), Level::Basic, Some(Platform::Arm))
+    runtime.convert(Path::new(name), name, Form { level: Level::Basic, platform: Some(Platform::Arm) })
 }
 
 #[test]
@@ -54,7 +56,8 @@ fn an_unsaved_model_lives_until_it_is_dropped() {
 #[test]
 fn a_saved_model_keeps_its_place_and_stays_inside_the_folder() {
     with_runtime("good.so", true, |runtime, saved| {
-        drop(convert(&runtime.unwrap(), "../vision/v1.2.onnx").unwrap());
+        let (runtime, name) = (runtime.unwrap(), "../vision/v1.2.onnx");
+        runtime.save(&convert(&runtime, name).unwrap(), name).unwrap();
         assert!(saved.join("vision/v1.2.ort").is_file());
         assert_eq!(saved.read_dir().unwrap().count(), 1);
     });
@@ -70,6 +73,16 @@ fn a_refusal_a_crash_and_a_hang_each_cost_one_model_and_leave_no_file() {
         runtime.options.time_limit = Duration::from_millis(20);
         assert!(matches!(convert(&runtime, "hang.onnx"), Err(Error::TimedOut(_))));
         assert_eq!(saved.read_dir().unwrap().count(), 0);
+    });
+}
+
+#[test]
+fn the_release_is_the_librarys_and_must_be_known() {
+    with_runtime("good.so", false, |runtime, _| assert_eq!(runtime.unwrap().release(), Release(22)));
+    with_runtime("future.so", false, |runtime, _| {
+        assert!(
+            runtime.unwrap_err().to_string().contains("future.so is ONNX Runtime 1.99, but this zooscan has facts")
+        );
     });
 }
 

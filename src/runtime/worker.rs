@@ -34,6 +34,11 @@ impl Worker {
         Ok(Self(ort::init_from(library)?.with_telemetry(false).build()?))
     }
 
+    /// The release that the loaded library says it is, such as `1.22`.
+    pub(crate) fn release(library: &Path) -> String {
+        ort::util::probe(library).map_or_else(|| "of an unknown release".to_owned(), |minor| format!("1.{minor}"))
+    }
+
     /// Writes `model`, optimised for the CPU provider, to `output` in the ORT format.
     pub(crate) fn convert(
         &self,
@@ -50,9 +55,14 @@ impl Worker {
             .with_optimized_model_path(output)?
             .with_config_entry("session.save_model_format", "ORT")?
             .with_config_entry("session.qdqisint8allowed", keeps_int8)?;
-        if platform != Some(Platform::Amd64) {
-            // The blocked layout suits only the processor that made it.
-            builder = builder.with_disabled_optimizers("NchwcTransformer")?;
+        // The blocked layout suits only the processor that made it, and Arm's channels-last kernels only Arm.
+        let unwanted = match (Platform::HOST, platform) {
+            (Some(Platform::Amd64), Some(Platform::Amd64)) => None,
+            (Some(Platform::Arm), None | Some(Platform::Amd64)) => Some("NchwcTransformer;NhwcTransformer"),
+            _ => Some("NchwcTransformer"),
+        };
+        if let Some(optimizers) = unwanted {
+            builder = builder.with_disabled_optimizers(optimizers)?;
         }
         builder.commit_from_file(model)?;
         Ok(())

@@ -1,8 +1,6 @@
 //! One model, from its file to its record: map, decode, infer, optimise, place.
 
-use std::path::Path;
-
-use bumpalo::Bump;
+use std::fmt::Display;
 
 use super::digest::Digest;
 use super::discover::ModelPath;
@@ -12,27 +10,31 @@ use super::{Analysis, Options, Settings, structure};
 use crate::config::{self, Needs, Survey};
 use crate::infer::{self, Knowledge};
 use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, ValueId};
-use crate::load::{self, LoadError};
+use crate::model::{self, Converter};
 use crate::optimize;
-use crate::provider::{IfFixed, Judge};
-use crate::runtime::{self, Runtime};
+use crate::provider::{Assessment, IfFixed, Judge};
 
-/// Why one model has no analysis.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error(transparent)]
-    Size(#[from] SizeError),
-    #[error(transparent)]
-    Runtime(#[from] runtime::Error),
-    #[error("{0}")]
-    Other(String),
+const SURVEY: &str = "predict kernels";
+
+/// Why one model has no analysis, and what is known of it all the same.
+#[derive(Default)]
+pub(super) struct Failure {
+    pub(super) cause: String,
+    pub(super) misfit_input: Option<String>,
+    pub(super) bound: Binding,
+    /// Set if only the given sizes are at fault.
+    pub(super) needs: Option<Needs>,
 }
 
 impl Failure {
-    pub(super) fn misfit_input(self) -> Option<String> {
-        if let Self::Size(SizeError::Misfit { input, .. }) = self { Some(input) } else { None }
+    pub(super) fn new(cause: impl Display) -> Box<Self> {
+        Box::new(Self { cause: cause.to_string(), ..Self::default() })
+    }
+
+    fn of_sizes(error: SizeError, Analysis { needs, bound, .. }: Analysis) -> Box<Self> {
+        let cause = error.to_string();
+        let misfit_input = if let SizeError::Misfit { input, .. } = error { Some(input) } else { None };
+        Box::new(Self { cause, misfit_input, bound, needs: Some(needs) })
     }
 }
 
@@ -40,11 +42,12 @@ impl Failure {
 pub(crate) struct Analyser {
     pub(super) settings: Settings,
     judge: Judge,
-    pub(super) runtime: Option<Runtime>,
+    pub(super) converter: Option<Converter>,
 }
 
 impl Analyser {
-    pub(crate) fn new(options: &Options, judge: Judge, runtime: Option<Runtime>) -> Self {
+    pub(crate) fn new(options: &Options, judge: Judge, converter: Option<Converter>) -> Self {
+        let runtime = converter.as_ref().map(Converter::runtime);
         let settings = Settings {
             ort_versions: options.selection.sorted_releases(),
             rules: options.selection.rules,
@@ -54,82 +57,94 @@ impl Analyser {
             target_platform: options.platform,
             type_reduction: options.types,
             runtime: runtime.is_some(),
+            runtime_release: runtime.map(|runtime| runtime.release()),
+            save_ort: runtime.is_some_and(|runtime| runtime.saves()),
             targets: judge.targets().to_vec(),
             profiles: Digest(judge.fingerprint()),
         };
-        Self { settings, judge, runtime }
+        Self { settings, judge, converter }
     }
 
-    pub(super) fn analyse(&self, file: &ModelPath) -> Result<Analysis, Failure> {
-        let mut analysis = with_model(&file.path, |model| self.analyse_model(model, |_| {}))?;
-        match (&self.runtime, analysis.format) {
-            (Some(runtime), Format::Onnx) => analysis.needs = self.converted_needs(runtime, file)?,
+    pub(super) fn analyse(&self, file: &ModelPath) -> Result<Analysis, Box<Failure>> {
+        let (mut analysis, mut misfit) =
+            model::read(&file.path, |model| self.stages(model, |_| {})).map_err(Failure::new)?;
+        let bound = analysis.bound.clone();
+        let failure = |cause: &dyn Display| Box::new(Failure { bound: bound.clone(), ..*Failure::new(cause) });
+        match (&self.converter, analysis.format) {
+            (Some(converter), Format::Onnx) => {
+                let conversion = converter.convert(&file.path, &file.name, &self.settings.build());
+                let conversion = conversion.map_err(|error| failure(&error))?;
+                analysis.needs = conversion.needs;
+                // The saved file is the one that ships, and its fused nodes are not those that a provider was offered.
+                if let Some(saved) = conversion.saved.filter(|_| misfit.is_none()) {
+                    let shipped = model::read(saved.path(), |model| self.stages(model, |_| {}));
+                    (Analysis { assessments: analysis.assessments, .. }, misfit) =
+                        shipped.map_err(|error| failure(&error))?;
+                }
+            }
             (None, Format::Onnx) if self.settings.type_reduction => {
-                return Err(Failure::Other(Cause::TypesNeedRuntime("this file".to_owned()).to_string()));
+                return Err(failure(&Cause::TypesNeedRuntime("this file".to_owned())));
             }
             _ => {}
+        }
+        if let Some(error) = misfit {
+            return Err(Failure::of_sizes(error, analysis));
         }
         analysis.kernels = analysis.needs.kernels(self.settings.release()).len();
         Ok(analysis)
     }
 
     /// Takes a freshly decoded model through the stages, and tells `done` of each as it ends.
-    pub(crate) fn analyse_model(
-        &self,
-        mut model: Model,
-        mut done: impl FnMut(&'static str),
-    ) -> Result<Analysis, Failure> {
-        const SURVEY: &str = "predict kernels";
+    #[cfg(feature = "internals")]
+    pub(crate) fn analyse_model(&self, model: Model, done: impl FnMut(&'static str)) -> Result<Analysis, SizeError> {
+        let (analysis, misfit) = self.stages(model, done);
+        misfit.map_or(Ok(analysis), Err)
+    }
+
+    /// A model that cannot take the given sizes gets no assessments, but all the rest.
+    fn stages(&self, mut model: Model, mut done: impl FnMut(&'static str)) -> (Analysis, Option<SizeError>) {
         let (settings, build) = (&self.settings, self.settings.build());
         let mut analysis = as_written(&model);
+        analysis.bound = model.binding(&settings.sizes);
         done("describe");
 
-        // A build must load the file as it is, so where the verdicts are for another graph, the needs go their own way.
+        // A build must load the file as it is, so where the verdicts are for another graph, a copy gives the needs.
         let apart =
-            (settings.skip_optimize || !settings.sizes.is_empty()).then(|| config::needs_of(model.clone(), &build));
+            (settings.skip_optimize || !analysis.bound.is_empty()).then(|| config::needs_of(model.clone(), &build));
         let mut survey = Survey::new(&build);
         survey.written(&model);
         done(SURVEY);
-        analysis.bound = model.bind(&settings.sizes)?;
-
-        analysis.assessments = if settings.skip_optimize {
-            infer::run(&mut model, Knowledge::Full);
-            done("infer");
-            self.judge.assess(&model, IfFixed::IgnoreShapes)
-        } else {
-            optimize::prepare(&mut model);
-            done("inline and infer");
-            survey.prepared(&model);
-            done(SURVEY);
-            let trace = optimize::basic(&mut model);
-            done("optimise");
-            survey.optimized(&model, &trace);
-            done(SURVEY);
-            let fixed = optimize::with_fixed_inputs(&model);
-            done("optimise with fixed inputs");
-            self.judge.assess(&model, IfFixed::Optimised(fixed.as_ref()))
-        };
-        done("place");
+        let misfit = model::give_sizes(&mut model, &settings.sizes).err();
+        if misfit.is_none() {
+            analysis.assessments = self.assess(&mut model, &mut survey, &mut done);
+        }
         analysis.needs = apart.unwrap_or_else(|| survey.finish());
         done(SURVEY);
         analysis.warnings = model.warnings().to_vec();
-        Ok(analysis)
+        (analysis, misfit)
     }
 
-    /// The exact needs, read from what the real runtime makes of the model.
-    fn converted_needs(&self, runtime: &Runtime, file: &ModelPath) -> Result<Needs, Failure> {
-        let build = self.settings.build();
-        let converted = runtime.convert(&file.path, Path::new(&file.name), build.level, build.platform)?;
-        with_model(converted.path(), |model| Ok(config::needs_of(model, &build)))
+    fn assess(&self, model: &mut Model, survey: &mut Survey, mut done: impl FnMut(&'static str)) -> Vec<Assessment> {
+        let assessments = if self.settings.skip_optimize {
+            infer::run(model, Knowledge::Full);
+            done("infer");
+            self.judge.assess(model, IfFixed::IgnoreShapes)
+        } else {
+            optimize::prepare(model);
+            done("inline and infer");
+            survey.prepared(model);
+            done(SURVEY);
+            let trace = optimize::basic(model);
+            done("optimise");
+            survey.optimized(model, &trace);
+            done(SURVEY);
+            let fixed = optimize::with_fixed_inputs(model);
+            done("optimise with fixed inputs");
+            self.judge.assess(model, IfFixed::Optimised(fixed.as_ref()))
+        };
+        done("place");
+        assessments
     }
-}
-
-/// A file that changed while `work` read it voids the result, and explains any error.
-fn with_model<T>(path: &Path, work: impl FnOnce(Model) -> Result<T, Failure>) -> Result<T, Failure> {
-    let file = load::open(path)?;
-    let result = load::decode(&file, &Bump::new()).map_err(Failure::from).and_then(work);
-    file.verify()?;
-    result
 }
 
 /// The part of an analysis that a freshly decoded model gives.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::discover::DiscoverError;
 use super::pipeline::ThreadError;
 use crate::ir::SizeError;
-use crate::{provider, runtime};
+use crate::{model, provider};
 
 /// A scan that could not run, or a run that could not be read. Its text names the cause and what to do.
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +23,7 @@ pub(super) enum Cause {
     #[error(transparent)]
     Provider(#[from] provider::ProviderError),
     #[error(transparent)]
-    Runtime(#[from] runtime::Error),
+    Runtime(#[from] model::SetupError),
     #[error("{0}")]
     Option(String),
     #[error(

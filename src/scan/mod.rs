@@ -23,6 +23,7 @@ pub(crate) mod compare;
 pub(crate) mod digest;
 pub(crate) mod discover;
 mod error;
+mod fingerprint;
 pub(crate) mod gates;
 pub(crate) mod globs;
 mod options;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Run, Summary, pipeline};
+use super::{ModelRecord, Run, Summary, pipeline};
 use crate::config::{self, Config, Kernel};
 use crate::provider::{ZooBlocker, rank_blockers};
 
@@ -40,9 +40,9 @@ impl<'r> Overview<'r> {
 }
 
 fn own_kernels(run: &Run) -> Vec<Vec<Kernel>> {
-    let needs: Vec<_> = run.analyses().map(|(_, analysis)| &analysis.needs).collect();
+    let needs: Vec<_> = run.models.iter().filter_map(ModelRecord::needs).collect();
     let mut costs = config::costs(&needs, run.header.settings.release()).into_iter();
-    run.models.iter().map(|model| model.analysis.as_ref().and_then(|_| costs.next()).unwrap_or_default()).collect()
+    run.models.iter().map(|model| model.needs().and_then(|_| costs.next()).unwrap_or_default()).collect()
 }
 
 fn operators(run: &Run) -> Vec<OperatorUse<'_>> {

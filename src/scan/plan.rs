@@ -10,10 +10,10 @@ use super::discover::ModelPath;
 use super::error::{Cause, Error};
 use super::shard::Part;
 use super::stamp::Stamp;
-use super::{Analysis, Header, ModelRecord, Options, Run, Settings, pipeline};
+use super::{Analysis, Header, ModelRecord, Options, Run, Settings, fingerprint, pipeline};
 use crate::catalog::kernels;
+use crate::model::Converter;
 use crate::provider::Judge;
-use crate::runtime::Runtime;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Tells apart builds that have one version number, and survives a reinstallation.
@@ -36,13 +36,24 @@ impl Plan {
         let (began, started) = (Instant::now(), jiff::Timestamp::now());
         let (found, judge) =
             pipeline::both(options.one_thread(), || options.search.find(), || Judge::new(&options.selection));
-        let (judge, mut found) = (judge.map_err(Error::new)?, found.map_err(Error::new)?);
+        let (mut judge, mut found) = (judge.map_err(Error::new)?, found.map_err(Error::new)?);
         if options.types && options.runtime.is_none() {
             check_all_converted(&found.files)?;
         }
-        let shard = options.shard.map(|shard| shard.select(&mut found.files));
-        let runtime = options.runtime.as_ref().map(Runtime::open).transpose().map_err(Error::new)?;
-        let (analyser, label) = (Analyser::new(options, judge, runtime), options.label.clone());
+        let models = found.files.iter().map(|file| (file.path.as_path(), file.name.as_str()));
+        let open = |runtime| Converter::open(runtime, &options.selection.releases, models);
+        let converter = options.runtime.as_ref().map(open).transpose().map_err(Error::new)?;
+        let mut options = options.clone();
+        if let Some(converter) = converter.as_ref().filter(|_| options.selection.releases.is_empty()) {
+            options.selection.releases.push(converter.runtime().release());
+            judge = Judge::new(&options.selection).map_err(Error::new)?;
+        }
+        let mut shard = None;
+        if let Some(wanted) = options.shard {
+            let contents = fingerprint::of_zoo(&found.files, options.jobs).map_err(Error::new)?;
+            shard = Some(Part { contents: Some(contents), ..wanted.select(&mut found.files) });
+        }
+        let (analyser, label) = (Analyser::new(&options, judge, converter), options.label.clone());
         let mut warnings = Vec::from_iter(found.passed_over.suspicious().map(|passed_over| passed_over.to_string()));
         warnings.extend(kernels::caveat(analyser.settings.release()));
         Ok(Self { analyser, files: found.files, shard, label, began, started, jobs: options.jobs, warnings })
@@ -59,9 +70,9 @@ impl Plan {
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
     pub(crate) fn options_digest(&self) -> Digest {
-        let runtime = self.analyser.runtime.as_ref().and_then(|runtime| Stamp::of(runtime.library()));
+        let runtime = self.analyser.converter.as_ref().and_then(|converter| Stamp::of(converter.runtime().library()));
         let analysis = format!("{VERSION} {SOURCE_DIGEST} {:?}", self.settings());
-        Digest::of(analysis.as_bytes()).number(runtime.map_or(0, |library| library.bytes))
+        Digest::of(analysis.as_bytes()).number(runtime.map_or(0, |library| library.digest.0))
     }
 
     /// Analyses each file for which `recall` has no result, and calls `tick` for each that is done.
@@ -79,11 +90,12 @@ impl Plan {
         };
         let mut reused = 0;
         let models = pipeline::map(&self.files, self.jobs, work, |file, outcome| {
-            let (record, is_reused) = outcome.unwrap_or_else(|cause| (record(file, Err(Failure::Other(cause))), false));
+            let (record, is_reused) = outcome.unwrap_or_else(|cause| (record(file, Err(Failure::new(cause))), false));
             reused += usize::from(is_reused);
             tick();
             record
         });
+        self.analyser.converter.as_ref().map(Converter::finish).transpose().map_err(Error::new)?;
         let run = Run { models: models.map_err(Error::new)?, header: self.header() };
         // A shard may well lack a name that another has; the merge checks them all.
         if self.shard.is_none() {
@@ -109,13 +121,16 @@ fn check_all_converted(files: &[ModelPath]) -> Result<(), Error> {
     files.iter().find(is_onnx).map_or(Ok(()), |file| Err(Error::new(Cause::TypesNeedRuntime(file.name.clone()))))
 }
 
-fn record(file: &ModelPath, result: Result<Arc<Analysis>, Failure>) -> ModelRecord {
+fn record(file: &ModelPath, result: Result<Arc<Analysis>, Box<Failure>>) -> ModelRecord {
     let found = ModelRecord { path: file.name.clone(), bytes: file.bytes(), ..ModelRecord::default() };
     match result {
         Ok(analysis) => {
             let stamp = file.stamp.map(|stamp| stamp.with_side_files(&file.path, &analysis.side_files));
             ModelRecord { analysis: Some(analysis), stamp, ..found }
         }
-        Err(failure) => ModelRecord { error: Some(failure.to_string()), misfit_input: failure.misfit_input(), ..found },
+        Err(failure) => {
+            let Failure { cause, misfit_input, bound, needs } = *failure;
+            ModelRecord { error: Some(cause), misfit_input, bound, needs, ..found }
+        }
     }
 }

@@ -25,6 +25,12 @@ pub struct ModelRecord {
     /// The input that could not take the shape given for it, if that is the error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) misfit_input: Option<String>,
+    /// What a build needs for a model that has no `analysis` only because it cannot take the given sizes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) needs: Option<Needs>,
+    /// The names in `--dim` and `--input-shape` that a model without `analysis` is known to have.
+    #[serde(default, skip_serializing_if = "Binding::is_empty")]
+    pub(crate) bound: Binding,
     /// Shared between the runs in which the model is unchanged.
     pub(crate) analysis: Option<Arc<Analysis>>,
     /// The state of the file and its side files that `analysis` holds for.
@@ -57,15 +63,11 @@ pub(crate) struct Analysis {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) side_files: Vec<String>,
     /// The names in `--dim` and `--input-shape` that this model has.
-    #[serde(default, skip_serializing_if = "is_unbound")]
+    #[serde(default, skip_serializing_if = "Binding::is_empty")]
     pub(crate) bound: Binding,
     /// From loading and inference. [`Self::all_warnings`] adds those about the config.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) warnings: Vec<String>,
-}
-
-fn is_unbound(binding: &Binding) -> bool {
-    *binding == Binding::default()
 }
 
 /// An input or output of a model, as declared.
@@ -114,6 +116,11 @@ impl ModelRecord {
     /// As [`Self::verdict`], for the model with its input shapes fixed.
     pub fn fixed_verdict(&self, provider: &str) -> Option<Verdict> {
         self.newest_verdict(provider, View::IfFixed)
+    }
+
+    /// What a build needs to load the model. `None` if that is not known, which leaves a config incomplete.
+    pub(crate) fn needs(&self) -> Option<&Needs> {
+        self.analysis.as_ref().map(|analysis| &analysis.needs).or(self.needs.as_ref())
     }
 
     fn newest_verdict(&self, provider: &str, view: View) -> Option<Verdict> {

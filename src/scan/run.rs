@@ -11,6 +11,7 @@ use super::shard::Part;
 use super::{Analysis, ModelRecord};
 use crate::config::Config;
 use crate::ir::{Binding, SizeError};
+use crate::text::counted;
 
 /// Raised when a field of `scan.json` goes or changes its meaning. New fields do not raise it.
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -91,7 +92,7 @@ impl Run {
 
     /// The config for a reduced build that loads every model that could be read.
     pub fn config(&self) -> Config {
-        Config::from_needs(self.analyses().map(|(_, analysis)| &analysis.needs))
+        Config::from_needs(self.models.iter().filter_map(ModelRecord::needs))
     }
 
     /// The readable models, by path.
@@ -108,11 +109,26 @@ impl Run {
     pub(super) fn check_sizes_used(&self) -> Result<(), SizeError> {
         let misfits = self.models.iter().filter_map(|model| model.misfit_input.clone());
         let mut bound = Binding { dims: BTreeSet::new(), inputs: misfits.collect() };
-        for (_, analysis) in self.analyses() {
-            bound.dims.extend(analysis.bound.dims.iter().cloned());
-            bound.inputs.extend(analysis.bound.inputs.iter().cloned());
+        for model in &self.models {
+            let own = model.analysis.as_ref().map_or(&model.bound, |analysis| &analysis.bound);
+            bound.dims.extend(own.dims.iter().cloned());
+            bound.inputs.extend(own.inputs.iter().cloned());
         }
-        // With nothing readable, the names cannot be judged, and the failures are the news.
-        if self.analyses().next().is_none() { Ok(()) } else { self.header.settings.sizes.check_used(&bound) }
+        let unreadable: Vec<_> = self.models.iter().filter(|model| model.needs().is_none()).collect();
+        match (self.header.settings.sizes.check_used(&bound), &unreadable[..]) {
+            // With nothing readable, the names cannot be judged, and the failures are the news.
+            _ if unreadable.len() == self.models.len() => Ok(()),
+            (Err(error), [_, ..]) => Err(error.hidden_by(name_some(&unreadable))),
+            (result, _) => result,
+        }
     }
+}
+
+/// The first few of these files, each with the cause of its failure.
+fn name_some(unreadable: &[&ModelRecord]) -> String {
+    const LISTED: usize = 5;
+    let named = |model: &&ModelRecord| format!("{} cannot be read ({})", model.path, model.error().unwrap_or_default());
+    let more =
+        (unreadable.len() > LISTED).then(|| format!("nor can {}", counted(unreadable.len() - LISTED, "more file")));
+    unreadable.iter().take(LISTED).map(named).chain(more).collect::<Vec<_>>().join(", ")
 }

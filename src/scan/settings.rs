@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use crate::catalog::Release;
-use crate::config::{self, Level, Platform};
+use crate::config::{self, Level, Platform, Serves};
 use crate::ir::Sizes;
 use crate::provider::{Rules, Target};
 
@@ -22,6 +22,12 @@ pub(crate) struct Settings {
     pub(crate) type_reduction: bool,
     /// Whether the config comes from models that the real runtime converted.
     pub(crate) runtime: bool,
+    /// That runtime's release, which is among `ort_versions`. Runs of zooscan 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) runtime_release: Option<Release>,
+    /// Whether the config and the verdicts are for the converted files that were saved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) save_ort: bool,
     /// Each provider in each release, with where its profile comes from.
     pub(crate) targets: Vec<Target>,
     /// Changes with the profiles' contents, and with `rules` and `ort_versions`.
@@ -29,9 +35,18 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// The release that the config is for: the newest.
+    /// The release that the config is for: the real runtime's, or else the newest.
     pub(crate) fn release(&self) -> Release {
-        self.ort_versions.last().copied().unwrap_or(Release::NEWEST)
+        self.runtime_release.or(self.ort_versions.last().copied()).unwrap_or(Release::NEWEST)
+    }
+
+    /// Which files the config is for.
+    pub(crate) fn serves(&self) -> Serves {
+        match (self.runtime, self.runtime_release) {
+            (false, _) => Serves::Given,
+            (true, None) => Serves::Converted,
+            (true, Some(_)) => Serves::under_runtime(self.save_ort, self.type_reduction),
+        }
     }
 
     pub(crate) fn build(&self) -> config::Target {
@@ -48,6 +63,23 @@ impl Settings {
     /// Whether the options that bear on verdicts, other than releases and profiles, are equal.
     pub(super) fn judges_like(&self, other: &Self) -> bool {
         (self.rules, self.skip_optimize, &self.sizes) == (other.rules, other.skip_optimize, &other.sizes)
+            && self.saved_form() == other.saved_form()
+            && !self.is_corrected_by(other)
+    }
+
+    /// How the saved files were made, if the verdicts are for those.
+    fn saved_form(&self) -> Option<(Level, Option<Platform>)> {
+        self.save_ort.then_some((self.level, self.target_platform))
+    }
+
+    /// Whether the verdicts of `new` may differ from these although no model and no option changed.
+    ///
+    /// Under `--runtime`, zooscan 0.1.0 judged the ONNX files even if it saved others, and by default under the newest
+    /// release whatever the library's. A verdict that falls across that correction is no regression.
+    pub(crate) fn is_corrected_by(&self, new: &Self) -> bool {
+        let follows_library =
+            self.ort_versions == [Release(32)] && new.runtime_release.is_some_and(|release| release != Release(32));
+        self.runtime && self.runtime_release.is_none() && (new.save_ort || follows_library)
     }
 
     /// Whether a profile was edited. That shows only where nothing else changed the digest.
@@ -65,7 +97,7 @@ impl Settings {
     }
 
     /// Each option by its name, with its value in words.
-    pub(crate) fn described(&self) -> [(&'static str, String); 10] {
+    pub(crate) fn described(&self) -> [(&'static str, String); 11] {
         let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
         let Sizes { dims, input_shapes } = &self.sizes;
         [
@@ -78,7 +110,8 @@ impl Settings {
             ("level", self.level.to_string()),
             ("target-platform", self.target_platform.map_or("both", Platform::name).to_owned()),
             ("type reduction", self.type_reduction.to_string()),
-            ("runtime", self.runtime.to_string()),
+            ("runtime", self.runtime_release.map_or_else(|| self.runtime.to_string(), |release| release.to_string())),
+            ("save-ort", self.save_ort.to_string()),
         ]
     }
 }

@@ -28,6 +28,9 @@ pub(crate) struct Part {
     pub(crate) shard: Shard,
     /// Of the names and sizes of all files in the zoo: shards that saw different zoos do not add up to either.
     pub(crate) zoo: Digest,
+    /// Of what all those files hold; see `fingerprint`. Shards of zooscan 0.1.0 have none.
+    #[serde(default)]
+    pub(crate) contents: Option<Digest>,
 }
 
 impl Shard {
@@ -35,7 +38,7 @@ impl Shard {
     pub(super) fn select(self, files: &mut Vec<ModelPath>) -> Part {
         let zoo = files.iter().fold(Digest::START, |zoo, file| zoo.bytes(file.name.as_bytes()).number(file.bytes()));
         files.retain(|file| Digest::of(file.name.as_bytes()).0 % u64::from(self.count) + 1 == u64::from(self.index));
-        Part { shard: self, zoo }
+        Part { shard: self, zoo, contents: None }
     }
 }
 
@@ -124,8 +127,10 @@ fn difference(a: &Header, b: &Header) -> Option<String> {
         Some(format!("they come from zooscan {} and {}", a.zooscan, b.zooscan))
     } else if a.settings != b.settings {
         Some(format!("their options differ ({})", a.settings.differences(&b.settings).join("; ")))
+    } else if part_a.zoo != part_b.zoo {
+        Some("they were cut from different sets of files".to_owned())
     } else {
-        (part_a.zoo != part_b.zoo).then(|| "they were cut from different sets of files".to_owned())
+        (part_a.contents != part_b.contents).then(|| "a model changed between their scans".to_owned())
     }
 }
 

@@ -11,7 +11,7 @@ use super::digest::Digest;
 pub(crate) struct Stamp {
     pub(crate) bytes: u64,
     /// Of the size, the modification time and [`identity`].
-    digest: Digest,
+    pub(super) digest: Digest,
 }
 
 impl Stamp {

@@ -23,8 +23,11 @@ pub(crate) struct Summary {
     pub(crate) bytes: u64,
     /// As written.
     pub(crate) nodes: usize,
-    /// The kernels that the run's config keeps, in each release that the run covers. The config is for the last.
+    /// The kernels that the run's config keeps, in each release that the run covers.
     pub(crate) kernels: BTreeMap<Release, usize>,
+    /// The release that the config is for, unless that is the last of `kernels`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) config_release: Option<Release>,
     /// In the order of the run's targets: by provider, then by release.
     pub(crate) providers: Vec<ProviderSummary>,
 }
@@ -68,13 +71,15 @@ impl Summary {
             bytes: run.models.iter().map(|model| model.bytes).fold(0, u64::saturating_add),
             nodes: run.analyses().map(|(_, analysis)| analysis.nodes).fold(0, usize::saturating_add),
             kernels: settings.ort_versions.iter().map(|&release| (release, config.kernels(release).len())).collect(),
+            config_release: Some(settings.release()).filter(|release| Some(release) != settings.ort_versions.last()),
             providers,
         }
     }
 
     /// The number of kernels in the release that the config is for.
     pub(crate) fn config_kernels(&self) -> usize {
-        self.kernels.values().next_back().copied().unwrap_or(0)
+        let chosen = self.config_release.and_then(|release| self.kernels.get(&release));
+        chosen.or_else(|| self.kernels.values().next_back()).copied().unwrap_or(0)
     }
 }
 

@@ -73,3 +73,20 @@ fn a_runtime_that_cannot_be_used_stops_the_command() {
 fn saving_converted_models_needs_a_runtime() {
     Scratch::new().model("m.onnx", NEGATE).run("config create m.onnx --save-ort out").exits(2).complains("--runtime");
 }
+
+#[test]
+fn two_models_with_one_destination_are_refused_before_any_work() {
+    let scratch = Scratch::new();
+    scratch.model("zoo/m.onnx", NEGATE).write("zoo/m.ort", FUSED).model("m.pb", NEGATE).model("m.onnx", NEGATE);
+    let run = |command: &str| scratch.run(&format!("{command} --runtime absent --save-ort saved")).exits(2);
+    // An .ort file is not converted, so it takes no place.
+    run("scan zoo --out report").complains("cannot open the runtime");
+    for command in ["scan m.onnx m.pb --out report --shard 1/2", "config why Neg m.onnx m.pb"] {
+        run(command).complains("m.onnx and m.pb would both be saved as m.ort");
+    }
+    if !scratch.path("zoo/m.ONNX").exists() {
+        scratch.model("zoo/m.ONNX", NEGATE);
+        run("config create zoo").complains("m.ONNX and m.onnx would both be saved as m.ort");
+    }
+    assert!(!scratch.path("saved").exists());
+}

@@ -7,45 +7,24 @@ Usage: runtime_bridge.py ZOOSCAN [TEST...]    (run it with the Python that has o
 import contextlib
 import csv
 import io
-import logging
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-import unittest
 from pathlib import Path
 from unittest import mock
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-import onnx
-import onnxruntime
 from onnxruntime.tools import convert_onnx_models_to_ort as converter
 from onnxruntime.tools.ort_format_model import create_config_from_models
+from support.runtime_case import LAYERS, LIBRARY, NEGATE, ZOOSCAN, RuntimeCase, lines, main, names, operators
 
-ZOOSCAN = Path(sys.argv.pop(1)).resolve()
 REAL = Path(os.environ["ZOOSCAN_ZOO"]) / "real"
-LIBRARY = next(Path(onnxruntime.__file__).with_name("capi").glob("libonnxruntime.so*"))
-
-NEGATE = "g (float[2] x) => (float[2] y) { y = Neg(x) }"
 NO_KERNEL = "g (int16[2] x) => (int16[2] y) { y = Relu(x) }"
 FOUR_BITS = "g (int4[2] x, float scale) => (float[2] y) { y = DequantizeLinear(x, scale) }"
-# Each level and each platform makes something else of this.
-LAYERS = f"""
-g (float[1, 16, 8, 8] x) => (float[1, 16, 8, 8] y, int8[1, 16, 8, 8] z)
-    <float[16, 16, 1, 1] w = {{{",".join("1" * 256)}}}, float scale = {{0.5}}, int8 zero = {{0}}> {{
-    same = Identity(x)
-    c = Conv(same, w)
-    y = Relu(c)
-    q = QuantizeLinear(x, scale, zero)
-    d = DequantizeLinear(q, scale, zero)
-    s = Sigmoid(d)
-    sq = QuantizeLinear(s, scale, zero)
-    sd = DequantizeLinear(sq, scale, zero)
-    z = Cast <to = 3> (sd)
-}}"""
 # Stands in front of the real library, and fails in a process whose arguments name crash.onnx or hang.onnx.
 FAULTY_LIBRARY = """
 #include <stdio.h>
@@ -62,36 +41,7 @@ __attribute__((constructor)) static void fail(int count, char** arguments) {
 }"""
 
 
-def lines(config: Path) -> set[str]:
-    return {line for line in config.read_text().splitlines() if line and not line.startswith("#")}
-
-
-def operators(config: Path) -> set[tuple[str, str, str]]:
-    split = (line.split(";") for line in lines(config))
-    return {(domain, opset, name) for domain, opset, names in split for name in names.split(",")}
-
-
-class Bridge(unittest.TestCase):
-    maxDiff = None
-
-    def setUp(self) -> None:
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.zoo, self.config = self.folder / "zoo", self.folder / "ours.config"
-        self.zoo.mkdir()
-
-    def add(self, name: str, graph: str) -> onnx.ModelProto:
-        model = onnx.parser.parse_model('<ir_version: 10, opset_import: ["" : 21]>' + graph)
-        onnx.save(model, self.zoo / name)
-        return model
-
-    def zooscan(self, *arguments: object, status: int = 0) -> str:
-        done = subprocess.run([ZOOSCAN, *map(str, arguments)], capture_output=True, text=True, cwd=self.folder)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done.stderr
-
-    def create(self, *flags: object, runtime: object = sys.prefix, status: int = 0) -> str:
-        return self.zooscan("config", "create", "--runtime", runtime, *flags, self.zoo, self.config, status=status)
-
+class Bridge(RuntimeCase):
     def convert_with_script(self, style: str, level: str = "all", **options: object) -> Path:
         output = Path(tempfile.mkdtemp(dir=self.folder))
         environment = {"ORT_CONVERT_ONNX_MODELS_TO_ORT_OPTIMIZATION_LEVEL": level.replace("none", "disable")}
@@ -154,7 +104,7 @@ class Bridge(unittest.TestCase):
         (self.folder / "runtime.so").symlink_to(LIBRARY)
         for runtime in (sys.executable, "runtime.so"):
             self.create(runtime=runtime)
-            self.assertEqual(lines(self.config), {"ai.onnx;13;Neg"})
+            self.assertEqual(names(self.config), {"Neg"})
             self.config.unlink()
 
     def test_a_file_that_is_no_library_stops_the_run(self) -> None:
@@ -165,7 +115,7 @@ class Bridge(unittest.TestCase):
         for name, graph in {"good": NEGATE, "crash": LAYERS, "hang": LAYERS, "refused": NO_KERNEL}.items():
             self.add(f"{name}.onnx", graph)
         messages = self.create("--allow-failures", "--runtime-timeout", 10, runtime=self.faulty_library())
-        self.assertEqual(lines(self.config), {"ai.onnx;13;Neg"})
+        self.assertEqual(names(self.config), {"Neg"})
         self.assertRegex(messages, r"crash\.onnx.*crashed.*SIGABRT")
         self.assertRegex(messages, r"hang\.onnx.*within 10 s")
         self.assertRegex(messages, r"refused\.onnx.*Could not find an implementation for Relu")
@@ -200,9 +150,4 @@ class Bridge(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    logging.disable(logging.INFO)
-    onnxruntime.set_default_logger_severity(3)
-    result = unittest.main(exit=False, warnings="ignore").result
-    failed = len(result.failures) + len(result.errors)
-    print(f"{result.testsRun - failed} passed, {failed} failed")
-    sys.exit(failed > 0)
+    main()

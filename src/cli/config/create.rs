@@ -116,7 +116,7 @@ fn note_other_format(found: &Found) {
 
 fn header(fleet: &Fleet) -> Vec<String> {
     let unreadable = fleet.unreadable.iter().map(|Unreadable { path, error }| (path.as_str(), error.as_str()));
-    let mut lines = fleet.target.header(unreadable, ":");
+    let mut lines = fleet.target.header(unreadable, fleet.serves, ":");
     lines.extend(fleet.models.iter().map(|(name, _)| format!("- {name}")));
     lines
 }

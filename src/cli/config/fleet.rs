@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use bumpalo::Bump;
 use serde::Serialize;
 
 use super::{ReleaseArgs, TargetArgs};
 use crate::cli::runtime_args::RuntimeArgs;
 use crate::cli::{Status, console, progress};
-use crate::config::{self, Level, Needs, Target};
+use crate::config::{Needs, Serves, Target};
 use crate::ir::Format;
-use crate::load::{self, LoadError, ModelFile};
-use crate::runtime::Runtime;
+use crate::load;
+use crate::model::{self, Converter};
 use crate::scan::discover::{Formats, Found, ModelPath, Search};
 use crate::text;
 
@@ -47,6 +46,7 @@ pub(super) struct FleetArgs {
 
 pub(super) struct Fleet {
     pub target: Target,
+    pub serves: Serves,
     /// By name.
     pub models: Vec<(String, Needs)>,
     pub unreadable: Vec<Unreadable>,
@@ -73,12 +73,18 @@ impl FleetArgs {
     /// Reads every model, and reports those that cannot be read.
     pub fn survey(&self, found: Found, types: bool) -> anyhow::Result<Fleet> {
         let TargetArgs { level, target_platform: platform } = self.target;
-        let target = Target { level, platform, release: self.release.release(), types };
-        let runtime = self.runtime.options().map(|options| Runtime::open(&options)).transpose()?;
+        let models = || found.files.iter().map(|file| (file.path.as_path(), file.name.as_str()));
+        let open = |options| Converter::open(&options, self.release.ort_version.as_slice(), models());
+        let converter = self.runtime.options().map(open).transpose()?;
+        let release =
+            converter.as_ref().map_or_else(|| self.release.release(), |converter| converter.runtime().release());
+        let target = Target { level, platform, release, types };
         let outcomes = progress::for_each(&found.files, self.jobs, |file| {
-            examine(file, &target, runtime.as_ref()).map_err(|error| error.to_string())
+            examine(file, &target, converter.as_ref()).map_err(|error| error.to_string())
         })?;
-        let mut fleet = Fleet { target, models: Vec::new(), unreadable: Vec::new(), status: Status::Clean };
+        converter.as_ref().map(Converter::finish).transpose()?;
+        let serves = converter.map_or(Serves::Given, |converter| converter.serves(&target));
+        let mut fleet = Fleet { target, serves, models: Vec::new(), unreadable: Vec::new(), status: Status::Clean };
         for (file, outcome) in found.files.into_iter().zip(outcomes) {
             match outcome {
                 Ok(needs) => fleet.models.push((file.name, needs)),
@@ -118,30 +124,10 @@ impl Fleet {
     }
 }
 
-fn examine(model: &ModelPath, target: &Target, runtime: Option<&Runtime>) -> anyhow::Result<Needs> {
-    let file = load::open(&model.path)?;
-    match runtime {
-        Some(runtime) if file.format() == Format::Onnx => {
-            // zooscan names the fault in a broken file more clearly than the runtime does.
-            needs_in(&file, &Target { level: Level::Written, types: false, ..*target })?;
-            let converted = runtime.convert(&model.path, model.name.as_ref(), target.level, target.platform)?;
-            Ok(needs_in(&load::open(converted.path())?, target)?.of_conversion())
-        }
-        _ => Ok(needs_in(&file, target)?),
-    }
-}
-
-fn needs_in(file: &ModelFile, target: &Target) -> Result<Needs, LoadError> {
-    let names_suffice = target.level == Level::Written && !target.types && file.format() == Format::Onnx;
-    let needs = if names_suffice {
-        load::census(file.encoded()).map(|census| Needs::from_census(&census))
-    } else {
-        // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
-        load::decode_bytes(file.bytes(), &Bump::new()).map(|model| {
-            let on_loading = model.warnings().to_vec();
-            config::needs_of(model, target).with_warnings(on_loading)
-        })
-    };
-    file.verify()?;
-    needs
+fn examine(found: &ModelPath, target: &Target, converter: Option<&Converter>) -> anyhow::Result<Needs> {
+    let file = load::open(&found.path)?;
+    Ok(match converter.filter(|_| file.format() == Format::Onnx) {
+        Some(converter) => converter.convert(&found.path, &found.name, target)?.needs,
+        None => model::needs(&file, target)?,
+    })
 }

@@ -66,15 +66,16 @@ pub(super) struct TargetArgs {
 
 #[derive(clap::Args)]
 struct ReleaseArgs {
-    /// The ONNX Runtime release that is built
-    #[arg(long, value_name = "RELEASE", default_value_t = Release::NEWEST)]
-    ort_version: Release,
+    /// The ONNX Runtime release that is built [default: that of --runtime, or else the newest]
+    #[arg(long, value_name = "RELEASE")]
+    ort_version: Option<Release>,
 }
 
 impl ReleaseArgs {
     fn release(&self) -> Release {
-        kernels::caveat(self.ort_version).into_iter().for_each(console::warn);
-        self.ort_version
+        let release = self.ort_version.unwrap_or(Release::NEWEST);
+        kernels::caveat(release).into_iter().for_each(console::warn);
+        release
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::catalog::Release;
 use crate::config::Kernel;
-use crate::scan::Run;
+use crate::scan::{ModelRecord, Run};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct KernelChange {
@@ -20,7 +20,8 @@ pub(crate) struct KernelChange {
 /// closes would show as one kernel lost and one gained.
 pub(super) fn gained_and_lost(old: &Run, new: &Run) -> (Vec<KernelChange>, Vec<KernelChange>) {
     // An analysis that both runs share is found equal by its address, so an unchanged night costs nothing here.
-    if old.models.iter().map(|model| &model.analysis).eq(new.models.iter().map(|model| &model.analysis)) {
+    let is_same = |(old, new): (&ModelRecord, &ModelRecord)| old.analysis == new.analysis && old.needs == new.needs;
+    if old.models.len() == new.models.len() && old.models.iter().zip(&new.models).all(is_same) {
         return Default::default();
     }
     let release = new.header.settings.release();
@@ -31,8 +32,8 @@ pub(super) fn gained_and_lost(old: &Run, new: &Run) -> (Vec<KernelChange>, Vec<K
 fn users<'k>(kernels: impl Iterator<Item = &'k Kernel>, run: &Run, release: Release) -> Vec<KernelChange> {
     let mut users: BTreeMap<Kernel, Vec<String>> = kernels.map(|&kernel| (kernel, Vec::new())).collect();
     if !users.is_empty() {
-        for (path, analysis) in run.analyses() {
-            for kernel in analysis.needs.kernels(release) {
+        for (path, needs) in run.models.iter().filter_map(|model| Some((model.path(), model.needs()?))) {
+            for kernel in needs.kernels(release) {
                 users.entry(kernel).and_modify(|models| models.push(path.to_owned()));
             }
         }

@@ -37,7 +37,10 @@ fn merged_shards_equal_a_single_run() {
 fn a_size_that_no_shard_has_is_an_error_of_the_merge() {
     let scratch = zoo();
     let shards = scan_shards(&scratch, 2, "--dim bacth=1");
-    scratch.run(&format!("merge {shards} --out merged")).exits(2).complains("no model has a size named \"bacth\"");
+    scratch
+        .run(&format!("merge {shards} --out merged"))
+        .exits(2)
+        .complains("no other model has a size named \"bacth\"");
 }
 
 #[test]
@@ -84,4 +87,27 @@ fn the_sample_zoo_survives_a_merge_whole() {
     scratch.run_args(&[&scan[..], &["part", "--shard", "1/1"]].concat()).exits(0);
     scratch.run("merge part --out merged").exits(0);
     scratch.assert_same_outputs("single", "merged", &[]);
+}
+
+#[test]
+fn shards_merge_across_copies_of_a_zoo_but_not_across_a_change() {
+    // The node lies between two weights, far from both ends of the file.
+    let model = |op: &str| {
+        let weight = |name| format!("{name} = Constant<value=float[8192]{{{}}}>()", ["0"; 8192].join(","));
+        format!("input x: float[N]; {}; y = {op}(x); {}; output y; output a; output b", weight("a"), weight("b"))
+    };
+    let scratch = Scratch::new();
+    scratch.model("zoo/m.onnx", &model("Sin")).model("copy/m.onnx", &model("Sin"));
+    scratch.model("node/m.onnx", &model("Cos")).model("name/m.onnx", &model("Sin").replace("[N]", "[M]"));
+    // Whichever shard has the model, the other must see the change.
+    for (first, second) in [(1, 2), (2, 1)] {
+        scratch.run(&format!("scan zoo --shard {first}/2 --out first")).exits(0);
+        let merge = |zoo: &str| {
+            scratch.run(&format!("scan {zoo} --shard {second}/2 --out second")).exits(0);
+            scratch.run("merge first second --out merged")
+        };
+        merge("copy").exits(0);
+        merge("node").exits(2).complains("a model changed between their scans");
+        merge("name").exits(2).complains("a model changed between their scans");
+    }
 }

@@ -1,0 +1,97 @@
+//! The forms that the real runtime gives a model: which of them a build must serve, and which suit a platform.
+
+use crate::catalog::{Domain, Op, Release, qualified};
+use crate::config::{Level, Platform, Target};
+use crate::ir::{ElemType, Model, NodeId};
+use crate::runtime::Form;
+
+/// The operators that the runtime treats differently by platform, whichever machine it is on.
+const QUANTIZERS: &[Op] = &[Op::QuantizeLinear, Op::DequantizeLinear, Op::MsQuantizeLinear, Op::MsDequantizeLinear];
+
+/// Each form that `model` takes when a build for `target` loads it, as far as `host` can make it; the highest level first.
+pub(super) fn on_loading(model: &Model, target: &Target, host: Option<Platform>) -> Vec<Form> {
+    let mut forms = Vec::new();
+    let highest = target.level.max(Level::None);
+    for level in [Level::All, Level::Extended, Level::Basic, Level::None].into_iter().filter(|&level| level <= highest)
+    {
+        for platform in target.platforms() {
+            let keeps_int8 = platform == Platform::Arm && level >= Level::Extended && model.may_have(QUANTIZERS);
+            let has_layouts = level == Level::All && host == Some(platform);
+            // Another processor of the platform may leave a node in the plain layout, so that form always counts.
+            let plain = Form { level, platform: keeps_int8.then_some(platform) };
+            for form in has_layouts.then_some(Form { level, platform: Some(platform) }).into_iter().chain([plain]) {
+                if !forms.contains(&form) {
+                    forms.push(form);
+                }
+            }
+        }
+    }
+    forms
+}
+
+/// An operator that the runtime on `host` put into `converted`, and that `platform` cannot run. `None` is both platforms.
+///
+/// The runtime is asked to make none, but an old release ignores that, and no setting hides the host's own kernels.
+pub(super) fn foreign_operator(
+    original: &Model,
+    converted: &Model,
+    platform: Option<Platform>,
+    (host, release): (Option<Platform>, Release),
+) -> Option<String> {
+    if platform.is_some() && platform == host {
+        return None;
+    }
+    let is_layout = |op: Op| op == Op::MsNhwcFusedConv || matches!(op.domain(), Some(Domain::Nchwc | Domain::Nhwc));
+    // Arm runs some nodes in float16 around which x86-64 needs Casts.
+    let needs_casts = |node: NodeId| {
+        converted.operands(node).any(|value| converted.elem(value) == Some(ElemType::Float16))
+            && !converted.has_kernel(node, release)
+    };
+    let is_foreign = |&node: &NodeId| {
+        let op = converted[node].op;
+        is_layout(op) && !original.may_have(&[op]) || host == Some(Platform::Arm) && needs_casts(node)
+    };
+    let operator = converted[converted.all_nodes().find(is_foreign)?].operator;
+    Some(qualified(&operator.domain.text(), &operator.op_type.text()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Platform::{Amd64, Arm};
+    use crate::testing::model;
+
+    const CONV: &str = "input x: float[1,8,4,4]; const w: float[8,8,1,1]; y = Conv(x, w); output y";
+
+    #[test]
+    fn a_platform_gets_a_conversion_of_its_own_only_where_that_differs() {
+        let forms = |text, level, host| -> Vec<_> {
+            let forms = on_loading(&model(text), &Target { level, ..Target::default() }, Some(host));
+            forms.into_iter().filter(|form| form.level == level).map(|form| form.platform).collect()
+        };
+        let quantised = "input x: int8[2]; const s: float[]; y = DequantizeLinear(x, s); output y";
+        assert_eq!(forms(CONV, Level::All, Amd64), [None, Some(Amd64)]);
+        assert_eq!(forms(CONV, Level::All, Arm), [Some(Arm), None]);
+        assert_eq!(forms(CONV, Level::Extended, Amd64), [None]);
+        assert_eq!(forms(quantised, Level::Extended, Amd64), [Some(Arm), None]);
+        assert_eq!(forms(quantised, Level::Basic, Amd64), [None]);
+    }
+
+    #[test]
+    fn the_hosts_layouts_and_kernels_are_foreign_on_any_other_platform() {
+        let with = |operator: &str| {
+            format!("opset 17; opset {} 1; {}", operator.split(':').next().unwrap(), CONV.replace("Conv", operator))
+        };
+        let cases = [
+            (Amd64, with("com.microsoft.nchwc:Conv"), "com.microsoft.nchwc:Conv"),
+            (Arm, with("com.microsoft:NhwcFusedConv"), "com.microsoft:NhwcFusedConv"),
+            (Arm, CONV.replace("float", "float16"), "Conv"),
+        ];
+        for (host, text, operator) in cases {
+            for platform in [None, Some(Arm), Some(Amd64)] {
+                let found = foreign_operator(&model(CONV), &model(&text), platform, (Some(host), Release::NEWEST));
+                assert_eq!(found.as_deref(), (platform != Some(host)).then_some(operator), "{host} for {platform:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Takes one model from its file to what commands ask about it, so that every command gives the same answer.
+
+mod convert;
+mod forms;
+
+use std::path::Path;
+
+use bumpalo::Bump;
+pub(crate) use convert::{Converter, SetupError};
+
+use crate::config::{self, Level, Needs, Target};
+use crate::infer;
+use crate::ir::{Binding, Format, Model, SizeError, Sizes};
+use crate::load::{self, LoadError, ModelFile};
+
+/// Decodes the file at `path` for `work`. A file that changed meanwhile voids the result, and explains any error.
+pub(crate) fn read<T>(path: &Path, work: impl FnOnce(Model) -> T) -> Result<T, LoadError> {
+    let file = load::open(path)?;
+    let result = load::decode(&file, &Bump::new()).map(work);
+    file.verify()?;
+    result
+}
+
+/// What a build needs to load the file as it is: predicted for ONNX, and exact for the ORT format.
+pub(crate) fn needs(file: &ModelFile, target: &Target) -> Result<Needs, LoadError> {
+    let names_suffice = target.level == Level::Written && !target.types && file.format() == Format::Onnx;
+    let needs = if names_suffice {
+        load::census(file.encoded()).map(|census| Needs::from_census(&census))
+    } else {
+        // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
+        load::decode_bytes(file.bytes(), &Bump::new()).map(|model| {
+            let on_loading = model.warnings().to_vec();
+            config::needs_of(model, target).with_warnings(on_loading)
+        })
+    };
+    file.verify()?;
+    needs
+}
+
+/// Gives a freshly decoded model the sizes that a verdict is to be for, unless it cannot run with them.
+pub(crate) fn give_sizes(model: &mut Model, sizes: &Sizes) -> Result<Binding, SizeError> {
+    if model.binding(sizes).is_empty() {
+        return Ok(Binding::default());
+    }
+    let without_sizes = model.clone();
+    let bound = model.bind(sizes)?;
+    infer::new_contradiction(without_sizes, model.clone())
+        .map_or(Ok(bound), |fault| Err(SizeError::Contradicted(fault)))
+}
