@@ -79,12 +79,12 @@ mod tests {
 
     #[test]
     fn the_hosts_layouts_and_kernels_are_foreign_on_any_other_platform() {
-        let with = |operator: &str| {
-            format!("opset 17; opset {} 1; {}", operator.split(':').next().unwrap(), CONV.replace("Conv", operator))
+        let with = |domain: &str, op: &str| {
+            format!("opset 17; opset {domain} 1; {}", CONV.replace("Conv", &format!("{domain}.{op}")))
         };
         let cases = [
-            (Amd64, with("com.microsoft.nchwc:Conv"), "com.microsoft.nchwc:Conv"),
-            (Arm, with("com.microsoft:NhwcFusedConv"), "com.microsoft:NhwcFusedConv"),
+            (Amd64, with("com.microsoft.nchwc", "Conv"), "com.microsoft.nchwc:Conv"),
+            (Arm, with("com.microsoft", "NhwcFusedConv"), "com.microsoft:NhwcFusedConv"),
             (Arm, CONV.replace("float", "float16"), "Conv"),
         ];
         for (host, text, operator) in cases {

@@ -115,3 +115,20 @@ impl Settings {
         ]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_runtime_run_of_the_first_release_is_corrected() {
+        let stored = r#"{"ort_versions": ["1.32"], "rules": "provider", "skip_optimize": false, "dims": {},
+            "input_shapes": {}, "level": "all", "target_platform": null, "type_reduction": false, "runtime": true,
+            "targets": [], "profiles": "0"}"#;
+        let old: Settings = serde_json::from_str(stored).unwrap();
+        let new = |minor, save_ort| Settings { runtime_release: Some(Release(minor)), save_ort, ..old.clone() };
+        assert!(old.is_corrected_by(&new(32, true)) && old.is_corrected_by(&new(22, false)));
+        assert!(!old.is_corrected_by(&new(32, false)) && !new(32, false).is_corrected_by(&new(22, true)));
+        assert!(!Settings { runtime: false, ..old.clone() }.is_corrected_by(&new(32, true)));
+    }
+}
