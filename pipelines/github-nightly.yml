@@ -6,9 +6,14 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+    inputs:
+      accept:
+        description: Make this run the baseline, whatever got worse or if the history is lost
+        type: boolean
 
 permissions:
   contents: read
+  actions: read
 
 # Each run adds to the history of the one before.
 concurrency:
@@ -36,24 +41,43 @@ jobs:
           key: zooscan-history-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: zooscan-history-
 
+      # GitHub evicts caches. Without its history the gate would have nothing to compare with, and pass.
+      - name: Restore the history from the last report
+        if: ${{ hashFiles('pipelines/out/history.db') == '' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          MAY_START_ANEW: ${{ github.run_number == 1 || inputs.accept == true }}
+        run: |
+          last=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=zooscan-report&per_page=100" --jq '
+            [.artifacts[] | select(.expired | not) | select(.workflow_run | .head_branch == env.GITHUB_REF_NAME
+              and .head_repository_id == .repository_id)] | max_by(.created_at) | .workflow_run.id // empty')
+          if [ -n "$last" ]; then
+            gh run download "$last" --name zooscan-report --dir "$RUNNER_TEMP/last"
+            mkdir -p pipelines/out
+            cp "$RUNNER_TEMP/last/history.db" pipelines/out/
+          elif [ "$MAY_START_ANEW" != true ]; then
+            echo "::error::The history is neither in the cache nor in a report. Run this workflow by hand with 'accept' to start a new one."
+            exit 1
+          fi
+
       - name: Scan and check the gates
-        run: zooscan run pipelines/nightly.toml
+        run: zooscan run pipelines/nightly.toml ${{ inputs.accept && '--accept' || '' }}
 
       - name: Show what changed
         if: ${{ !cancelled() && hashFiles('pipelines/out/nightly/summary.md') != '' }}
         run: cat pipelines/out/nightly/summary.md >> "$GITHUB_STEP_SUMMARY"
 
       - name: Save the history
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && hashFiles('pipelines/out/history.db') != '' }}
         uses: actions/cache/save@v4
         with:
           path: pipelines/out/history.db
           key: zooscan-history-${{ github.run_id }}-${{ github.run_attempt }}
 
-      # GitHub evicts caches, so the history is kept with the report too.
       - name: Keep the report and the history
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && hashFiles('pipelines/out/history.db') != '' }}
         uses: actions/upload-artifact@v4
         with:
           name: zooscan-report
           path: pipelines/out
+          overwrite: true
