@@ -1,12 +1,34 @@
 //! Text on its way in from users' files, and on its way out to a terminal.
 
 use std::borrow::Cow;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
+
+/// The most that a list or a config may have. A config names each model in a comment.
+pub(crate) const MOST_BYTES: u64 = 64 << 20;
+/// The most that a TOML file or an operator table may have, since parsing one takes many times its size.
+pub(crate) const MOST_TOML_BYTES: u64 = 1 << 20;
 
 /// Reads a text file as people save it: UTF-8, or whatever its byte order mark says.
 pub(crate) fn read(path: &Path) -> io::Result<String> {
-    Ok(decode(&std::fs::read(path)?).into_owned())
+    read_up_to(path, MOST_BYTES)
+}
+
+/// As [`read`], under another limit.
+pub(crate) fn read_up_to(path: &Path, most: u64) -> io::Result<String> {
+    Ok(decode(&bytes_up_to(path, most)?).into_owned())
+}
+
+/// The limit keeps a model that is given by mistake from filling the memory.
+pub(crate) fn bytes_up_to(path: &Path, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > most {
+        let cause = format!("it has more than {} MB, the limit for such a file; is it the right one?", most >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok(bytes)
 }
 
 /// Decodes the bytes of a text file; see [`read`].

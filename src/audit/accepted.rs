@@ -6,10 +6,10 @@
 use std::path::Path;
 
 use super::checkout::read;
-use super::{Error, Finding};
+use super::{Audit, Error, Finding};
 use crate::text::numbered_lines;
 
-/// The second word of the report's lines that are no findings.
+/// Stands in an operator's place for a list that could not be read.
 const UNRESOLVED: &str = "unresolved";
 
 pub(crate) struct Accepted(Vec<Entry>);
@@ -35,25 +35,30 @@ impl Accepted {
                 entries.push(Entry::parse(number, text).ok_or_else(malformed)?);
             }
         }
-        entries.retain(|entry| entry.operator != UNRESOLVED);
         Ok(Self(entries))
     }
 
-    /// Marks the accepted findings, and returns the line and text of each entry that accepts none.
-    pub(crate) fn apply(self, findings: &mut [Finding]) -> Vec<(usize, String)> {
-        // Each pair of an entry and a finding that it describes, the nearest first.
+    /// Marks what is accepted, and returns the line and text of each entry that accepts nothing.
+    pub(crate) fn apply(self, audit: &mut Audit) -> Vec<(usize, String)> {
+        // Each pair of an entry and a finding or list that it describes, the nearest first.
         let mut claims = Vec::new();
         for (e, entry) in self.0.iter().enumerate() {
-            for (f, finding) in findings.iter().enumerate().filter(|(_, finding)| entry.describes(finding)) {
-                claims.push((entry.line.map_or(u32::MAX, |line| line.abs_diff(finding.line)), e, f));
+            let findings = audit.findings.iter().map(|finding| entry.describes(finding).then_some(finding.line));
+            let is_unresolved = entry.operator == UNRESOLVED;
+            let lists =
+                audit.unresolved.iter().map(|list| (is_unresolved && entry.is_in(&list.file)).then_some(list.line));
+            for (at, found) in findings.chain(lists).enumerate() {
+                claims.extend(found.map(|found| (entry.line.map_or(u32::MAX, |line| line.abs_diff(found)), e, at)));
             }
         }
         claims.sort_unstable();
+        let findings = audit.findings.iter_mut().map(|finding| &mut finding.accepted);
+        let mut accepted: Vec<_> = findings.chain(audit.unresolved.iter_mut().map(|list| &mut list.accepted)).collect();
         let mut used = vec![false; self.0.len()];
-        for (_, e, f) in claims {
+        for (_, e, at) in claims {
             // An entry with a line accepts one finding, so that a new copy of a stale list is still reported.
-            if self.0[e].line.is_none() || !(used[e] || findings[f].accepted) {
-                (used[e], findings[f].accepted) = (true, true);
+            if self.0[e].line.is_none() || !(used[e] || *accepted[at]) {
+                (used[e], *accepted[at]) = (true, true);
             }
         }
         self.0.into_iter().zip(used).filter(|(_, used)| !used).map(|(entry, _)| entry.written).collect()
@@ -83,8 +88,12 @@ impl Entry {
         })
     }
 
+    fn is_in(&self, file: &str) -> bool {
+        Path::new(file).ends_with(&self.file)
+    }
+
     fn describes(&self, finding: &Finding) -> bool {
-        Path::new(&finding.file).ends_with(&self.file)
+        self.is_in(&finding.file)
             && (self.operator == finding.operator || self.operator == finding.qualified_operator())
             && self.listed.as_ref().is_none_or(|listed| *listed == finding.listed)
             && self.missing.as_ref().is_none_or(|missing| *missing == finding.missing)

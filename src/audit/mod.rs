@@ -94,6 +94,8 @@ pub(crate) struct Unresolved {
     file: String,
     line: u32,
     reason: String,
+    /// Whether someone has.
+    accepted: bool,
 }
 
 impl From<Kind> for &str {
@@ -165,8 +167,13 @@ impl Audit {
             }
         }
         self.unresolved.extend(Unresolved::abandoned_macro(file, source));
-        let in_file = |(line, reason)| Unresolved { file: file.to_owned(), line, reason };
+        let in_file = |(line, reason)| Unresolved::new(file, line, reason);
         self.unresolved.extend(unresolved.into_iter().map(in_file));
+    }
+
+    /// The unresolved lists that are not accepted.
+    pub(crate) fn open_unresolved(&self) -> impl Iterator<Item = &Unresolved> {
+        self.unresolved.iter().filter(|list| !list.accepted)
     }
 
     /// The findings that are not accepted.
@@ -182,9 +189,13 @@ impl Finding {
 }
 
 impl Unresolved {
+    fn new(file: &str, line: u32, reason: String) -> Self {
+        Self { file: file.to_owned(), line, reason, accepted: false }
+    }
+
     fn abandoned_macro(file: &str, source: &Source) -> Option<Self> {
         let reason = "a macro is too large to expand, so the lists that macros make from here on are not read";
-        Some(Self { file: file.to_owned(), line: source.abandoned_at?, reason: reason.to_owned() })
+        Some(Self::new(file, source.abandoned_at?, reason.to_owned()))
     }
 }
 

@@ -7,10 +7,10 @@ const COLUMNS: [&str; 10] =
     ["file", "line", "kind", "domain", "operator", "listed", "missing", "accepted", "models", "reason"];
 
 impl Audit {
-    /// One line for each finding that is not accepted, then one for each list that could not be resolved.
+    /// One line for each finding, then one for each list that could not be resolved, unless they are accepted.
     pub(crate) fn to_text(&self) -> String {
         let findings = self.open_findings().map(describe);
-        let unresolved = self.unresolved.iter().map(|u| format!("{}:{} unresolved: {}", u.file, u.line, u.reason));
+        let unresolved = self.open_unresolved().map(|u| format!("{}:{} unresolved: {}", u.file, u.line, u.reason));
         text::printable_lines(findings.chain(unresolved))
     }
 
@@ -35,7 +35,7 @@ impl Audit {
             ))?;
         }
         for u in &self.unresolved {
-            table.serialize((&u.file, u.line, "unresolved", "", "", "", "", "", "", &u.reason))?;
+            table.serialize((&u.file, u.line, "unresolved", "", "", "", "", u.accepted, "", &u.reason))?;
         }
         table.into_inner().map_err(|failure| failure.into_error().into())
     }

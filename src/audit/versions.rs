@@ -104,7 +104,7 @@ impl Versions {
                 Some((domain, operator, version)) => self.add(domain, operator, version),
                 None => {
                     let reason = format!("the registration {} has no constant domain and version", inside.quoted());
-                    self.unresolved.push(Unresolved { file: file.to_owned(), line: token.line, reason });
+                    self.unresolved.push(Unresolved::new(file, token.line, reason));
                 }
             }
         }

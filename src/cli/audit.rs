@@ -37,7 +37,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let mut audit = Audit::of_checkout(&args.ort_root, args.onnx_root.as_deref())?;
     audit.notes.iter().for_each(console::note);
     if let Some(path) = &args.accepted {
-        for (line, entry) in Accepted::read(path)?.apply(&mut audit.findings) {
+        for (line, entry) in Accepted::read(path)?.apply(&mut audit) {
             console::warn(format_args!(
                 "{}:{line}: `{entry}` matches no finding; correct or remove it",
                 path.display()
@@ -52,20 +52,21 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     } else {
         console::print(&audit.to_text())?;
     }
-    let open = audit.open_findings().count();
+    let (open, unresolved) = (audit.open_findings().count(), audit.open_unresolved().count());
     console::note(format_args!(
-        "{} in {}; {} accepted, {} unresolved",
+        "{} in {}; {} accepted, {unresolved} unresolved",
         counted(open, "finding"),
         counted(audit.lists, "list"),
-        audit.findings.len() - open,
-        audit.unresolved.len()
+        audit.findings.len() + audit.unresolved.len() - open - unresolved,
     ));
-    Ok(if open == 0 && is_zoo_read { Status::Clean } else { Status::Findings })
+    Ok(if open + unresolved == 0 && is_zoo_read { Status::Clean } else { Status::Findings })
 }
 
 /// Returns whether every model could be read.
 fn rank_by_zoo(audit: &mut Audit, zoo: &[PathBuf]) -> anyhow::Result<bool> {
-    let files = Search::new(zoo).find()?.files;
+    let found = Search::new(zoo).find()?;
+    found.warnings().iter().for_each(console::warn);
+    let files = found.files;
     let usage = |file: &ModelPath| audit.usage(&file.path).map_err(|error| error.to_string());
     let mut usages: Vec<Usage> = Vec::new();
     for (file, outcome) in files.iter().zip(progress::for_each(&files, None, usage)?) {

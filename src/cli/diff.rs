@@ -48,7 +48,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 pub(super) fn find(name: &str, history: Option<&History>) -> anyhow::Result<Run> {
     let exists = Path::new(name).exists();
     if let Some(history) = history
-        && (!exists || history.summaries()?.iter().any(|summary| summary.label == name))
+        && (!exists || history.has(name)?)
     {
         return Ok(history.run(name)?);
     }

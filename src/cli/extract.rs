@@ -9,6 +9,7 @@ use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::catalog::Release;
 use crate::extract::{self, Cut, Typing};
+use crate::files::Inputs;
 use crate::provider::{Judge, Rules};
 use crate::text::{self, counted, printable_lines};
 
@@ -56,21 +57,22 @@ fn typed_name(text: &str) -> Result<(String, String), &'static str> {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let typing = Typing { sizes: args.sizes.sizes(), types: args.types };
+    let inputs = Inputs::of(args.nodes.iter().cloned().chain(args.partitions.iter().map(PathBuf::from)));
     if let Some(provider) = args.partitions {
-        write_partitions(&args.model, &args.out, &typing, &judge_of_one(provider, args.release, args.rules)?)?;
+        write_partitions(&args.model, &args.out, &typing, &judge_of_one(provider, args.release, args.rules)?, inputs)?;
     } else {
         let mut cut = match &args.nodes {
             Some(path) => Cut::node_list(text::read(path).with_context(|| format!("cannot read {}", path.display()))?),
             None => Cut::between(args.inputs, args.outputs),
         };
         cut.typing = typing;
-        write_cut(&args.model, &args.out, &cut)?;
+        write_cut(&args.model, &args.out, &cut, inputs)?;
     }
     Ok(Status::Clean)
 }
 
-fn write_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge) -> anyhow::Result<()> {
-    let index = extract::extract_partitions(model, out, typing, judge)?;
+fn write_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge, inputs: Inputs) -> anyhow::Result<()> {
+    let index = extract::extract_partitions(model, out, typing, judge, inputs)?;
     warn_all(model, &index.warnings);
     if index.partitions.is_empty() {
         console::note("the provider takes no node; `zooscan usability --skip-optimize` says why");
@@ -83,8 +85,8 @@ fn line(written: &Path, contents: &str) -> String {
     printable_lines([format!("{}: {contents}", written.display())])
 }
 
-fn write_cut(model: &Path, out: &Path, cut: &Cut) -> anyhow::Result<()> {
-    let part = extract::extract(model, out, cut)?;
+fn write_cut(model: &Path, out: &Path, cut: &Cut, inputs: Inputs) -> anyhow::Result<()> {
+    let part = extract::extract_sparing(model, out, cut, inputs)?;
     warn_all(model, part.warnings());
     let sizes = [(part.nodes(), "node"), (part.inputs().len(), "input"), (part.outputs().len(), "output")];
     let sizes = sizes.map(|(count, noun)| counted(count, noun)).join(", ");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Status, console};
-use crate::history::History;
+use crate::history::{self, History};
 use crate::report::terminal;
 use crate::text::{counted, printable};
 
@@ -38,7 +38,7 @@ enum Command {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 struct Doomed {
-    /// Remove all but the newest N runs
+    /// Remove all but the newest N runs and the last that passed its gates
     #[arg(long, value_name = "N")]
     keep: Option<usize>,
     /// Remove the run with this label (may repeat)
@@ -51,17 +51,20 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let path = args.history.ok_or_else(|| anyhow::anyhow!("name the history file with --history FILE"))?;
     let history = History::open(&path)?;
     match args.command {
-        Some(Command::List { json: true }) => console::print_json(&history.summaries()?)?,
-        Some(Command::List { json: false }) | None => console::print(&terminal::runs(&history.summaries()?))?,
-        Some(Command::Prune(doomed)) => prune(&history, doomed)?,
+        Some(Command::List { json: true }) => console::print_json(&history.list()?)?,
+        Some(Command::List { json: false }) | None => console::print(&terminal::runs(&history.list()?))?,
+        Some(Command::Prune(doomed)) => prune(history, doomed)?,
     }
     Ok(Status::Clean)
 }
 
-fn prune(history: &History, doomed: Doomed) -> anyhow::Result<()> {
-    let labels = doomed.keep.map_or(Ok(doomed.labels), |keep| history.older_than_last(keep))?;
-    history.remove(&labels)?;
+fn prune(history: History, doomed: Doomed) -> anyhow::Result<()> {
+    let revision = history.revise()?;
+    let runs = revision.list()?;
+    let labels = doomed.keep.map_or(doomed.labels, |keep| history::older_than_last(&runs, keep));
+    revision.remove(&labels)?;
+    revision.shrink()?;
+    revision.commit()?;
     let listed: String = labels.iter().map(|label| format!("  {}\n", printable(label))).collect();
-    console::print(&format!("Removed {}\n{listed}", counted(labels.len(), "run")))?;
-    Ok(history.shrink()?)
+    console::print(&format!("Removed {}\n{listed}", counted(labels.len(), "run")))
 }

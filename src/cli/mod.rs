@@ -8,6 +8,7 @@ mod diff;
 mod extract;
 mod history;
 mod inspect;
+mod interrupt;
 mod merge;
 mod progress;
 mod provider_args;
@@ -63,7 +64,9 @@ enum Status {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    match dispatch(Cli::parse().command) {
+    let command = Cli::parse().command;
+    interrupt::tidy_on_signals();
+    match dispatch(command) {
         Ok(Status::Clean) => ExitCode::SUCCESS,
         Ok(Status::Findings) => ExitCode::from(1),
         Err(error) => {

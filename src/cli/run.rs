@@ -1,19 +1,21 @@
 //! `zooscan run`.
 
+mod gates;
+
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context as _, bail, ensure};
 
-use super::scan::destination::{Destination, DestinationArgs};
+use self::gates::{ArmedGate, Context, accepting_flags};
+use super::scan::destination::{Delivery, Destination, DestinationArgs};
 use super::{Status, console};
-use crate::config::{Config, Coverage};
-use crate::report::folder::{Folder, Output};
-use crate::report::{Report, build_config, changes, trend};
-use crate::scan::compare::Comparison;
-use crate::scan::gates::{self, Baseline, Gate, Outcome, Rule};
+use crate::files::Role;
+use crate::history::{self, Standing};
+use crate::report::{build_config, changes, trend};
+use crate::scan::gates::{Baseline, Outcome, Rule};
 use crate::scan::pipeline_file::Pipeline;
-use crate::scan::{ModelRecord, Plan, Run};
+use crate::scan::{ModelRecord, Plan};
 
 /// Run a scan that a TOML file describes, and check its gates
 #[derive(clap::Args)]
@@ -28,132 +30,133 @@ pub(super) struct Args {
     /// Replace the stored run that has this label
     #[arg(long)]
     replace: bool,
+    /// Make this run the baseline of `no_worse_than`, whatever got worse
+    #[arg(long)]
+    accept: bool,
     /// Analyse every model again, even if the history has its result
     #[arg(long)]
     no_cache: bool,
 }
 
-/// A gate, with the config that it reads.
-struct ArmedGate<'p>(&'p Gate, Option<Config>);
-
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
+    let in_file = || args.pipeline.display().to_string();
     let mut pipeline = Pipeline::read(&args.pipeline)?;
-    let history = pipeline.history.as_ref();
-    pipeline.options.label = args.label.or_else(|| history?.label.clone());
+    let stored = pipeline.history.as_ref();
+    let label = args.label.clone().or_else(|| stored?.label.clone());
+    let accepts = args.accepts(&pipeline, label.as_deref()).with_context(in_file)?;
+    let gates = pipeline.gates.iter().map(ArmedGate::new).collect::<anyhow::Result<Vec<_>>>().with_context(in_file)?;
+    pipeline.options.label.clone_from(&label);
+    pipeline.options.checks_types = gates.iter().any(ArmedGate::checks_types);
+
     let plan = super::scan::plan(&pipeline.options)?;
-    let mut destination = Destination::open(&DestinationArgs {
-        out: pipeline.folder.clone(),
-        history: history.map(|history| history.file.clone()),
-        label: pipeline.options.label.clone(),
-        replace: args.replace || history.is_some_and(|history| history.replace),
-        allow_failures: !pipeline.gates.iter().any(|gate| gate.rule == Rule::NoUnreadable),
-    })?;
-    let gates = arm(&pipeline, &plan, &destination).with_context(|| args.pipeline.display().to_string())?;
+    let mut destination = open(&pipeline, &args.pipeline, &plan, args.replace)?;
+    let context = Context { history: destination.history.as_ref(), label: label.as_deref(), accepts };
+    check_groups(&pipeline, &plan).with_context(in_file)?;
+    gates.iter().try_for_each(|gate| gate.rehearse(&plan, context)).with_context(in_file)?;
 
-    let run = super::scan::execute(&plan, &pipeline.options, &mut destination, args.no_cache)?;
-    let report = destination.report(&run)?;
-    let outcomes = gates.iter().map(|gate| gate.check(&report, &destination)).collect::<anyhow::Result<Vec<_>>>()?;
-    destination.publish(&report, extra_outputs(&pipeline, &report, &outcomes, &destination.folder)?)?;
-    prune(&pipeline, &destination)?;
+    let run = super::scan::execute(plan, &pipeline.options, &mut destination, args.no_cache)?;
+    let mut delivery = destination.receive(&run)?;
+    let context = Context { history: delivery.history.as_deref(), label: label.as_deref(), accepts };
+    let outcomes = gates.iter().map(|gate| gate.check(&run, context)).collect::<anyhow::Result<Vec<_>>>()?;
+    let passed = !outcomes.iter().any(Outcome::failed);
+    let standing = match (accepts, passed) {
+        (true, _) => Standing::Accepted,
+        (false, true) => Standing::Passed,
+        (false, false) => Standing::Failed,
+    };
+    // A run that failed goes by its time rather than replace the one that it was held against.
+    let baseline = pipeline.baseline().map(|baseline| context.baseline_label(baseline)).transpose()?.flatten();
+    let label = label.filter(|label| standing != Standing::Failed || baseline.as_ref() != Some(label));
 
+    write_extra_outputs(&pipeline, &mut delivery, &outcomes)?;
+    delivery.store(label.as_deref(), Some(standing).filter(|_| accepts || !outcomes.is_empty()))?;
+    prune(&pipeline, &delivery)?;
+    delivery.finish()?;
     if !outcomes.is_empty() {
         console::print(&format!("\n{}", changes::gates(&outcomes).text()))?;
     }
-    Ok(if outcomes.iter().all(Outcome::passed) { Status::Clean } else { Status::Findings })
+    Ok(if passed { Status::Clean } else { Status::Findings })
 }
 
-/// Finds before the scan what would make a group or a gate meaningless.
-fn arm<'p>(pipeline: &'p Pipeline, plan: &Plan, destination: &Destination) -> anyhow::Result<Vec<ArmedGate<'p>>> {
+impl Args {
+    /// Whether the flags make this run the baseline. A pipeline file alone cannot, or its gate would never compare.
+    fn accepts(&self, pipeline: &Pipeline, label: Option<&str>) -> anyhow::Result<bool> {
+        ensure!(!self.accept || pipeline.history.is_some(), "--accept needs a [history] table to keep the baseline in");
+        match pipeline.baseline() {
+            Some(Baseline::Labelled(own)) if label == Some(own) => {
+                Ok(self.accept || self.replace || self.label.is_some())
+            }
+            Some(other @ Baseline::Labelled(name)) if self.accept => {
+                bail!("the baseline is the run \"{name}\", so --accept cannot move it; give {}", accepting_flags(other))
+            }
+            _ => Ok(self.accept),
+        }
+    }
+}
+
+fn open(pipeline: &Pipeline, file: &Path, plan: &Plan, replace: bool) -> anyhow::Result<Destination> {
+    let history = pipeline.history.as_ref();
+    let args = DestinationArgs {
+        out: pipeline.folder.clone(),
+        history: history.map(|history| history.file.clone()),
+        label: pipeline.options.label.clone(),
+        replace: replace || history.is_some_and(|history| history.replace),
+        allow_failures: !pipeline.gates.iter().any(|gate| gate.rule == Rule::NoUnreadable),
+    };
+    let mut inputs = plan.inputs();
+    inputs.extend([file]);
+    inputs.extend(pipeline.gates.iter().filter_map(|gate| match &gate.rule {
+        Rule::Covered { path, .. } => Some(path),
+        _ => None,
+    }));
+    let destination = Destination::open(&args, inputs)?;
+    pipeline.groups.keys().try_for_each(|name| destination.outputs.check(group_file(name)))?;
+    Ok(destination)
+}
+
+fn check_groups(pipeline: &Pipeline, plan: &Plan) -> anyhow::Result<()> {
     for (name, selection) in &pipeline.groups {
         ensure!(plan.names().any(|model| selection.takes(model)), "no model is in the group `{name}`; check its globs");
+        let warn = |warning| console::warn(format_args!("group {name}: {warning}"));
+        selection.idle_globs(plan.names()).into_iter().for_each(warn);
     }
-    let arm = |gate: &'p Gate| {
-        ensure!(
-            plan.names().any(|model| gate.covers(model)),
-            "no model is subject to the gate `{gate}`; check its globs"
-        );
-        match (&gate.rule, &destination.history) {
-            (Rule::Covered(path), _) => return Ok(ArmedGate(gate, Some(super::config::read(path)?))),
-            (Rule::LeastVerdict { provider, .. }, _) => {
-                let scanned = plan.settings().provider_ids();
-                ensure!(scanned.contains(&provider.as_str()), "the gate `{gate}` names none of {}", scanned.join(", "));
-            }
-            (Rule::NoWorseThan(Baseline::Labelled(label)), Some(history)) => {
-                let is_stored = history.summaries()?.iter().any(|summary| summary.label == *label);
-                let is_this_run = pipeline.options.label.as_ref() == Some(label);
-                ensure!(
-                    is_stored || is_this_run,
-                    "the history has no run \"{label}\"; make it with --label \"{label}\""
-                );
-            }
-            _ => {}
-        }
-        Ok(ArmedGate(gate, None))
-    };
-    pipeline.gates.iter().map(arm).collect()
+    Ok(())
 }
 
-impl ArmedGate<'_> {
-    fn check(&self, report: &Report, destination: &Destination) -> anyhow::Result<Outcome> {
-        let (Self(gate, config), run) = (self, report.overview.run);
-        let models = || run.models.iter().filter(|model| gate.covers(&model.path));
-        let faults = match (&gate.rule, config, &destination.history) {
-            (Rule::NoUnreadable, ..) => Some(gates::unreadable(run)),
-            (Rule::NoWorseThan(Baseline::Labelled(label)), _, Some(history)) => {
-                let is_baseline = run.header.label.as_ref() == Some(label);
-                let baseline = (!is_baseline).then(|| history.run(label)).transpose()?;
-                baseline.map(|baseline| gates::regressions(&Comparison::of(&baseline, run)))
-            }
-            (Rule::NoWorseThan(_), ..) => report.changes.as_ref().map(gates::regressions),
-            (Rule::Covered(path), config, _) => config.as_ref().map(|config| {
-                warn_if_types_are_unchecked(path, config, run);
-                gates::uncovered(models(), &Coverage::new(config, run.header.settings.release()))
-            }),
-            (Rule::LeastVerdict { provider, least, view }, ..) => Some(gates::below(models(), provider, *least, *view)),
-        };
-        Ok(Outcome { gate: gate.to_string(), faults })
-    }
+fn group_file(name: &str) -> String {
+    format!("required_operators.{name}.config")
 }
 
-fn warn_if_types_are_unchecked(path: &std::path::Path, config: &Config, run: &Run) {
-    if config.restricts_types() && !run.header.settings.type_reduction {
-        console::warn(format_args!(
-            "{} restricts types, but only its kernels are checked; set `type_reduction = true` under [scan]",
-            path.display()
-        ));
-    }
-}
-
-fn extra_outputs(
-    pipeline: &Pipeline,
-    report: &Report,
-    gates: &[Outcome],
-    folder: &Folder,
-) -> anyhow::Result<Vec<Output>> {
+fn write_extra_outputs(pipeline: &Pipeline, delivery: &mut Delivery, gates: &[Outcome]) -> anyhow::Result<()> {
+    let Delivery { report, outputs, .. } = delivery;
     let run = report.overview.run;
-    let mut outputs =
-        vec![folder.stage("summary.md", |out| out.write_all(changes::ci_summary(report, gates).as_bytes()))?];
+    outputs.write("summary.md", Role::Optional, |out| out.write_all(changes::ci_summary(report, gates).as_bytes()))?;
     for (name, selection) in &pipeline.groups {
         let members: Vec<&ModelRecord> = run.models.iter().filter(|model| selection.takes(&model.path)).collect();
-        let text = build_config::of_group(&run.header, name, &members);
-        outputs.push(folder.stage(&format!("required_operators.{name}.config"), |out| out.write_all(text.as_bytes()))?);
+        let file = group_file(name);
+        if let Some(text) = build_config::of_group(&run.header, name, &members) {
+            outputs.write(file, Role::Optional, |out| out.write_all(text.as_bytes()))?;
+        } else {
+            console::warn(format_args!(
+                "no readable model of the group has an operator, so {file} is not written; an earlier one stays"
+            ));
+            outputs.spare(file);
+        }
     }
     if pipeline.trend {
-        outputs.extend(trend::stage_for(report, folder)?);
+        trend::write_for(report, outputs)?;
     }
-    Ok(outputs)
+    Ok(())
 }
 
 /// A run that a gate compares with stays, however old.
-fn prune(pipeline: &Pipeline, destination: &Destination) -> anyhow::Result<()> {
+fn prune(pipeline: &Pipeline, delivery: &Delivery) -> anyhow::Result<()> {
     let keep = pipeline.history.as_ref().and_then(|history| history.keep);
-    let Some((history, keep)) = destination.history.as_ref().zip(keep) else { return Ok(()) };
-    let mut old = history.older_than_last(keep.get())?;
-    old.retain(|label| {
-        !pipeline.gates.iter().any(|gate| gate.rule == Rule::NoWorseThan(Baseline::Labelled(label.clone())))
-    });
+    let Some((revision, keep)) = delivery.history.as_ref().zip(keep) else { return Ok(()) };
+    let mut old = history::older_than_last(&revision.list()?, keep.get());
+    old.retain(|label| !matches!(pipeline.baseline(), Some(Baseline::Labelled(kept)) if kept == label));
     if !old.is_empty() {
-        history.remove(&old)?;
+        revision.remove(&old)?;
     }
     Ok(())
 }

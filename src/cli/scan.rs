@@ -5,7 +5,7 @@ pub(super) mod destination;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use self::destination::{Destination, DestinationArgs};
+use self::destination::{Destination, DestinationArgs, Provenance};
 use super::config::TargetArgs;
 use super::provider_args::ProviderArgs;
 use super::runtime_args::RuntimeArgs;
@@ -69,12 +69,13 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         level: args.target.level,
         platform: args.target.target_platform,
         types: args.enable_type_reduction,
+        checks_types: false,
         runtime: args.runtime.options(),
     };
     let plan = plan(&options)?;
-    let mut destination = Destination::open(&args.destination)?;
-    let run = execute(&plan, &options, &mut destination, args.no_cache)?;
-    destination.publish(&destination.report(&run)?, Vec::new())?;
+    let mut destination = Destination::open(&args.destination, plan.inputs())?;
+    let run = execute(plan, &options, &mut destination, args.no_cache)?;
+    destination.deliver(&run)?;
     let status = args.destination.status(&run);
     // The process ends now, and freeing the records of a big zoo one by one would only delay that.
     std::mem::forget(run);
@@ -90,7 +91,7 @@ pub(super) fn plan(options: &Options) -> anyhow::Result<Plan> {
 
 /// Analyses the models under a progress bar, and tells `destination` how.
 pub(super) fn execute(
-    plan: &Plan,
+    plan: Plan,
     options: &Options,
     destination: &mut Destination,
     no_cache: bool,
@@ -102,9 +103,9 @@ pub(super) fn execute(
     let reusable = history.zip(digest).filter(|_| !no_cache && !saves_models);
     let cache = reusable.map(|(history, digest)| history.cache(digest)).transpose()?;
     let bar = progress::bar(plan.names().len());
-    let (run, reused) = plan.run(|file| cache.as_ref()?.recall(file), || bar.inc(1))?;
-    destination.options = digest;
-    destination.reused = reused;
-    destination.one_thread = options.one_thread();
-    Ok(run)
+    let scanned = plan.run(|file| cache.as_ref()?.recall(file), || bar.inc(1))?;
+    destination.outputs.inputs().extend(scanned.side_files);
+    destination.saved = scanned.saved;
+    destination.provenance = Provenance { options: digest, reused: scanned.reused, one_thread: options.one_thread() };
+    Ok(scanned.run)
 }

@@ -7,9 +7,9 @@ use anyhow::{bail, ensure};
 
 use super::{Status, console, diff};
 use crate::catalog::Release;
+use crate::files::{Batch, Inputs, Role};
 use crate::history::History;
 use crate::provider::parse_releases;
-use crate::report::folder::{Folder, Output};
 use crate::report::trend::{PAGE, Trend};
 use crate::scan::{ModelRecord, Run, Summary};
 use crate::text::{printable_lines, suggestions};
@@ -44,7 +44,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let history = args.history.as_deref().map(History::open).transpose()?;
-    let folder = args.out.as_deref().map(Folder::create).transpose()?;
+    let batch = args.out.as_deref().map(|out| Batch::for_folder(out, "trend", args.inputs())).transpose()?;
     let releases = args.releases.concat();
     let mut trend = Trend::of_releases(releases.clone());
     let known_paths = match &history {
@@ -63,9 +63,10 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         }
         console::print(&trend.stories())?;
     }
-    if let Some(folder) = folder {
-        trend.stage(&folder)?.into_iter().try_for_each(Output::commit)?;
-        let line = format!("Trend of {}: {}", trend.span(), folder.path().join(PAGE).display());
+    if let Some(batch) = batch {
+        let line = format!("Trend of {}: {}", trend.span(), batch.folder().join(PAGE).display());
+        trend.write(&batch, Role::Plain)?;
+        batch.commit()?;
         console::print(&printable_lines([line]))?;
     } else if args.model.is_none() {
         let mut csv = Vec::new();
@@ -77,7 +78,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 
 /// Reads no more of the history than the outputs need. Returns paths that `--model` may have meant.
 fn add_stored(trend: &mut Trend, history: &History, args: &Args) -> anyhow::Result<Vec<String>> {
-    let summaries = history.summaries()?;
+    let summaries: Vec<_> = history.list()?.into_iter().map(|run| run.summary).collect();
     let Some(newest) = summaries.last() else {
         bail!("the history holds no run; `zooscan scan --history FILE` stores one")
     };
@@ -109,6 +110,10 @@ fn add_named(trend: &mut Trend, history: Option<&History>, args: &Args) -> anyho
 }
 
 impl Args {
+    fn inputs(&self) -> Inputs {
+        Inputs::of(self.runs.iter().map(PathBuf::from).chain(self.history.clone()))
+    }
+
     fn latest<'a, T>(&self, runs: &'a [T]) -> &'a [T] {
         &runs[self.last.map_or(0, |last| runs.len().saturating_sub(last.get()))..]
     }

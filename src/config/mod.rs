@@ -23,6 +23,7 @@ pub use document::{Config, Entry};
 pub(crate) use kernel::{Kernel, costs};
 use needs::Origin;
 pub(crate) use needs::{Need, Needs};
+pub(crate) use read::AsBuilt;
 pub use read::{ParseError, ReadError, Warning};
 pub(crate) use survey::{Survey, needs_of};
 pub(crate) use target::{Level, Platform, Serves, Target};

@@ -159,6 +159,17 @@ impl Needs {
         self
     }
 
+    /// The needs that `keep` takes, with the types of their operators.
+    pub(super) fn only(&self, keep: impl Fn(Need) -> bool) -> Self {
+        let (mut collector, mut kept) = (Collector::default(), BTreeSet::new());
+        for Need { domain, operator, opset, origin } in self.iter().filter(|&need| keep(need)) {
+            collector.add(origin.clone(), domain.to_owned().into(), operator.to_owned().into(), opset);
+            kept.insert((domain, operator));
+        }
+        let is_kept = |used: &&TypeUse| kept.contains(&(&*used.domain, &*used.operator));
+        collector.finish(self.types.iter().filter(is_kept).cloned().collect())
+    }
+
     /// What a build needs to serve both forms of one model.
     pub(crate) fn and(mut self, mut other: Self) -> Self {
         self.forget_types_unknown_to(&other);

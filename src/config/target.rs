@@ -6,10 +6,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::needs::Collector;
 use super::{Need, Needs, Origin};
 use crate::catalog::Release;
-use crate::text::counted;
 
 /// The settings on which a model's needs depend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,37 +45,21 @@ impl Target {
         let [arm, amd64] =
             [Platform::Arm, Platform::Amd64].map(|only| predict(&Self { platform: Some(only), ..*self }));
         let has_float16 = arm.iter().chain(amd64.iter()).any(|need| *need.origin == Origin::InsertedCast);
-        let mut needs = Collector::default();
+        let mut needs = Needs::default();
         for platform in self.platforms() {
             let (own, other) = if platform == Platform::Arm { (&arm, &amd64) } else { (&amd64, &arm) };
             let shared: BTreeSet<_> = other.iter().map(key).collect();
             let takes_all = has_float16 && Platform::HOST != Some(platform);
-            for need in own.iter().filter(|&need| takes_all || !shared.contains(&key(need))) {
-                needs.add(
-                    need.origin.clone(),
-                    need.domain.to_owned().into(),
-                    need.operator.to_owned().into(),
-                    need.opset,
-                );
-            }
+            needs = needs.and(own.only(|need| takes_all || !shared.contains(&key(need))));
         }
-        needs.finish(Vec::new())
+        needs
     }
 
-    /// The comments that open a config: the files that are missing from it, with their errors, and what it is for.
+    /// The comments that open a config: what it is for.
     ///
     /// There is no date, so the file changes only when the build should.
-    pub(crate) fn header<'m>(
-        &self,
-        unreadable: impl Iterator<Item = (&'m str, &'m str)>,
-        serves: Serves,
-        sources: &str,
-    ) -> Vec<String> {
-        let mut lines: Vec<_> = unreadable.map(|(path, error)| format!("- {path}: {error}")).collect();
-        if !lines.is_empty() {
-            lines.insert(0, format!("INCOMPLETE: {} could not be read:", counted(lines.len(), "model")));
-        }
-        lines.push(serves.to_string());
+    pub(crate) fn header(&self, serves: Serves, sources: &str) -> Vec<String> {
+        let mut lines = vec![serves.to_string()];
         lines.extend(self.types.then(|| "The type lists need --enable_reduced_operator_type_support.".to_owned()));
         let Self { release, level, .. } = self;
         let platform = self.platform.map(|platform| format!(" on {platform}")).unwrap_or_default();

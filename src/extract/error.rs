@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::files::WriteError;
 use crate::ir::SizeError;
 use crate::load::LoadError;
 use crate::provider::ProviderError;
@@ -58,12 +59,10 @@ pub(super) enum Fault {
     EscapingLink { path: PathBuf, target: PathBuf },
     #[error("the part needs the weights in {path}: {cause}; put the model's side file there")]
     SideFile { path: PathBuf, cause: String },
-    #[error("{0} is the source model or holds its weights; write to another path")]
-    WouldOverwrite(PathBuf),
-    #[error("{path} exists and is {what}; write to another path")]
-    Occupied { path: PathBuf, what: &'static str },
-    #[error("cannot write {path}: {cause}")]
-    Write { path: PathBuf, cause: io::Error },
+    #[error("{0} exists and is no index of partitions; write to another path")]
+    ForeignIndex(PathBuf),
+    #[error(transparent)]
+    Write(#[from] WriteError),
 }
 
 impl Fault {
@@ -72,7 +71,7 @@ impl Fault {
     }
 
     pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| Self::Write { path: path.to_owned(), cause }
+        |cause| WriteError::at(path)(cause).into()
     }
 }
 

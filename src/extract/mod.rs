@@ -38,6 +38,7 @@ use self::part::Part;
 pub(crate) use self::partitions::Index;
 use self::source::Source;
 pub(crate) use self::source::Typing;
+use crate::files::{Batch, Inputs};
 use crate::ir::{Model, ValueId};
 use crate::provider::Judge;
 
@@ -136,9 +137,17 @@ impl Extracted {
 /// If the model cannot be read, a name or a type is unknown, the cut lacks an input, external weights are absent or
 /// outside the model's folder, or `out` is one of the source's files or cannot be written.
 pub fn extract(model: impl AsRef<Path>, out: impl AsRef<Path>, cut: &Cut) -> Result<Extracted, Error> {
-    let job = |source: &mut Source| {
+    extract_sparing(model.as_ref(), out.as_ref(), cut, Inputs::default())
+}
+
+/// As [`extract`], for a command that has other `inputs` too.
+pub(crate) fn extract_sparing(model: &Path, out: &Path, cut: &Cut, mut inputs: Inputs) -> Result<Extracted, Error> {
+    let job = |source: &Source| {
         let (part, warning) = cut.select(&source.model)?;
-        let side_file = source.write(&part, out.as_ref())?;
+        inputs.extend(&source.files);
+        let (batch, name) = Batch::for_file(out, inputs)?;
+        let side_file = source.write(&part, &batch, name)?.map(|name| out.with_file_name(name));
+        source.commit(batch)?;
         let model = &source.model;
         let names = |values: &[ValueId]| values.iter().map(|&value| model[value].name.to_string()).collect();
         Ok(Extracted {
@@ -155,14 +164,22 @@ pub fn extract(model: impl AsRef<Path>, out: impl AsRef<Path>, cut: &Cut) -> Res
                 .collect(),
         })
     };
-    Source::with(model.as_ref(), &cut.typing, job).map_err(|fault| fault.of(model.as_ref()))
+    Source::with(model, &cut.typing, job).map_err(|fault| fault.of(model))
 }
 
 /// Writes each partition of the model as written, under the first target of `judge`, into the folder `out`.
-pub(crate) fn extract_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge) -> Result<Index, Error> {
-    let job = |source: &mut Source| {
+pub(crate) fn extract_partitions(
+    model: &Path,
+    out: &Path,
+    typing: &Typing,
+    judge: &Judge,
+    mut inputs: Inputs,
+) -> Result<Index, Error> {
+    let job = |source: &Source| {
         let placed = judge.place(source.as_declared(), 0)?;
-        Index::new(model, &judge.targets()[0]).write(source, placed.partitions(), out)
+        inputs.extend(&source.files);
+        let batch = Batch::for_folder(out, "partitions", inputs)?;
+        Index::new(model, &judge.targets()[0]).write(source, placed.partitions(), batch)
     };
     Source::with(model, typing, job).map_err(|fault| fault.of(model))
 }

@@ -1,9 +1,8 @@
 //! A folder with one model for each partition, and an index of them.
 
-use std::fs;
+use std::io::Write;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::error::Fault;
@@ -11,7 +10,7 @@ use super::names::place_of;
 use super::part::Part;
 use super::source::Source;
 use super::types;
-use crate::files::STAGED_PREFIX;
+use crate::files::{Batch, Role};
 use crate::ir::{GraphId, Model, NodeId, ValueId};
 use crate::provider::Target;
 use crate::text;
@@ -62,24 +61,26 @@ impl Index {
         }
     }
 
-    /// Writes everything into a scratch folder first, so that a fault in the last partition leaves nothing behind.
-    pub(super) fn write(mut self, source: &mut Source, partitions: &[Vec<NodeId>], out: &Path) -> Result<Self, Fault> {
-        let earlier = Self::read_earlier(out)?;
-        // On the file system of `out`, so that the files can be renamed into it.
-        let nearest = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        let scratch =
-            tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(nearest).map_err(Fault::writing(out))?;
+    /// The partitions replace those that the folder's index lists.
+    pub(super) fn write(
+        mut self,
+        source: &Source,
+        partitions: &[Vec<NodeId>],
+        mut batch: Batch,
+    ) -> Result<Self, Fault> {
+        let is_ours = |file: &&str| file.starts_with(FILE_PREFIX) && !file.contains(['/', '\\']);
+        let earlier = Self::read_earlier(batch.folder())?;
+        earlier.iter().flat_map(Self::files).filter(is_ours).for_each(|file| batch.retire(file));
         let digits = partitions.len().to_string().len();
         let mut boundaries = Vec::new();
         for (number, nodes) in (1..).zip(partitions) {
             let (part, file) = (Part::partition(&source.model, nodes), format!("{FILE_PREFIX}{number:0digits$}.onnx"));
-            let side_file = source.write(&part, &scratch.path().join(&file))?.map(|path| file_name(&path));
+            let side_file = source.write(&part, &batch, Path::new(&file))?.map(|path| file_name(&path));
             self.partitions.push(Entry::new(&source.model, nodes, &part, file, side_file));
             boundaries.extend(part.boundary());
         }
-        let json = serde_json::to_string_pretty(&self).map_err(|error| Fault::writing(out)(error.into()))?;
-        fs::write(scratch.path().join(INDEX), json + "\n").map_err(Fault::writing(out))?;
-        self.move_in(source, scratch.path(), out, earlier.as_ref())?;
+        batch.write(INDEX, Role::Plain, |out| writeln!(out, "{}", serde_json::to_string_pretty(&self)?))?;
+        source.commit(batch)?;
         self.warnings = source.model.warnings().to_vec();
         self.warnings.extend(types::rank_advice(&source.model, boundaries.into_iter()));
         Ok(self)
@@ -87,27 +88,11 @@ impl Index {
 
     fn read_earlier(out: &Path) -> Result<Option<Self>, Fault> {
         let path = out.join(INDEX);
-        if out.exists() && !out.is_dir() {
-            return Err(Fault::Occupied { path: out.to_owned(), what: "no folder" });
-        } else if !path.is_file() {
+        if !path.is_file() {
             return Ok(None);
         }
         let index = text::read(&path).ok().and_then(|json| serde_json::from_str(&json).ok());
-        index.map(Some).ok_or(Fault::Occupied { path, what: "no index of partitions" })
-    }
-
-    /// Moves the new files into `out`, and removes those of an earlier run that they do not replace.
-    fn move_in(&self, source: &Source, scratch: &Path, out: &Path, earlier: Option<&Self>) -> Result<(), Fault> {
-        let current: FxHashSet<_> = self.files().collect();
-        let is_ours = |file: &&str| file.starts_with(FILE_PREFIX) && !file.contains(['/', '\\']);
-        let stale = earlier.into_iter().flat_map(Self::files).filter(is_ours).filter(|file| !current.contains(file));
-        let stale: Vec<_> = stale.map(|file| out.join(file)).filter(|path| path.exists()).collect();
-        let moved = || self.files().chain([INDEX]);
-        moved().map(|file| out.join(file)).chain(stale.clone()).try_for_each(|path| source.check_destination(&path))?;
-        fs::create_dir_all(out)
-            .and_then(|()| moved().try_for_each(|file| fs::rename(scratch.join(file), out.join(file))))
-            .and_then(|()| stale.iter().try_for_each(fs::remove_file))
-            .map_err(Fault::writing(out))
+        index.map(Some).ok_or(Fault::ForeignIndex(path))
     }
 
     fn files(&self) -> impl Iterator<Item = &str> {

@@ -1,9 +1,9 @@
-//! The model that parts are cut from: loaded, typed, and guarded against being written over.
+//! The model that parts are cut from: loaded and typed.
 
 use std::path::{Path, PathBuf};
 
 use bumpalo::Bump;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::Fault;
 use super::names::Names;
@@ -14,9 +14,9 @@ use super::skeleton::Skeleton;
 use super::splice::{Draft, Splicer};
 use super::stale::{self, Stale};
 use super::types;
-use crate::files::Staged;
+use crate::files::{Batch, Role};
 use crate::infer::{self, Knowledge};
-use crate::ir::{Format, Model, Sizes, Type, ValueId};
+use crate::ir::{Format, Model, NodeId, SizeError, Sizes, Type, ValueId};
 use crate::load::{self, ABSENT_WEIGHTS, LoadError, ModelFile};
 
 /// What the user says about a model's types, beyond what it declares.
@@ -35,23 +35,21 @@ pub(super) struct Source<'a> {
     original: Original<'a>,
     /// Set if the given sizes contradict what the source declares.
     stale: Option<Stale<'a>>,
-    /// The real paths of the model and its side files.
-    protected: FxHashSet<PathBuf>,
+    /// The nodes that cannot run with the given sizes, each with why.
+    contradictions: FxHashMap<NodeId, String>,
+    /// The model and its side files.
+    pub files: Vec<PathBuf>,
 }
 
 impl Source<'_> {
     /// Runs `job` on the model at `path`.
-    pub fn with<T>(
-        path: &Path,
-        typing: &Typing,
-        job: impl FnOnce(&mut Source) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+    pub fn with<T>(path: &Path, typing: &Typing, job: impl FnOnce(&Source) -> Result<T, Fault>) -> Result<T, Fault> {
         let (file, arena) = (load::open(path)?, Bump::new());
         if file.format() == Format::Ort {
             return Err(Fault::OrtFormat);
         }
         let skeleton = Skeleton::read(file.file(), file.bytes().len()).map_err(|e| Fault::Load(LoadError::from(e)));
-        let outcome = skeleton.and_then(|skeleton| job(&mut Source::load(path, &file, &skeleton, &arena, typing)?));
+        let outcome = skeleton.and_then(|skeleton| job(&Source::load(path, &file, &skeleton, &arena, typing)?));
         // A file that changed explains whatever else went wrong.
         outcome.map_err(|fault| file.verify().map_or_else(Fault::from, |()| fault))
     }
@@ -70,15 +68,15 @@ impl<'a> Source<'a> {
         if original.has_training_info {
             model.warn("the training information is about the whole model, and is left out".to_owned());
         }
+        let contradictions = typing.contradictions(&model)?;
         let stale = typing.apply(&mut model)?;
         let side_files = model.external_files.iter().filter_map(|location| beside(path, &location.text()));
         let (present, absent): (Vec<_>, Vec<_>) = side_files.partition(|side_file| side_file.exists());
         for side_file in absent {
             model.warn(format!("{ABSENT_WEIGHTS} \"{}\" is absent; the part does not need it", side_file.display()));
         }
-        let protected =
-            present.into_iter().chain([path.to_owned()]).filter_map(|path| path.canonicalize().ok()).collect();
-        Ok(Self { model, path, file, skeleton, original, stale, protected })
+        let files = present.into_iter().chain([path.to_owned()]).collect();
+        Ok(Self { model, path, file, skeleton, original, stale, contradictions, files })
     }
 
     /// The model as `zooscan usability --skip-optimize` sees it.
@@ -86,38 +84,45 @@ impl<'a> Source<'a> {
         self.stale.as_ref().map_or(&self.model, |stale| &stale.as_declared)
     }
 
-    /// Fails unless a file may be put at `path`, or removed from it.
-    pub fn check_destination(&self, path: &Path) -> Result<(), Fault> {
-        match path.canonicalize() {
-            Ok(real) if self.protected.contains(&real) => Err(Fault::WouldOverwrite(path.to_owned())),
-            _ if path.exists() && !path.is_file() => {
-                Err(Fault::Occupied { path: path.to_owned(), what: "no regular file" })
-            }
-            _ => Ok(()),
+    /// Adds `part` to `batch` as the file `name`, and returns the name of its side file if it has one.
+    pub fn write(&self, part: &Part, batch: &Batch, name: &Path) -> Result<Option<PathBuf>, Fault> {
+        if let Some(fault) = part.nodes.iter().find_map(|node| self.contradictions.get(node)) {
+            return Err(SizeError::Contradicted(fault.clone()).into());
         }
+        let out = batch.folder().join(name);
+        let Draft { model, side_file } =
+            Splicer::new(&self.model, &self.original, self.stale.as_ref(), self.path, &out).splice(part)?;
+        // The loader does not look for side files in lists of tensors.
+        batch.inputs().extend(side_file.sources().collect::<FxHashSet<_>>());
+        let weights = side_file.path.file_name().filter(|_| !side_file.is_empty()).map(PathBuf::from);
+        if let Some(weights) = &weights {
+            batch.check(weights)?;
+            side_file.write(&mut batch.create(weights, Role::Plain).map_err(Fault::writing(&side_file.path))?)?;
+        }
+        let role = if weights.is_some() { Role::ModelWithSideFile } else { Role::Plain };
+        let written = batch.create(name, role).and_then(|mut file| model.write(self.skeleton, &mut file));
+        written.map_err(Fault::writing(&out))?;
+        Ok(weights)
     }
 
-    /// Writes `part` to `out`, and returns the path of its side file if it has one.
-    pub fn write(&mut self, part: &Part, out: &Path) -> Result<Option<PathBuf>, Fault> {
-        let Draft { model, side_file } =
-            Splicer::new(&self.model, &self.original, self.stale.as_ref(), self.path, out).splice(part)?;
-        // The loader does not look for side files in lists of tensors.
-        let sources: FxHashSet<_> = side_file.sources().collect();
-        self.protected.extend(sources.into_iter().filter_map(|path| path.canonicalize().ok()));
-        let stage =
-            |path: &Path| self.check_destination(path).and_then(|()| Staged::new(path).map_err(Fault::writing(path)));
-        let mut staged_model = stage(out)?;
-        let mut staged_weights = (!side_file.is_empty()).then(|| stage(&side_file.path)).transpose()?;
-        model.write(self.skeleton, staged_model.file()).map_err(Fault::writing(out))?;
-        staged_weights.iter_mut().try_for_each(|staged| side_file.write(staged.file()))?;
+    /// Puts the parts in their places, unless the source changed while they were copied.
+    pub fn commit(&self, batch: Batch) -> Result<(), Fault> {
         self.file.verify()?;
-        staged_weights.map_or(Ok(()), Staged::commit).map_err(Fault::writing(&side_file.path))?;
-        staged_model.commit().map_err(Fault::writing(out))?;
-        Ok((!side_file.is_empty()).then_some(side_file.path))
+        Ok(batch.commit()?)
     }
 }
 
 impl Typing {
+    /// A part may leave such a node out, so only one that has it is refused.
+    fn contradictions(&self, fresh: &Model) -> Result<FxHashMap<NodeId, String>, Fault> {
+        if self.sizes.is_empty() {
+            return Ok(FxHashMap::default());
+        }
+        let mut sized = fresh.clone();
+        sized.bind(&self.sizes)?;
+        Ok(infer::new_contradictions(fresh.clone(), sized).into_iter().collect())
+    }
+
     /// Infers the types of a freshly decoded model.
     fn apply<'a>(&self, model: &mut Model<'a>) -> Result<Option<Stale<'a>>, Fault> {
         if self.sizes.is_empty() && self.types.is_empty() {

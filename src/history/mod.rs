@@ -1,29 +1,33 @@
 //! Runs kept in one SQLite file, for comparisons, trends and incremental scans.
 //!
 //! A run is a list of references to files, and a file refers to its result, so a night in which nothing changed costs
-//! a few bytes a model. Every change is one transaction under SQLite's rollback journal: a killed run leaves the file
-//! as it was, a second writer waits its turn, and at rest the history is a single file that can be copied.
+//! a few bytes a model. Every change replaces the file as a whole, so it can be copied at any moment, and an open
+//! [`History`] keeps seeing the runs that it had when it was opened.
 
 mod cache;
+mod listing;
 mod read;
+mod revision;
 mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::listing::{Listed, Standing, baseline, older_than_last};
+pub(crate) use self::revision::Revision;
 pub(crate) use self::write::Entry;
 use crate::scan::Analysis;
 
 /// Marks the file as ours: "zscn".
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"zscn");
 /// The schema's version is the number of these that have run.
-const MIGRATIONS: [&str; 1] = [include_str!("schema_1.sql")];
-/// How long to wait for another run to finish writing.
+const MIGRATIONS: [&str; 2] = [include_str!("schema_1.sql"), include_str!("schema_2.sql")];
+/// How long to wait for another program to let go of the file.
 const PATIENCE: Duration = Duration::from_secs(600);
 
 /// A history that could not be read or changed.
@@ -51,10 +55,12 @@ enum Fault {
     NoSuchRun(String),
     #[error("the disk is full; free some space there, or name a file on another disk")]
     DiskFull,
+    #[error("the file is damaged ({0}); put a copy in its place, or move it away to start a new history")]
+    Damaged(rusqlite::Error),
     #[error("a stored run is damaged: {0}")]
     Json(#[from] serde_json::Error),
     #[error("{0}")]
-    Io(#[from] std::io::Error),
+    Io(std::io::Error),
     #[error("{0}")]
     Migration(#[from] rusqlite_migration::Error),
     #[error("{0}")]
@@ -65,13 +71,26 @@ impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::NotADatabase) => Self::Foreign,
+            Some(ErrorCode::DatabaseCorrupt) => Self::Damaged(error),
             Some(ErrorCode::DiskFull) => Self::DiskFull,
             _ => Self::Sqlite(error),
         }
     }
 }
 
-/// An open history file.
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        if error.kind() == std::io::ErrorKind::StorageFull { Self::DiskFull } else { Self::Io(error) }
+    }
+}
+
+impl Fault {
+    fn of(self, path: &Path) -> HistoryError {
+        HistoryError { path: path.to_owned(), fault: self }
+    }
+}
+
+/// A history file, open for reading. [`Self::revise`] gives the means to change it.
 pub(crate) struct History {
     path: PathBuf,
     connection: Mutex<Connection>,
@@ -80,30 +99,25 @@ pub(crate) struct History {
 }
 
 impl History {
-    /// Opens a history to add to it, making it if need be. Fails now if a run could not be stored later.
+    /// Opens a history to add to it later, which makes the file if need be. Fails now if that could not be done.
     pub(crate) fn create(path: &Path) -> Result<Self, HistoryError> {
-        Self::connect(path, || {
-            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-            let mut connection = migrated(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-            // A write that is rolled back.
-            connection.transaction()?.pragma_update(None, "application_id", APPLICATION_ID)?;
-            Ok(connection)
-        })
+        let history = Self::connect(path, || if path.exists() { current(path) } else { in_memory(None) })?;
+        revision::room_for_copy(path).map(|_| history).map_err(|fault| fault.of(path))
     }
 
     /// Opens a history that exists.
     pub(crate) fn open(path: &Path) -> Result<Self, HistoryError> {
-        Self::connect(path, || if path.exists() { migrated(path, OpenFlags::empty()) } else { Err(Fault::Absent) })
+        Self::connect(path, || if path.exists() { current(path) } else { Err(Fault::Absent) })
     }
 
     fn connect(path: &Path, open: impl FnOnce() -> Result<Connection, Fault>) -> Result<Self, HistoryError> {
-        let connection = open().map_err(|fault| HistoryError { path: path.to_owned(), fault })?;
+        let connection = open().map_err(|fault| fault.of(path))?;
         Ok(Self { path: path.to_owned(), connection: Mutex::new(connection), results: Mutex::default() })
     }
 
     /// Runs `job` on the connection, and names the file in its error.
     fn with<T>(&self, job: impl FnOnce(&mut Connection) -> Result<T, Fault>) -> Result<T, HistoryError> {
-        job(&mut locked(&self.connection)).map_err(|fault| HistoryError { path: self.path.clone(), fault })
+        job(&mut locked(&self.connection)).map_err(|fault| fault.of(&self.path))
     }
 }
 
@@ -112,31 +126,42 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn migrated(path: &Path, flags: OpenFlags) -> Result<Connection, Fault> {
-    // SQLite gives relative names such as `:memory:` a meaning of its own.
-    let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let mut connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
-    connection.busy_timeout(PATIENCE)?;
-    connection.set_transaction_behavior(TransactionBehavior::Immediate);
-    check_ownership(&connection)?;
-    connection.pragma_update(None, "foreign_keys", true)?;
-
-    let mark =
-        |transaction: &rusqlite::Transaction| Ok(transaction.pragma_update(None, "application_id", APPLICATION_ID)?);
-    let migrations = Migrations::from_iter(MIGRATIONS.map(|sql| M::up_with_hook(sql, mark)));
-    // When two runs start at once, the slower one fails to migrate and then finds it done.
-    migrations.to_latest(&mut connection).or_else(|_| migrations.to_latest(&mut connection))?;
-    Ok(connection)
+/// The file in today's schema. An older one is migrated in memory, so reading a history never changes it.
+fn current(path: &Path) -> Result<Connection, Fault> {
+    let (connection, version) = checked(path)?;
+    if version == MIGRATIONS.len() as i64 { Ok(connection) } else { in_memory(Some(path)) }
 }
 
-fn check_ownership(connection: &Connection) -> Result<(), Fault> {
+fn in_memory(contents: Option<&Path>) -> Result<Connection, Fault> {
+    let mut connection = Connection::open_in_memory()?;
+    if let Some(path) = contents {
+        connection.restore(MAIN_DB, std::path::absolute(path)?, None::<fn(_)>)?;
+    }
+    migrate(&mut connection).map(|()| connection)
+}
+
+/// Opens a file that is a history of a known schema, or has nothing in it yet. Also returns the schema's version.
+fn checked(path: &Path) -> Result<(Connection, i64), Fault> {
+    // SQLite gives relative names such as `:memory:` a meaning of its own.
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
+    connection.busy_timeout(PATIENCE)?;
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| <(i32, i64, i64)>::try_from(row))? {
         (APPLICATION_ID, version, _) if version > MIGRATIONS.len() as i64 => Err(Fault::Newer(version)),
-        // Ours, or a file with nothing in it yet.
-        (APPLICATION_ID, ..) | (0, 0, 0) => Ok(()),
+        (APPLICATION_ID, version, _) | (0, version @ 0, 0) => Ok((connection, version)),
         _ => Err(Fault::Foreign),
+    }
+}
+
+fn migrate(connection: &mut Connection) -> Result<(), Fault> {
+    connection.pragma_update(None, "foreign_keys", true)?;
+    let mark =
+        |transaction: &rusqlite::Transaction| Ok(transaction.pragma_update(None, "application_id", APPLICATION_ID)?);
+    match Migrations::from_iter(MIGRATIONS.map(|sql| M::up_with_hook(sql, mark))).to_latest(connection) {
+        Err(rusqlite_migration::Error::RusqliteError { err, .. }) => Err(err.into()),
+        outcome => Ok(outcome?),
     }
 }
 

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Params};
 
-use super::{Fault, History, HistoryError, locked};
+use super::{Fault, History, HistoryError, Listed, Standing, locked};
 use crate::scan::{Analysis, Header, ModelRecord, Run, Summary};
 
-const RECORDS: &str = "SELECT path, bytes, error, result_id FROM run_files JOIN files ON files.id = file_id";
+const RECORDS: &str = "SELECT path, bytes, error, result_id, needs FROM run_files JOIN files ON files.id = file_id";
 
 impl History {
-    /// The summary of each stored run, oldest first.
-    pub(crate) fn summaries(&self) -> Result<Vec<Summary>, HistoryError> {
+    /// Each stored run, oldest first.
+    pub(crate) fn list(&self) -> Result<Vec<Listed>, HistoryError> {
         self.with(|connection| {
-            let mut query = connection.prepare("SELECT label, summary FROM runs ORDER BY id")?;
+            let mut query = connection.prepare("SELECT label, summary, gates FROM runs ORDER BY id")?;
             let rows = query.query_and_then([], |row| {
-                Ok(Summary { label: row.get(0)?, ..serde_json::from_str(&row.get::<_, String>(1)?)? })
+                let (label, summary, gates) = <(String, String, Option<String>)>::try_from(row)?;
+                let gates = Standing::ALL.into_iter().find(|standing| gates.as_deref() == Some(standing.name()));
+                Ok(Listed { summary: Summary { label, ..serde_json::from_str(&summary)? }, gates })
             })?;
             rows.collect()
         })
@@ -24,22 +26,28 @@ impl History {
     /// The run with this label.
     pub(crate) fn run(&self, label: &str) -> Result<Run, HistoryError> {
         self.with(|connection| {
-            let snapshot = connection.transaction_with_behavior(TransactionBehavior::Deferred)?;
-            let (id, header) = header(&snapshot, label)?;
-            let models = self.records(&snapshot, "WHERE run_id = ? ORDER BY path", [id])?;
-            Ok(Run { header, models })
+            let (id, header) = header(connection, label)?;
+            Ok(Run { header, models: self.records(connection, "WHERE run_id = ? ORDER BY path", [id])? })
         })
+    }
+
+    pub(crate) fn has(&self, label: &str) -> Result<bool, HistoryError> {
+        self.with(|connection| Ok(connection.prepare("SELECT 1 FROM runs WHERE label = ?")?.exists([label])?))
+    }
+
+    /// Fails if storing a run under `label` would need `replace`.
+    pub(crate) fn check_free(&self, label: &str) -> Result<(), HistoryError> {
+        if self.has(label)? { Err(Fault::LabelTaken(label.to_owned()).of(&self.path)) } else { Ok(()) }
     }
 
     /// One model through the stored runs, oldest first: each run with that model alone, or with none.
     pub(crate) fn model(&self, path: &str) -> Result<Vec<Run>, HistoryError> {
         self.with(|connection| {
-            let snapshot = connection.transaction_with_behavior(TransactionBehavior::Deferred)?;
-            let mut labels = snapshot.prepare("SELECT label FROM runs ORDER BY id")?;
+            let mut labels = connection.prepare("SELECT label FROM runs ORDER BY id")?;
             let runs = labels.query_and_then([], |row| {
-                let (id, header) = header(&snapshot, &row.get::<_, String>(0)?)?;
+                let (id, header) = header(connection, &row.get::<_, String>(0)?)?;
                 let filter = "WHERE run_id = ? AND file_id IN (SELECT id FROM files WHERE path = ?)";
-                Ok(Run { header, models: self.records(&snapshot, filter, (id, path))? })
+                Ok(Run { header, models: self.records(connection, filter, (id, path))? })
             })?;
             runs.collect()
         })
@@ -54,6 +62,7 @@ impl History {
                 bytes: row.get::<_, i64>(1)?.cast_unsigned(),
                 error: row.get(2)?,
                 analysis: row.get::<_, Option<i64>>(3)?.map(result).transpose()?,
+                needs: row.get::<_, Option<String>>(4)?.as_deref().map(serde_json::from_str).transpose()?,
                 ..ModelRecord::default()
             })
         })?;

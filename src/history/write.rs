@@ -1,11 +1,11 @@
-//! Storing and pruning runs, each in one transaction.
+//! Storing and pruning runs.
 
 use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
 
-use super::{Fault, History, HistoryError, locked};
+use super::{Fault, HistoryError, Revision, Standing, locked};
 use crate::scan::digest::Digest;
 use crate::scan::{Analysis, ModelRecord, Run, Summary};
 
@@ -13,18 +13,16 @@ use crate::scan::{Analysis, ModelRecord, Run, Summary};
 pub(crate) struct Entry<'r> {
     pub(crate) run: &'r Run,
     pub(crate) summary: &'r Summary,
+    /// `None` names it by its time.
+    pub(crate) label: Option<&'r str>,
     /// Whether it may take the place of a run with its label.
     pub(crate) replace: bool,
+    pub(crate) gates: Option<Standing>,
     /// The digest of its options, under which later scans may reuse its results. A merged run has none.
     pub(crate) options: Option<Digest>,
 }
 
-impl History {
-    /// Fails if storing a run under `label` would need `replace`.
-    pub(crate) fn check_free(&self, label: &str) -> Result<(), HistoryError> {
-        self.with(|connection| run_id(connection, label)?.map_or(Ok(()), |_| Err(Fault::LabelTaken(label.to_owned()))))
-    }
-
+impl Revision {
     /// Stores a run and returns its label. A shard is no run: only its results are kept, for reuse.
     pub(crate) fn store(&self, entry: &Entry) -> Result<Option<String>, HistoryError> {
         let read: FxHashMap<_, _> =
@@ -70,13 +68,6 @@ impl History {
         })
     }
 
-    /// The labels of all but the newest `keep` runs, oldest first.
-    pub(crate) fn older_than_last(&self, keep: usize) -> Result<Vec<String>, HistoryError> {
-        let mut labels: Vec<_> = self.summaries()?.into_iter().map(|summary| summary.label).collect();
-        labels.truncate(labels.len().saturating_sub(keep));
-        Ok(labels)
-    }
-
     /// Gives the space of removed runs back to the file system. Without this, later runs fill it.
     pub(crate) fn shrink(&self) -> Result<(), HistoryError> {
         self.with(|connection| Ok(connection.execute_batch("VACUUM")?))
@@ -96,15 +87,15 @@ fn run_id(connection: &Connection, label: &str) -> Result<Option<i64>, Fault> {
 /// A run that replaces another takes its place in the order.
 fn insert_run(connection: &Connection, entry: &Entry) -> Result<RunRow, Fault> {
     let header = &entry.run.header;
-    let label = header.label.clone().map_or_else(|| free_label(connection, &header.started), Ok)?;
+    let label = entry.label.map_or_else(|| free_label(connection, &header.started), |label| Ok(label.to_owned()))?;
     let replaced = run_id(connection, &label)?;
     if replaced.is_some() && !entry.replace {
         return Err(Fault::LabelTaken(label));
     }
     connection.execute("DELETE FROM runs WHERE id = ?", [replaced])?;
     let (about, summary) = (serde_json::to_string(header)?, serde_json::to_string(entry.summary)?);
-    connection
-        .execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", (replaced, &label, &header.started, about, summary))?;
+    let row = (replaced, &label, &header.started, about, summary, entry.gates.map(Standing::name));
+    connection.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", row)?;
     Ok(RunRow { id: connection.last_insert_rowid(), label, replaced: replaced.is_some() })
 }
 
@@ -135,11 +126,13 @@ fn result_id(connection: &Connection, analysis: &Analysis, read_as: Option<i64>)
 }
 
 fn file_id(connection: &Connection, model: &ModelRecord, result: Option<i64>) -> Result<i64, Fault> {
+    let needs = model.needs.as_ref().map(serde_json::to_string).transpose()?;
     find_or_insert(
         connection,
-        "SELECT id FROM files INDEXED BY files_by_path WHERE path = ? AND bytes = ? AND error IS ? AND result_id IS ?",
-        "INSERT INTO files (path, bytes, error, result_id) VALUES (?, ?, ?, ?)",
-        (&model.path, model.bytes.cast_signed(), &model.error, result),
+        "SELECT id FROM files INDEXED BY files_by_path
+         WHERE path = ? AND bytes = ? AND error IS ? AND result_id IS ? AND needs IS ?",
+        "INSERT INTO files (path, bytes, error, result_id, needs) VALUES (?, ?, ?, ?, ?)",
+        (&model.path, model.bytes.cast_signed(), &model.error, result, &needs),
     )
 }
 

@@ -12,13 +12,15 @@ use crate::ir::{Dim, GraphId, Model, NodeId, ValueId};
 /// How many of a node's inputs a message shows.
 const LISTED_INPUTS: usize = 4;
 
-/// The first fault that a model has `with` sizes and not `without`, in words. Both must be freshly decoded.
-pub(crate) fn new_contradiction(mut without: Model, mut with: Model) -> Option<String> {
+/// The nodes with a fault that a model has `with` sizes and not `without`, each with the fault in words.
+///
+/// Both must be freshly decoded.
+pub(crate) fn new_contradictions(mut without: Model, mut with: Model) -> Vec<(NodeId, String)> {
     derive(&mut with);
     let mut faults = Vec::new();
     collect_faults(&with, GraphId::MAIN, &mut faults);
     if faults.is_empty() {
-        return None;
+        return Vec::new();
     }
     derive(&mut without);
     let mut own_faults = Vec::new();
@@ -26,10 +28,13 @@ pub(crate) fn new_contradiction(mut without: Model, mut with: Model) -> Option<S
     own_faults.sort_unstable_by_key(|(node, _)| node.index());
     let is_new =
         |(node, _): &(NodeId, _)| own_faults.binary_search_by_key(&node.index(), |(own, _)| own.index()).is_err();
-    let (node, fault) = faults.into_iter().find(is_new)?;
-    let inputs: Vec<_> = with.operands(node).take(LISTED_INPUTS).map(|input| with.type_text(with[input].ty)).collect();
-    let more = if with.operands(node).count() > LISTED_INPUTS { ", ..." } else { "" };
-    Some(format!("{}: {fault} ({}{more})", with.describe(node), inputs.join(", ")))
+    let in_words = |(node, fault)| {
+        let inputs: Vec<_> =
+            with.operands(node).take(LISTED_INPUTS).map(|input| with.type_text(with[input].ty)).collect();
+        let more = if with.operands(node).count() > LISTED_INPUTS { ", ..." } else { "" };
+        (node, format!("{}: {fault} ({}{more})", with.describe(node), inputs.join(", ")))
+    };
+    faults.into_iter().filter(is_new).map(in_words).collect()
 }
 
 fn derive(model: &mut Model) {

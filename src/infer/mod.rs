@@ -18,7 +18,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use contradiction::new_contradiction;
+pub(crate) use contradiction::new_contradictions;
 pub(crate) use site::position;
 use site::{Outputs, Site};
 pub(crate) use size::fixed_size;

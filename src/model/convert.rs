@@ -1,21 +1,26 @@
 //! What a build needs for an ONNX model, according to the real runtime.
 
-use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::forms;
+use super::{forms, saved};
 use crate::catalog::Release;
 use crate::config::{self, Level, Needs, Platform, Serves, Target};
-use crate::ir::{Format, Model};
-use crate::load::{self, LoadError};
+use crate::files::{Batch, Role, Sink, WriteError};
+use crate::ir::Model;
+use crate::load::LoadError;
 use crate::runtime::{self, Converted, Form, Runtime};
+use crate::scan::discover::{ModelPath, Search};
 
 /// Why a command cannot convert its models at all.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SetupError {
     #[error(transparent)]
     Runtime(#[from] runtime::Error),
+    #[error(transparent)]
+    Write(#[from] WriteError),
     #[error("{first} and {second} would both be saved as {}; rename or exclude one of them", saved.display())]
     OneDestination { first: String, second: String, saved: PathBuf },
     #[error(
@@ -35,6 +40,8 @@ pub(crate) enum Error {
     Load(#[from] LoadError),
     #[error(transparent)]
     Runtime(#[from] runtime::Error),
+    #[error(transparent)]
+    Write(#[from] WriteError),
     #[error("the side file \"{0}\" is absent, and ONNX Runtime needs the weights to convert the model")]
     AbsentWeights(String),
     #[error(
@@ -57,69 +64,69 @@ pub(crate) struct Conversion {
 /// The real runtime, as one command uses it. Threads may share it.
 pub(crate) struct Converter {
     runtime: Runtime,
+    /// The converted files, if they are saved.
+    saved: Option<Batch>,
     /// The first failure to write. It is no fault of a model, so it ends the command.
     halted: OnceLock<String>,
 }
 
 impl Converter {
-    /// `models` are the paths and names of all that may be converted. `releases` are those that the user asked for.
-    pub(crate) fn open<'m>(
+    /// `releases` are those that the user asked for. `files` are all that `search` found.
+    pub(crate) fn open(
         options: &runtime::Options,
         releases: &[Release],
-        models: impl Iterator<Item = (&'m Path, &'m str)>,
+        search: &Search,
+        files: &[ModelPath],
     ) -> Result<Self, SetupError> {
-        if options.save_to.is_some() {
-            check_destinations(models)?;
-        }
+        let saved = options.save_to.as_deref().map(|folder| saved::batch(folder, search, files)).transpose()?;
         let runtime = Runtime::open(options)?;
         let release = runtime.release();
         if !releases.is_empty() && !releases.contains(&release) {
             let asked = releases.iter().map(Release::to_string).collect::<Vec<_>>().join(", ");
             return Err(SetupError::OtherRelease { library: options.library.clone(), release, asked });
         }
-        Ok(Self { runtime, halted: OnceLock::new() })
+        Ok(Self { runtime, saved, halted: OnceLock::new() })
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {
         &self.runtime
     }
 
-    /// Which files the needs are for.
-    pub(crate) fn serves(&self, target: &Target) -> Serves {
-        Serves::under_runtime(self.runtime.saves(), target.types)
+    /// Whether converted models are kept.
+    pub(crate) fn saves(&self) -> bool {
+        self.saved.is_some()
     }
 
-    /// Converts the ONNX file at `path`, which the reports call `name`.
-    pub(crate) fn convert(&self, path: &Path, name: &str, target: &Target) -> Result<Conversion, Error> {
+    /// Leaves the saved forms of these models alone, since another shard converts them.
+    pub(crate) fn leave_to_others<'n>(&mut self, names: impl Iterator<Item = &'n str>) {
+        if let Some(saved) = &mut self.saved {
+            names.for_each(|name| saved.spare(runtime::saved_name(name)));
+        }
+    }
+
+    /// Converts an ONNX file for a build that `serves` those files.
+    pub(crate) fn convert(&self, file: &ModelPath, target: &Target, serves: Serves) -> Result<Conversion, Error> {
+        let (path, name) = (file.path.as_path(), file.name.as_str());
         if self.halted.get().is_some() {
             return Err(Error::Halted);
         }
         // zooscan names the fault in a broken file more clearly than the runtime does.
         let result = super::read(path, |model| {
             let job = Job { runtime: &self.runtime, model, path, name, target };
-            if self.serves(target) == Serves::GivenAndConverted { job.on_loading() } else { job.as_shipped() }
+            if serves == Serves::GivenAndConverted { job.on_loading() } else { job.as_shipped(self.saved.as_ref()) }
         })?;
-        if let Err(Error::Runtime(error @ runtime::Error::Unwritable { .. })) = &result {
+        if let Err(error @ (Error::Runtime(runtime::Error::Unwritable { .. }) | Error::Write(_))) = &result {
             self.halted.get_or_init(|| error.to_string());
         }
         result
     }
 
     /// Fails if the conversions were cut short. Call it before using any of their results.
-    pub(crate) fn finish(&self) -> Result<(), SetupError> {
-        self.halted.get().map_or(Ok(()), |cause| Err(SetupError::Halted(cause.clone())))
+    ///
+    /// Returns the saved files, which are not in their places yet.
+    pub(crate) fn finish(self) -> Result<Option<Batch>, SetupError> {
+        self.halted.into_inner().map_or(Ok(self.saved), |cause| Err(SetupError::Halted(cause)))
     }
-}
-
-fn check_destinations<'m>(models: impl Iterator<Item = (&'m Path, &'m str)>) -> Result<(), SetupError> {
-    let mut taken = BTreeMap::new();
-    for (_, name) in models.filter(|(path, _)| load::open(path).is_ok_and(|file| file.format() == Format::Onnx)) {
-        let saved = runtime::saved_name(name);
-        if let Some(first) = taken.insert(saved.clone(), name) {
-            return Err(SetupError::OneDestination { first: first.to_owned(), second: name.to_owned(), saved });
-        }
-    }
-    Ok(())
 }
 
 /// One freshly decoded model, and the build that it is converted for.
@@ -133,10 +140,18 @@ struct Job<'j, 'a> {
 
 impl Job<'_, '_> {
     /// For a build that loads the converted file and nothing else.
-    fn as_shipped(&self) -> Result<Conversion, Error> {
+    fn as_shipped(&self, saved: Option<&Batch>) -> Result<Conversion, Error> {
         let (needs, converted) = self.convert(Form { level: self.target.level, platform: self.target.platform })?;
-        self.runtime.save(&converted, self.name)?;
-        Ok(Conversion { needs, saved: self.runtime.saves().then_some(converted) })
+        if let Some(batch) = saved {
+            batch.inputs().extend(self.side_files());
+            let copy = |out: &mut Sink| io::copy(&mut File::open(converted.path())?, out).map(drop);
+            batch.write(runtime::saved_name(self.name), Role::Optional, copy)?;
+        }
+        Ok(Conversion { needs, saved: saved.map(|_| converted) })
+    }
+
+    fn side_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.model.external_files.iter().map(|name| self.path.with_file_name(&*name.text()))
     }
 
     /// For a build that optimises the ONNX file itself, at any level up to the target's and on any processor.

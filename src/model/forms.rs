@@ -1,8 +1,8 @@
 //! The forms that the real runtime gives a model: which of them a build must serve, and which suit a platform.
 
-use crate::catalog::{Domain, Op, Release, qualified};
+use crate::catalog::{Domain, Op, Registry, Release, qualified};
 use crate::config::{Level, Platform, Target};
-use crate::ir::{ElemType, Model, NodeId};
+use crate::ir::{Model, NodeId};
 use crate::runtime::Form;
 
 /// The operators that the runtime treats differently by platform, whichever machine it is on.
@@ -42,14 +42,15 @@ pub(super) fn foreign_operator(
         return None;
     }
     let is_layout = |op: Op| op == Op::MsNhwcFusedConv || matches!(op.domain(), Some(Domain::Nchwc | Domain::Nhwc));
-    // Arm runs some nodes in float16 around which x86-64 needs Casts.
-    let needs_casts = |node: NodeId| {
-        converted.operands(node).any(|value| converted.elem(value) == Some(ElemType::Float16))
-            && !converted.has_kernel(node, release)
+    // Arm, for one, runs some nodes in float16 around which x86-64 needs Casts.
+    let [own, other] = match host {
+        Some(Platform::Arm) => [Registry::arm(release), Registry::x86(release)],
+        _ => [Registry::x86(release), Registry::arm(release)],
     };
+    let has_only_own_kernel = |node| converted.has_kernel(node, own) && !converted.has_kernel(node, other);
     let is_foreign = |&node: &NodeId| {
         let op = converted[node].op;
-        is_layout(op) && !original.may_have(&[op]) || host == Some(Platform::Arm) && needs_casts(node)
+        if is_layout(op) { !original.may_have(&[op]) } else { has_only_own_kernel(node) }
     };
     let operator = converted[converted.all_nodes().find(is_foreign)?].operator;
     Some(qualified(&operator.domain.text(), &operator.op_type.text()))

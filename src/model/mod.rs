@@ -2,8 +2,9 @@
 
 mod convert;
 mod forms;
+mod saved;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bumpalo::Bump;
 pub(crate) use convert::{Converter, SetupError};
@@ -19,6 +20,12 @@ pub(crate) fn read<T>(path: &Path, work: impl FnOnce(Model) -> T) -> Result<T, L
     let result = load::decode(&file, &Bump::new()).map(work);
     file.verify()?;
     result
+}
+
+/// The paths of the side files of the model at `path`. One that cannot be read has none that are known.
+pub(crate) fn side_files(path: &Path) -> Vec<PathBuf> {
+    let paths = |model: Model| model.external_files.iter().map(|name| path.with_file_name(&*name.text())).collect();
+    read(path, paths).unwrap_or_default()
 }
 
 /// What a build needs to load the file as it is: predicted for ONNX, and exact for the ORT format.
@@ -44,6 +51,6 @@ pub(crate) fn give_sizes(model: &mut Model, sizes: &Sizes) -> Result<Binding, Si
     }
     let without_sizes = model.clone();
     let bound = model.bind(sizes)?;
-    infer::new_contradiction(without_sizes, model.clone())
-        .map_or(Ok(bound), |fault| Err(SizeError::Contradicted(fault)))
+    let first = infer::new_contradictions(without_sizes, model.clone()).into_iter().next();
+    first.map_or(Ok(bound), |(_, fault)| Err(SizeError::Contradicted(fault)))
 }

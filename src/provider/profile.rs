@@ -116,7 +116,7 @@ impl Profile {
             return Self::from_toml(source, id).map_err(invalid);
         }
         let path = Path::new(name);
-        let source = text::read(path).map_err(|cause| match cause.kind() {
+        let source = text::read_up_to(path, text::MOST_TOML_BYTES).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound if path.extension().is_none() => unknown(name),
             _ => ProviderError::Unreadable { path: path.to_owned(), cause },
         })?;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Report, escape, terminal};
 use crate::scan::compare::{Comparison, KernelChange, VerdictChange};
-use crate::scan::gates::Outcome;
+use crate::scan::gates::{Finding, Outcome};
 use crate::text::{counted, printable};
 
 /// How many models a line about a kernel names.
@@ -93,13 +93,16 @@ fn kernel(change: &KernelChange, relation: &str) -> String {
 }
 
 pub(crate) fn gates(outcomes: &[Outcome]) -> Outline {
-    let section = |outcome: &Outcome| match &outcome.faults {
-        None => (format!("skipped: {} (there is no earlier run)", outcome.gate), Vec::new()),
-        Some(faults) => {
-            (format!("{}: {}", if outcome.passed() { "passed" } else { "FAILED" }, outcome.gate), faults.clone())
-        }
+    let section = |Outcome { gate, finding, faults }: &Outcome| {
+        let heading = match finding {
+            Finding::Passed => format!("passed: {gate}"),
+            Finding::Failed => format!("FAILED: {gate}"),
+            Finding::Accepted => format!("accepted: {gate}; this run is the new baseline"),
+            Finding::Skipped => format!("skipped: {gate} (there is no earlier run)"),
+        };
+        (heading, faults.clone())
     };
-    let failed = outcomes.iter().filter(|outcome| !outcome.passed()).count();
+    let failed = outcomes.iter().filter(|outcome| outcome.failed()).count();
     Outline {
         title: format!("{failed} of {} failed", counted(outcomes.len(), "gate")),
         sections: outcomes.iter().map(section).collect(),

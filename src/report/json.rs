@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::Report;
-use super::folder::Sink;
+use super::Sink;
 use crate::config::Kernel;
 use crate::scan::overview::Overview;
 use crate::scan::{FORMAT_VERSION, ModelRecord, Summary};

@@ -4,7 +4,6 @@ pub(crate) mod build_config;
 pub(crate) mod changes;
 mod csv_writer;
 mod escape;
-pub(crate) mod folder;
 mod html;
 mod json;
 mod tables;
@@ -14,25 +13,26 @@ pub(crate) mod trend;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use self::folder::{Folder, Output, Sink, WriteError};
+use crate::files::{Batch, Role, Sink, WriteError};
 use crate::scan::compare::Comparison;
 use crate::scan::overview::Overview;
 use crate::scan::{self, Summary};
 
 /// The name of the HTML report.
 const PAGE: &str = "index.html";
+/// The name of the config for all models.
+const CONFIG: &str = "required_operators.config";
 
 type Writer = fn(&Report, &mut Sink) -> io::Result<()>;
 
 /// The files of every run, the slowest to write first.
-const FILES: [(&str, Writer); 7] = [
+const FILES: [(&str, Writer); 6] = [
     (scan::FILE_NAME, json::write),
     (PAGE, html::write),
     ("providers.csv", tables::providers),
     ("blockers.csv", tables::blockers),
     ("models.csv", tables::models),
     ("operators.csv", tables::operators),
-    ("required_operators.config", |report, out| out.write_all(build_config::of_run(&report.overview).as_bytes())),
 ];
 
 /// All that the outputs show.
@@ -50,15 +50,24 @@ impl Report<'_> {
         if self.history.is_empty() { std::slice::from_ref(&self.overview.summary) } else { &self.history }
     }
 
-    /// Writes the files of the run, without putting them in their places yet.
-    pub(crate) fn stage(&self, folder: &Folder, one_thread: bool) -> Result<Vec<Output>, WriteError> {
+    /// Writes the files of the run. A config without an operator would give a build without kernels, and is left out.
+    pub(crate) fn write(&self, batch: &Batch, one_thread: bool) -> Result<(), WriteError> {
         // Two threads each take the next file that is not begun.
         let taken = AtomicUsize::new(0);
-        let take_turns = || -> Result<Vec<_>, _> {
-            let mine = std::iter::from_fn(|| FILES.get(taken.fetch_add(1, Ordering::Relaxed)));
-            mine.map(|(name, write)| folder.stage(name, |out| write(self, out))).collect()
+        let take_turns = || {
+            let mut mine = std::iter::from_fn(|| FILES.get(taken.fetch_add(1, Ordering::Relaxed)));
+            mine.try_for_each(|(name, write)| batch.write(name, Role::Plain, |out| write(self, out)))
         };
         let (first, second) = scan::pipeline::both(one_thread, take_turns, take_turns);
-        Ok(first?.into_iter().chain(second?).collect())
+        first.and(second)?;
+        if self.overview.config.is_empty() {
+            return Ok(());
+        }
+        batch.write(CONFIG, Role::Plain, |out| out.write_all(build_config::of_run(&self.overview).as_bytes()))
     }
+}
+
+/// The names of the files that every run writes.
+pub(crate) fn file_names() -> impl Iterator<Item = &'static str> {
+    FILES.iter().map(|(name, _)| *name).chain([CONFIG])
 }

@@ -3,8 +3,8 @@
 use std::io;
 
 use super::Report;
+use super::Sink;
 use super::csv_writer::CsvWriter;
-use super::folder::Sink;
 use crate::ir::Format;
 use crate::provider::{Assessment, Placement, Target, View};
 use crate::scan::Analysis;

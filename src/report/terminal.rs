@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{PAGE, Report, changes};
+use super::{CONFIG, PAGE, Report, changes};
+use crate::history::{Listed, Standing};
 use crate::load::ABSENT_WEIGHTS;
 use crate::provider::{Target, View};
 use crate::scan::overview::Overview;
@@ -104,7 +105,10 @@ fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
 
 fn config(overview: &Overview) -> String {
     let Overview { run, summary, own_kernels, .. } = overview;
-    let incomplete = if summary.failures > 0 || run.header.shard.is_some() { " (INCOMPLETE)" } else { "" };
+    if overview.config.is_empty() {
+        return "Config: none".to_owned();
+    }
+    let incomplete = if overview.config.is_incomplete() { " (INCOMPLETE)" } else { "" };
     let (kernels, level) = (counted(summary.config_kernels(), "kernel"), run.header.settings.level);
     let costs = run.models.iter().zip(own_kernels.iter().map(Vec::len)).filter(|&(_, cost)| cost > 0);
     let dearest = costs.rev().max_by_key(|&(_, cost)| cost).filter(|_| summary.files > 1);
@@ -147,7 +151,7 @@ pub(crate) fn warnings(overview: &Overview) -> Vec<String> {
     };
     let mut lines = abridged(kinds.into_values().map(line).collect(), LISTED_WARNINGS, "warning");
     if overview.config.is_empty() && overview.run.header.shard.is_none() {
-        lines.push("the config lists no operator, so a build from it would have no kernels".to_owned());
+        lines.push(format!("no readable model has an operator, so {CONFIG} is not written; an earlier one stays"));
     }
     lines
 }
@@ -162,12 +166,13 @@ fn abridged(mut lines: Vec<String>, most: usize, noun: &str) -> Vec<String> {
 }
 
 /// The table of `zooscan history list`.
-pub(crate) fn runs(summaries: &[Summary]) -> String {
-    let row = |run: &Summary| {
+pub(crate) fn runs(runs: &[Listed]) -> String {
+    let row = |Listed { summary: run, gates }: &Listed| {
         let [files, failures, kernels] = [run.files, run.failures, run.config_kernels()].map(|count| count.to_string());
-        [printable(&run.label).into_owned(), files, failures, kernels, printable(&run.started).into_owned()]
+        let gates = gates.map_or("-", Standing::name).to_owned();
+        [printable(&run.label).into_owned(), files, failures, kernels, gates, printable(&run.started).into_owned()]
     };
-    let heading = ["label", "models", "unreadable", "kernels", "started"].map(str::to_owned);
-    let rows: Vec<_> = std::iter::once(heading).chain(summaries.iter().map(row)).collect();
+    let heading = ["label", "models", "unreadable", "kernels", "gates", "started"].map(str::to_owned);
+    let rows: Vec<_> = std::iter::once(heading).chain(runs.iter().map(row)).collect();
     aligned(&rows).join("\n") + "\n"
 }

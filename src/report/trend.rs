@@ -8,9 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::folder::{Folder, Output, WriteError};
 use super::{Report, html};
 use crate::catalog::Release;
+use crate::files::{Batch, Role, WriteError};
 use crate::provider::{Assessment, Target, Verdict, View};
 use crate::scan::{Analysis, ModelRecord, Run, Summary};
 use crate::text::counted;
@@ -127,9 +127,7 @@ impl Trend {
         match (before.analysis.as_deref(), now.analysis.as_deref()) {
             (_, None) => (before.error != now.error).then_some(Event::Unreadable),
             (None, Some(_)) => Some(Event::Repaired),
-            (Some(old), Some(new)) if (before.bytes, old.structure) != (now.bytes, new.structure) => {
-                Some(Event::Changed)
-            }
+            (Some(old), Some(new)) if before.bytes != now.bytes || old.graph_differs(new) => Some(Event::Changed),
             (Some(old), Some(new)) => {
                 (!std::ptr::eq(old, new) && !self.judged_alike(old, new)).then_some(Event::Rejudged)
             }
@@ -173,18 +171,20 @@ impl Trend {
     }
 
     /// Writes the files of the trend, without putting them in their places yet.
-    pub(crate) fn stage(&self, folder: &Folder) -> Result<Vec<Output>, WriteError> {
-        let models = self.has_models().then(|| folder.stage("model_trend.csv", |out| self.write_models(out)));
-        let runs = folder.stage("trend.csv", |out| self.write_runs(out));
-        [runs, folder.stage(PAGE, |out| html::write_trend(self, out))].into_iter().chain(models).collect()
+    pub(crate) fn write(&self, batch: &Batch, role: Role) -> Result<(), WriteError> {
+        if self.has_models() {
+            batch.write("model_trend.csv", role, |out| self.write_models(out))?;
+        }
+        batch.write("trend.csv", role, |out| self.write_runs(out))?;
+        batch.write(PAGE, role, |out| html::write_trend(self, out))
     }
 }
 
 /// The trend up to the run of `report`. It comes from the summaries alone, so a long history costs a night nothing.
-pub(crate) fn stage_for(report: &Report, folder: &Folder) -> Result<Vec<Output>, WriteError> {
+pub(crate) fn write_for(report: &Report, batch: &Batch) -> Result<(), WriteError> {
     let mut trend = Trend { runs: report.runs().to_vec(), ..Trend::default() };
     trend.describe_providers(report.overview.run);
-    trend.stage(folder)
+    trend.write(batch, Role::Optional)
 }
 
 /// A verdict with its nodes, supported nodes and partitions. `None` for UNKNOWN.

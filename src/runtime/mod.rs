@@ -17,11 +17,9 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
-use tempfile::TempDir;
-
 use crate::catalog::Release;
 use crate::config::{Level, Platform};
-use crate::files::STAGED_PREFIX;
+use crate::files::Scratch;
 
 /// How long one model may take unless the user says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -87,7 +85,7 @@ pub(crate) struct Form {
 #[derive(Debug)]
 pub(crate) struct Converted {
     path: PathBuf,
-    _scratch: TempDir,
+    _scratch: Scratch,
 }
 
 impl Converted {
@@ -97,14 +95,14 @@ impl Converted {
 }
 
 impl Runtime {
-    /// Finds and tries the library and the folder to save to, so that a mistake in either shows once and at once.
+    /// Finds and tries the library, so that a mistake shows once and at once.
     pub(crate) fn open(options: &Options) -> Result<Self, Error> {
         Self::with_program(std::env::current_exe().map_err(Error::Process)?, options)
     }
 
     fn with_program(program: PathBuf, options: &Options) -> Result<Self, Error> {
         let library = library::find(&options.library)?;
-        let scratch = scratch_in(&std::env::temp_dir())?;
+        let scratch = scratch()?;
         // The user's limit is for models, and may be shorter than a first load of the library from a slow disk.
         let answer = child::run(&mut worker(&program, &library), scratch.path(), DEFAULT_TIME_LIMIT);
         check_room(&scratch.path().join("room"), &answer)?;
@@ -112,7 +110,6 @@ impl Runtime {
         // The library may have printed something of its own before the answer.
         let version = version.lines().last().unwrap_or_default().to_owned();
         let release = version.parse().map_err(|_| Error::UnknownRelease { library: library.clone(), version })?;
-        options.save_to.as_deref().map(scratch_in).transpose()?;
         Ok(Self { program, options: Options { library, ..options.clone() }, release })
     }
 
@@ -126,14 +123,9 @@ impl Runtime {
         self.release
     }
 
-    /// Whether converted models are kept.
-    pub(crate) fn saves(&self) -> bool {
-        self.options.save_to.is_some()
-    }
-
     /// Optimises the ONNX file `model`. An error calls it `name`, its path within the zoo.
     pub(crate) fn convert(&self, model: &Path, name: &str, form: Form) -> Result<Converted, Error> {
-        let scratch = scratch_in(&std::env::temp_dir())?;
+        let scratch = scratch()?;
         // Without the usual extension, so that a scan of the same folder passes over a half-written file.
         let path = scratch.path().join("converted");
         let mut command = worker(&self.program, self.library());
@@ -153,17 +145,6 @@ impl Runtime {
             Err(other) => Err(other),
         }
     }
-
-    /// Keeps a copy of the converted form of the model `name`, if models are kept.
-    pub(crate) fn save(&self, converted: &Converted, name: &str) -> Result<(), Error> {
-        let Some(folder) = &self.options.save_to else { return Ok(()) };
-        let (path, scratch) = (folder.join(saved_name(name)), scratch_in(folder)?);
-        let staged = scratch.path().join("converted");
-        fs::copy(converted.path(), &staged)
-            .and_then(|_| fs::create_dir_all(path.parent().unwrap_or(folder)))
-            .and_then(|()| fs::rename(&staged, &path))
-            .map_err(unwritable(&path))
-    }
 }
 
 /// Where the model `name` goes within the folder of saved models.
@@ -180,10 +161,9 @@ fn worker(program: &Path, library: &Path) -> Command {
     command
 }
 
-fn scratch_in(parent: &Path) -> Result<TempDir, Error> {
-    fs::create_dir_all(parent)
-        .and_then(|()| tempfile::Builder::new().prefix(STAGED_PREFIX).tempdir_in(parent))
-        .map_err(unwritable(parent))
+fn scratch() -> Result<Scratch, Error> {
+    let parent = std::env::temp_dir();
+    Scratch::within(&parent).map_err(unwritable(&parent))
 }
 
 /// Fails if a worker's `output` cannot grow. The runtime does not say why a write failed, and may not notice that it did.

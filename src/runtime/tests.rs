@@ -24,16 +24,15 @@ case "$*" in
 esac
 "#;
 
-fn with_runtime(library: &str, save: bool, test: impl FnOnce(Result<Runtime, Error>, &Path)) {
+fn with_runtime(library: &str, test: impl FnOnce(Result<Runtime, Error>)) {
     let _turn = ONE_AT_A_TIME.lock();
     let root = tempfile::tempdir().unwrap();
     let (program, library) = (root.path().join("worker"), root.path().join(library));
     fs::write(&library, "").unwrap();
     fs::write(&program, WORKER).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-    let saved = root.path().join("saved");
-    let options = Options { library, save_to: save.then(|| saved.clone()), time_limit: DEFAULT_TIME_LIMIT };
-    test(Runtime::with_program(program, &options), &saved);
+    let options = Options { library, save_to: None, time_limit: DEFAULT_TIME_LIMIT };
+    test(Runtime::with_program(program, &options));
 }
 
 fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
@@ -42,7 +41,7 @@ fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
 
 #[test]
 fn an_unsaved_model_lives_until_it_is_dropped() {
-    with_runtime("good.so", false, |runtime, _| {
+    with_runtime("good.so", |runtime| {
         let converted = convert(&runtime.unwrap(), "a.onnx").unwrap();
         let path = converted.path().to_owned();
         let arguments = fs::read_to_string(&path).unwrap();
@@ -55,31 +54,25 @@ fn an_unsaved_model_lives_until_it_is_dropped() {
 
 #[test]
 fn a_saved_model_keeps_its_place_and_stays_inside_the_folder() {
-    with_runtime("good.so", true, |runtime, saved| {
-        let (runtime, name) = (runtime.unwrap(), "../vision/v1.2.onnx");
-        runtime.save(&convert(&runtime, name).unwrap(), name).unwrap();
-        assert!(saved.join("vision/v1.2.ort").is_file());
-        assert_eq!(saved.read_dir().unwrap().count(), 1);
-    });
+    assert_eq!(saved_name("../vision/v1.2.onnx"), Path::new("vision/v1.2.ort"));
 }
 
 #[test]
-fn a_refusal_a_crash_and_a_hang_each_cost_one_model_and_leave_no_file() {
-    with_runtime("good.so", true, |runtime, saved| {
+fn a_refusal_a_crash_and_a_hang_each_cost_one_model() {
+    with_runtime("good.so", |runtime| {
         let mut runtime = runtime.unwrap();
         assert_eq!(convert(&runtime, "refused.onnx").unwrap_err().to_string(), "bad graph");
         let crash = convert(&runtime, "crash.onnx").unwrap_err().to_string();
         assert_eq!(crash, "ONNX Runtime crashed (signal: 9 (SIGKILL); double free)");
         runtime.options.time_limit = Duration::from_millis(20);
         assert!(matches!(convert(&runtime, "hang.onnx"), Err(Error::TimedOut(_))));
-        assert_eq!(saved.read_dir().unwrap().count(), 0);
     });
 }
 
 #[test]
 fn the_release_is_the_librarys_and_must_be_known() {
-    with_runtime("good.so", false, |runtime, _| assert_eq!(runtime.unwrap().release(), Release(22)));
-    with_runtime("future.so", false, |runtime, _| {
+    with_runtime("good.so", |runtime| assert_eq!(runtime.unwrap().release(), Release(22)));
+    with_runtime("future.so", |runtime| {
         assert!(
             runtime.unwrap_err().to_string().contains("future.so is ONNX Runtime 1.99, but this zooscan has facts")
         );
@@ -88,7 +81,7 @@ fn the_release_is_the_librarys_and_must_be_known() {
 
 #[test]
 fn a_library_that_does_not_load_is_refused_before_any_model() {
-    with_runtime("broken.so", false, |runtime, _| {
+    with_runtime("broken.so", |runtime| {
         let message = runtime.unwrap_err().to_string();
         assert!(message.ends_with("broken.so is not a usable ONNX Runtime library (1.17 or later): no OrtGetApiBase"));
     });

@@ -56,9 +56,10 @@ impl Analyser {
             level: options.level,
             target_platform: options.platform,
             type_reduction: options.types,
+            checks_types: options.checks_types,
             runtime: runtime.is_some(),
             runtime_release: runtime.map(|runtime| runtime.release()),
-            save_ort: runtime.is_some_and(|runtime| runtime.saves()),
+            save_ort: converter.as_ref().is_some_and(Converter::saves),
             targets: judge.targets().to_vec(),
             profiles: Digest(judge.fingerprint()),
         };
@@ -72,7 +73,7 @@ impl Analyser {
         let failure = |cause: &dyn Display| Box::new(Failure { bound: bound.clone(), ..*Failure::new(cause) });
         match (&self.converter, analysis.format) {
             (Some(converter), Format::Onnx) => {
-                let conversion = converter.convert(&file.path, &file.name, &self.settings.build());
+                let conversion = converter.convert(file, &self.settings.surveyed(), self.settings.serves());
                 let conversion = conversion.map_err(|error| failure(&error))?;
                 analysis.needs = conversion.needs;
                 // The saved file is the one that ships, and its fused nodes are not those that a provider was offered.
@@ -103,7 +104,7 @@ impl Analyser {
 
     /// A model that cannot take the given sizes gets no assessments, but all the rest.
     fn stages(&self, mut model: Model, mut done: impl FnMut(&'static str)) -> (Analysis, Option<SizeError>) {
-        let (settings, build) = (&self.settings, self.settings.build());
+        let (settings, build) = (&self.settings, self.settings.surveyed());
         let mut analysis = as_written(&model);
         analysis.bound = model.binding(&settings.sizes);
         done("describe");

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 pub(crate) use self::kernels::KernelChange;
-pub(crate) use self::verdicts::VerdictChange;
+pub(crate) use self::verdicts::{Cause, VerdictChange};
 use super::{Analysis, FORMAT_VERSION, ModelRecord, Run};
 use crate::catalog::qualified;
 

@@ -20,6 +20,7 @@ use self::names::joined;
 pub(crate) use self::passed_over::PassedOver;
 use super::globs::{GlobError, Globs, Selection};
 use super::stamp::Stamp;
+use crate::files::Scratch;
 
 /// Their files only look like models. git-annex keeps the targets of its links in the first, and a Hugging Face cache
 /// marks with an empty file in the second each name that a repository does not have.
@@ -76,7 +77,6 @@ pub(crate) struct Found {
 
 impl Found {
     /// What the user should know of the search: files that may hide models, and globs that had no effect.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the commands do not print them yet"))]
     pub(crate) fn warnings(&self) -> Vec<String> {
         let hidden = self.passed_over.suspicious().map(|passed_over| passed_over.to_string());
         hidden.into_iter().chain(self.idle_globs.iter().cloned()).collect()
@@ -213,7 +213,8 @@ impl Walk {
     }
 
     fn enters(&mut self, name: &str, real_path: PathBuf) -> bool {
-        let is_bookkeeping = name.rsplit('/').next().is_some_and(|last| BOOKKEEPING_FOLDERS.contains(&last));
+        let is_bookkeeping =
+            name.rsplit('/').next().is_some_and(|last| BOOKKEEPING_FOLDERS.contains(&last) || Scratch::is_named(last));
         !is_bookkeeping && !self.excludes_folder(name) && self.searched.insert(real_path)
     }
 

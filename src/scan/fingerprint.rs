@@ -1,36 +1,60 @@
-//! A digest of what a zoo's files hold, by which a merge knows that all its shards saw one state of the zoo.
+//! What a shard saw of the whole zoo, by which a merge knows that no model changed between the shards.
 //!
-//! Shards may be made from separate copies, so times and inodes cannot serve, and nobody can wait for all the weights
-//! to be read. A file counts with its graph, the sizes of its side files, and the bytes at both its ends.
+//! Each shard looks at every file, so it cannot afford to decode them.
 
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::num::NonZeroUsize;
 
-use bumpalo::Bump;
+use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::discover::ModelPath;
 use super::pipeline::{self, ThreadError};
-use super::structure;
-use crate::ir::Model;
-use crate::load;
+use super::stamp::nanoseconds;
 
-/// The ends hold what the digest of a graph leaves out: the exporter, the names of inputs and sizes, some weights.
-const END_BYTES: usize = 16 * 1024;
+/// A model starts with its exporter and its nodes, and ends with weights, inputs and outputs.
+const END_BYTES: u64 = 16 * 1024;
 
-pub(super) fn of_zoo(files: &[ModelPath], jobs: Option<NonZeroUsize>) -> Result<Digest, ThreadError> {
-    let each = pipeline::map(files, jobs, |file| Ok(of_file(file)), |_, digest| digest.ok().flatten())?;
-    Ok(Digest::START.numbers(each.into_iter().map(|digest| digest.map_or(0, |digest| digest.0))))
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    /// Of the bytes at both ends of each file, which separate copies of a zoo share.
+    ends: Digest,
+    /// Equal for shards that read the very same files, as on a shared file system.
+    identities: Digest,
+    times: Digest,
 }
 
-/// `None` if the file cannot be opened, which the shard that has it reports.
-fn of_file(found: &ModelPath) -> Option<Digest> {
-    let file = load::open(&found.path).ok()?;
-    let bytes = file.bytes();
-    let end = bytes.len().min(END_BYTES);
-    let ends = Digest::of(&bytes[..end]).bytes(&bytes[bytes.len() - end..]);
-    let of_model = |model: Model| {
-        let side_files = model.external_files.iter().map(|name| found.path.with_file_name(&*name.text()).metadata());
-        ends.number(structure::digest(&model).0).numbers(side_files.map(|side| side.map_or(0, |side| side.len())))
-    };
-    Some(load::decode_bytes(bytes, &Bump::new()).map_or(ends, of_model))
+impl Fingerprint {
+    pub(super) fn of(files: &[ModelPath], jobs: Option<NonZeroUsize>) -> Result<Self, ThreadError> {
+        // The shard that has a file reports it if it cannot be read.
+        let each = pipeline::map(files, jobs, |file| Ok(of_file(file).ok()), |_, parts| parts.ok().flatten())?;
+        let [ends, identities, times] =
+            [0, 1, 2].map(|part| Digest::START.numbers(each.iter().map(|file| file.unwrap_or_default()[part])));
+        Ok(Self { ends, identities, times })
+    }
+
+    /// Copies of a zoo have times of their own, so those count only for the very same files.
+    pub(super) fn shows_change(self, other: Self) -> bool {
+        self.ends != other.ends || (self.identities == other.identities && self.times != other.times)
+    }
+}
+
+/// The file's part in each field of a [`Fingerprint`].
+fn of_file(found: &ModelPath) -> io::Result<[u64; 3]> {
+    let metadata = found.path.metadata()?;
+    let mut ends = Vec::new();
+    // Opening a pipe would wait for a writer.
+    if metadata.is_file() {
+        let mut file = File::open(&found.path)?;
+        for start in [0, metadata.len().saturating_sub(END_BYTES).max(END_BYTES)] {
+            ends.reserve(END_BYTES as usize);
+            file.seek(SeekFrom::Start(start))?;
+            (&file).take(END_BYTES).read_to_end(&mut ends)?;
+        }
+    }
+    let identity = Digest::START.number(nanoseconds(metadata.created()));
+    #[cfg(unix)]
+    let identity = identity.number(std::os::unix::fs::MetadataExt::ino(&metadata));
+    Ok([Digest::of(&ends).0, identity.0, nanoseconds(metadata.modified())])
 }

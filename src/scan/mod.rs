@@ -56,5 +56,5 @@ pub use crate::provider::Verdict;
 /// # Errors
 /// If no model is found, a path or an option is invalid, or a size names nothing in any model.
 pub fn scan(options: &Options) -> Result<Run, Error> {
-    Ok(Plan::new(options)?.run(|_| None, || {})?.0)
+    Ok(Plan::new(options)?.run(|_| None, || {})?.run)
 }

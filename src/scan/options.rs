@@ -25,6 +25,8 @@ pub struct Options {
     pub(crate) level: Level,
     pub(crate) platform: Option<Platform>,
     pub(crate) types: bool,
+    /// Whether a gate needs each model's types, although the config may list none.
+    pub(crate) checks_types: bool,
     pub(crate) runtime: Option<runtime::Options>,
 }
 

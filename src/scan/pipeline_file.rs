@@ -19,7 +19,7 @@ use toml::Spanned;
 use self::values::{FilePath, List, Named};
 use super::Options;
 use super::discover::Search;
-use super::gates::{Baseline, Gate, Rule};
+use super::gates::{self, Baseline, Gate, Rule};
 use super::globs::{Globs, Selection};
 use crate::config::{Level, Platform};
 use crate::ir::Sizes;
@@ -124,6 +124,7 @@ struct GroupTable {
 struct GatesTable {
     no_unreadable: Option<bool>,
     no_worse_than: Option<Spanned<String>>,
+    most_gone_percent: Option<Spanned<u8>>,
     covered: Vec<CoveredTable>,
     least_verdict: Vec<LeastVerdictTable>,
 }
@@ -154,8 +155,17 @@ struct Fault(Range<usize>, String);
 
 impl Pipeline {
     pub(crate) fn read(path: &Path) -> Result<Self, PipelineError> {
-        let text = text::read(path).map_err(|cause| PipelineError::Io { path: path.to_owned(), cause })?;
+        let unreadable = |cause| PipelineError::Io { path: path.to_owned(), cause };
+        let text = text::read_up_to(path, text::MOST_TOML_BYTES).map_err(unreadable)?;
         Self::parse(&text, path)
+    }
+
+    /// The run that `no_worse_than` compares with, if there is that gate.
+    pub(crate) fn baseline(&self) -> Option<&Baseline> {
+        self.gates.iter().find_map(|gate| match &gate.rule {
+            Rule::NoWorseThan { baseline, .. } => Some(baseline),
+            _ => None,
+        })
     }
 
     fn parse(text: &str, path: &Path) -> Result<Self, PipelineError> {
@@ -267,15 +277,24 @@ impl GatesTable {
         if self.no_unreadable != Some(false) {
             gates.push(Gate::new(Rule::NoUnreadable));
         }
+        if let Some(share) = self.most_gone_percent.as_ref()
+            && (self.no_worse_than.is_none() || *share.get_ref() > 100)
+        {
+            return Err(Fault(share.span(), "`most_gone_percent` is from 0 to 100, and needs `no_worse_than`".into()));
+        }
         if let Some(run) = self.no_worse_than {
             if !has_history {
                 return Err(Fault(run.span(), "`no_worse_than` needs a [history] table to find that run in".into()));
             }
             let baseline = Some(run.into_inner()).filter(|label| label != "previous");
-            gates.push(Gate::new(Rule::NoWorseThan(baseline.map_or(Baseline::Previous, Baseline::Labelled))));
+            gates.push(Gate::new(Rule::NoWorseThan {
+                baseline: baseline.map_or(Baseline::Previous, Baseline::Labelled),
+                most_gone_percent: self.most_gone_percent.map_or(gates::MOST_GONE_PERCENT, Spanned::into_inner),
+            }));
         }
         for CoveredTable { config, group, models } in self.covered {
-            gates.push(scoped(Rule::Covered(config.under(base)), group, models, groups)?);
+            let rule = Rule::Covered { path: config.under(base), name: config.as_typed() };
+            gates.push(scoped(rule, group, models, groups)?);
         }
         for LeastVerdictTable { provider, verdict, if_fixed, group, models } in self.least_verdict {
             let view = if if_fixed { View::IfFixed } else { View::AsIs };

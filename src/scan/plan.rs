@@ -1,6 +1,7 @@
 //! A scan that is ready to start: its options are checked, its profiles compiled and its files listed.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,10 +9,12 @@ use super::analyse::{Analyser, Failure};
 use super::digest::Digest;
 use super::discover::ModelPath;
 use super::error::{Cause, Error};
+use super::fingerprint::Fingerprint;
 use super::shard::Part;
 use super::stamp::Stamp;
-use super::{Analysis, Header, ModelRecord, Options, Run, Settings, fingerprint, pipeline};
+use super::{Analysis, Header, ModelRecord, Options, Run, Settings, pipeline};
 use crate::catalog::kernels;
+use crate::files::{Batch, Inputs};
 use crate::model::Converter;
 use crate::provider::Judge;
 
@@ -22,6 +25,8 @@ const SOURCE_DIGEST: &str = env!("ZOOSCAN_SOURCE_DIGEST");
 pub(crate) struct Plan {
     analyser: Analyser,
     files: Vec<ModelPath>,
+    /// The profiles and the runtime library that it reads.
+    other_inputs: Vec<PathBuf>,
     shard: Option<Part>,
     label: Option<String>,
     began: Instant,
@@ -29,6 +34,16 @@ pub(crate) struct Plan {
     jobs: Option<NonZeroUsize>,
     /// What the user should know before the scan starts.
     pub(crate) warnings: Vec<String>,
+}
+
+/// What carrying out a plan gives.
+pub(crate) struct Scanned {
+    pub(crate) run: Run,
+    /// How many results were recalled.
+    pub(crate) reused: usize,
+    /// The files of `--save-ort`, which are not in their places yet.
+    pub(crate) saved: Option<Batch>,
+    pub(crate) side_files: Vec<PathBuf>,
 }
 
 impl Plan {
@@ -40,9 +55,8 @@ impl Plan {
         if options.types && options.runtime.is_none() {
             check_all_converted(&found.files)?;
         }
-        let models = found.files.iter().map(|file| (file.path.as_path(), file.name.as_str()));
-        let open = |runtime| Converter::open(runtime, &options.selection.releases, models);
-        let converter = options.runtime.as_ref().map(open).transpose().map_err(Error::new)?;
+        let open = |runtime| Converter::open(runtime, &options.selection.releases, &options.search, &found.files);
+        let mut converter = options.runtime.as_ref().map(open).transpose().map_err(Error::new)?;
         let mut options = options.clone();
         if let Some(converter) = converter.as_ref().filter(|_| options.selection.releases.is_empty()) {
             options.selection.releases.push(converter.runtime().release());
@@ -50,13 +64,29 @@ impl Plan {
         }
         let mut shard = None;
         if let Some(wanted) = options.shard {
-            let contents = fingerprint::of_zoo(&found.files, options.jobs).map_err(Error::new)?;
+            let contents = Fingerprint::of(&found.files, options.jobs).map_err(Error::new)?;
+            let others = found.files.iter().filter(|file| !wanted.has(file));
+            if let Some(converter) = &mut converter {
+                converter.leave_to_others(others.map(|file| file.name.as_str()));
+            }
             shard = Some(Part { contents: Some(contents), ..wanted.select(&mut found.files) });
         }
+        let library = converter.as_ref().map(|converter| converter.runtime().library().to_owned());
+        let other_inputs = options.selection.providers.iter().map(PathBuf::from).chain(library).collect();
         let (analyser, label) = (Analyser::new(&options, judge, converter), options.label.clone());
-        let mut warnings = Vec::from_iter(found.passed_over.suspicious().map(|passed_over| passed_over.to_string()));
+        let mut warnings = found.warnings();
         warnings.extend(kernels::caveat(analyser.settings.release()));
-        Ok(Self { analyser, files: found.files, shard, label, began, started, jobs: options.jobs, warnings })
+        Ok(Self {
+            analyser,
+            files: found.files,
+            other_inputs,
+            shard,
+            label,
+            began,
+            started,
+            jobs: options.jobs,
+            warnings,
+        })
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -64,8 +94,15 @@ impl Plan {
     }
 
     /// The names of the files to analyse.
-    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.files.iter().map(|file| file.name.as_str())
+    }
+
+    /// The files that the scan reads, but for side files, which only it can tell.
+    pub(crate) fn inputs(&self) -> Inputs {
+        let mut inputs = Inputs::of(&self.other_inputs);
+        self.files.iter().for_each(|file| inputs.add_sized(&file.path, file.bytes()));
+        inputs
     }
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
@@ -76,13 +113,11 @@ impl Plan {
     }
 
     /// Analyses each file for which `recall` has no result, and calls `tick` for each that is done.
-    ///
-    /// Also returns how many results were recalled.
     pub(crate) fn run(
-        &self,
+        self,
         recall: impl Fn(&ModelPath) -> Option<Arc<Analysis>> + Sync,
         mut tick: impl FnMut(),
-    ) -> Result<(Run, usize), Error> {
+    ) -> Result<Scanned, Error> {
         let work = |file: &ModelPath| {
             let recalled = recall(file);
             let is_reused = recalled.is_some();
@@ -95,13 +130,16 @@ impl Plan {
             tick();
             record
         });
-        self.analyser.converter.as_ref().map(Converter::finish).transpose().map_err(Error::new)?;
         let run = Run { models: models.map_err(Error::new)?, header: self.header() };
+        let saved = self.analyser.converter.map(Converter::finish).transpose().map_err(Error::new)?.flatten();
         // A shard may well lack a name that another has; the merge checks them all.
         if self.shard.is_none() {
             run.check_sizes_used().map_err(Error::new)?;
         }
-        Ok((run, reused))
+        let side_files = self.files.iter().zip(&run.models).flat_map(|(file, model)| {
+            model.analysis.iter().flat_map(|analysis| &analysis.side_files).map(|name| file.path.with_file_name(name))
+        });
+        Ok(Scanned { side_files: side_files.collect(), run, reused, saved })
     }
 
     fn header(&self) -> Header {

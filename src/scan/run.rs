@@ -1,6 +1,8 @@
 //! The result of a scan, and `scan.json`, its stored form.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer, Serialize};
@@ -11,7 +13,7 @@ use super::shard::Part;
 use super::{Analysis, ModelRecord};
 use crate::config::Config;
 use crate::ir::{Binding, SizeError};
-use crate::text::counted;
+use crate::text::{self, counted};
 
 /// Raised when a field of `scan.json` goes or changes its meaning. New fields do not raise it.
 pub(crate) const FORMAT_VERSION: u32 = 1;
@@ -46,6 +48,17 @@ impl Header {
     pub(crate) fn name(&self) -> &str {
         self.label.as_ref().unwrap_or(&self.started)
     }
+
+    /// The config for these models of the run.
+    pub(crate) fn config<'m>(&self, models: impl Iterator<Item = &'m ModelRecord> + Clone) -> Config {
+        let mut config = Config::from_needs(models.clone().filter_map(ModelRecord::needs));
+        let unknown = models.filter(|model| model.needs().is_none());
+        config.mark_unreadable(unknown.filter_map(|model| Some((model.path(), model.error()?))));
+        if let Some(part) = self.shard {
+            config.mark(&format!("this is only shard {}.", part.shard), Vec::new());
+        }
+        if self.settings.type_reduction { config } else { config.without_type_lists() }
+    }
 }
 
 /// The part of `scan.json` that the rest of it follows from.
@@ -73,8 +86,8 @@ impl Run {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = if path.as_ref().is_dir() { path.as_ref().join(FILE_NAME) } else { path.as_ref().to_owned() };
         let unreadable = |cause| Error::new(Cause::Unreadable { path: path.clone(), cause });
-        let bytes = std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
-        let Stored { run: header, mut models, .. } = serde_json::from_str(&crate::text::decode(&bytes))
+        let text = read_json(&path).map_err(|error| unreadable(error.to_string()))?;
+        let Stored { run: header, mut models, .. } = serde_json::from_str(&text)
             .map_err(|error| unreadable(format!("{error}; give a {FILE_NAME} that this zooscan wrote")))?;
         models.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { header, models })
@@ -90,9 +103,9 @@ impl Run {
         &self.models
     }
 
-    /// The config for a reduced build that loads every model that could be read.
+    /// The config for a reduced build that loads every model that could be read. If one could not, it is marked.
     pub fn config(&self) -> Config {
-        Config::from_needs(self.models.iter().filter_map(ModelRecord::needs))
+        self.header.config(self.models.iter())
     }
 
     /// The readable models, by path.
@@ -122,6 +135,17 @@ impl Run {
             (result, _) => result,
         }
     }
+}
+
+/// A run has no limit on its size, so a model that is given by mistake is told by its start, and the rest is not read.
+fn read_json(path: &Path) -> io::Result<String> {
+    const START_BYTES: u64 = 4096;
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    (&file).take(START_BYTES).read_to_end(&mut bytes)?;
+    if text::decode(&bytes).trim_start().starts_with('{') {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(text::decode(&bytes).into_owned())
 }
 
 /// The first few of these files, each with the cause of its failure.

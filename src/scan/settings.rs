@@ -20,6 +20,9 @@ pub(crate) struct Settings {
     pub(crate) level: Level,
     pub(crate) target_platform: Option<Platform>,
     pub(crate) type_reduction: bool,
+    /// Whether each model's types are recorded for a gate. That alone puts none into the config.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) checks_types: bool,
     /// Whether the config comes from models that the real runtime converted.
     pub(crate) runtime: bool,
     /// That runtime's release, which is among `ort_versions`. Runs of zooscan 0.1.0 have none.
@@ -35,9 +38,14 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// The newest release that there are verdicts for.
+    pub(crate) fn newest_release(&self) -> Release {
+        self.ort_versions.last().copied().unwrap_or(Release::NEWEST)
+    }
+
     /// The release that the config is for: the real runtime's, or else the newest.
     pub(crate) fn release(&self) -> Release {
-        self.runtime_release.or(self.ort_versions.last().copied()).unwrap_or(Release::NEWEST)
+        self.runtime_release.unwrap_or_else(|| self.newest_release())
     }
 
     /// Which files the config is for.
@@ -52,6 +60,11 @@ impl Settings {
     pub(crate) fn build(&self) -> config::Target {
         let (level, platform, types) = (self.level, self.target_platform, self.type_reduction);
         config::Target { level, platform, release: self.release(), types }
+    }
+
+    /// What each model's needs are worked out for.
+    pub(super) fn surveyed(&self) -> config::Target {
+        config::Target { types: self.type_reduction || self.checks_types, ..self.build() }
     }
 
     pub(crate) fn provider_ids(&self) -> Vec<&str> {

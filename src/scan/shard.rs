@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
 use super::discover::ModelPath;
+use super::fingerprint::Fingerprint;
 use super::{Header, Run};
 use crate::ir::SizeError;
 
@@ -28,16 +29,20 @@ pub(crate) struct Part {
     pub(crate) shard: Shard,
     /// Of the names and sizes of all files in the zoo: shards that saw different zoos do not add up to either.
     pub(crate) zoo: Digest,
-    /// Of what all those files hold; see `fingerprint`. Shards of zooscan 0.1.0 have none.
+    /// Shards of zooscan 0.1.0 have none.
     #[serde(default)]
-    pub(crate) contents: Option<Digest>,
+    pub(crate) contents: Option<Fingerprint>,
 }
 
 impl Shard {
+    pub(super) fn has(self, file: &ModelPath) -> bool {
+        Digest::of(file.name.as_bytes()).0 % u64::from(self.count) + 1 == u64::from(self.index)
+    }
+
     /// Keeps this shard's files. The split goes by name alone, so a model stays in its shard as the zoo grows.
     pub(super) fn select(self, files: &mut Vec<ModelPath>) -> Part {
         let zoo = files.iter().fold(Digest::START, |zoo, file| zoo.bytes(file.name.as_bytes()).number(file.bytes()));
-        files.retain(|file| Digest::of(file.name.as_bytes()).0 % u64::from(self.count) + 1 == u64::from(self.index));
+        files.retain(|file| self.has(file));
         Part { shard: self, zoo, contents: None }
     }
 }
@@ -130,7 +135,9 @@ fn difference(a: &Header, b: &Header) -> Option<String> {
     } else if part_a.zoo != part_b.zoo {
         Some("they were cut from different sets of files".to_owned())
     } else {
-        (part_a.contents != part_b.contents).then(|| "a model changed between their scans".to_owned())
+        let contents = part_a.contents.zip(part_b.contents);
+        let differ = contents.map_or(part_a.contents != part_b.contents, |(a, b)| a.shows_change(b));
+        differ.then(|| "a model changed between their scans".to_owned())
     }
 }
 

@@ -29,7 +29,7 @@ impl Stamp {
     }
 }
 
-fn nanoseconds(time: std::io::Result<SystemTime>) -> u64 {
+pub(super) fn nanoseconds(time: std::io::Result<SystemTime>) -> u64 {
     time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |age| age.as_nanos() as u64)
 }
 

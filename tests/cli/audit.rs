@@ -32,7 +32,19 @@ fn without_headers_the_named_release_decides() {
     onnxruntime/core/optimizer/fusion.cc:3 Cast stale-call: lists [9, 13, 19], misses [21]
     onnxruntime/core/optimizer/fusion.cc:4 unresolved: the operator `node.OpType()` is no constant of this file or its headers
     ");
-    checkout("v1.8.0").run("audit -o ort").exits(0).prints("unresolved").complains("0 findings in 2 lists");
+}
+
+#[test]
+fn a_list_that_could_not_be_read_fails_until_it_is_accepted() {
+    let scratch = checkout("v1.8.0");
+    let report = scratch.run("audit -o ort").exits(1).prints("unresolved").complains("0 findings in 2 lists").stdout;
+    for entry in [&report, "fusion.cc unresolved"] {
+        scratch
+            .write("ok.txt", entry)
+            .run("audit -o ort --accepted ok.txt")
+            .exits(0)
+            .complains("1 accepted, 0 unresolved");
+    }
 }
 
 #[test]
@@ -73,7 +85,7 @@ fn json_and_csv_hold_accepted_findings_too() {
     file,line,kind,domain,operator,listed,missing,accepted,models,reason
     onnxruntime/core/optimizer/fusion.cc,2,stale-call,ai.onnx,Relu,6 13,14,false,,
     onnxruntime/core/optimizer/fusion.cc,3,stale-call,ai.onnx,Cast,9 13 19,21,true,,
-    onnxruntime/core/optimizer/fusion.cc,4,unresolved,,,,,,,the operator `node.OpType()` is no constant of this file or its headers
+    onnxruntime/core/optimizer/fusion.cc,4,unresolved,,,,,false,,the operator `node.OpType()` is no constant of this file or its headers
     ");
 }
 
@@ -81,9 +93,9 @@ fn json_and_csv_hold_accepted_findings_too() {
 fn a_saved_report_accepts_its_findings_after_they_move_but_no_new_ones() {
     let scratch = checkout("v1.16.1");
     scratch.write("ok.txt", scratch.run("audit -o ort").stdout).write(FUSION, format!("\n\n{SOURCE}"));
-    scratch.run("audit -o ort --accepted ok.txt").exits(0).complains("2 accepted");
+    scratch.run("audit -o ort --accepted ok.txt").exits(0).complains("3 accepted");
     scratch.write(FUSION, SOURCE.repeat(2));
-    scratch.run("audit -o ort --accepted ok.txt").exits(1).prints("fusion.cc:7 Relu").complains("2 accepted");
+    scratch.run("audit -o ort --accepted ok.txt").exits(1).prints("fusion.cc:7 Relu").complains("3 accepted");
     scratch.write(FUSION, SOURCE).write("ort/cmake/deps.txt", "onnx;v1.18.0.zip");
     let outcome = scratch.run("audit -o ort --accepted ok.txt").exits(1);
     outcome.prints("misses [21, 23]").complains("ok.txt:2: `onnxruntime").complains("matches no finding");

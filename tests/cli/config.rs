@@ -170,13 +170,13 @@ fn a_faulty_config_is_an_error_with_its_place() {
 }
 
 #[test]
-fn merge_unites_types_and_may_replace_an_input() {
+fn merge_unites_types() {
     let scratch = Scratch::new();
     scratch.write("a", r#"ai.onnx;6;Abs{"inputs": {"0": ["float"]}}"#);
     scratch.write("b", r#"ai.onnx;13;Abs{"inputs": {"0": ["int8_t"]}},Neg"#);
-    assert_eq!(scratch.run("config merge a b -o a").exits(0).stdout, "");
+    assert_eq!(scratch.run("config merge a b -o c").exits(0).stdout, "");
     assert_eq!(
-        scratch.run("config show a --json").exits(0).json(),
+        scratch.run("config show c --json").exits(0).json(),
         json!({"format_version": 1, "all_operators": false, "global_types": null, "operators": [
             {"domain": "ai.onnx", "operator": "Abs", "opsets": [6, 13], "types": {"inputs": {"0": ["float", "int8_t"]}}},
             {"domain": "ai.onnx", "operator": "Neg", "opsets": [13], "types": null},

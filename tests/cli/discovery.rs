@@ -60,7 +60,6 @@ fn a_group_s_globs_take_matches_back_too() {
 }
 
 #[test]
-#[ignore = "the commands do not print `Found::warnings` yet"]
 fn a_glob_that_matches_nothing_is_warned_of() {
     let outcome = zoo(&["m.onnx"]).run("scan zoo --out out --exclude odl").exits(0);
     outcome.complains("the exclude glob `odl` matches no model");

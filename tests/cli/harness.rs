@@ -43,6 +43,21 @@ impl Scratch {
         std::fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
+    /// What is in a folder, hidden files too, in order.
+    pub fn names(&self, folder: &str) -> Vec<String> {
+        let entries = self.path(folder).read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+        let mut names: Vec<_> = entries.map(|name| name.into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// Runs a shell script in this folder, in which `$0` is the binary.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> std::process::Output {
+        let arguments = ["-c", script, env!("CARGO_BIN_EXE_zooscan")];
+        Command::new("sh").args(arguments).current_dir(self.0.path()).output().unwrap()
+    }
+
     /// The binary, set to run in this folder.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_zooscan"));

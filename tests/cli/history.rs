@@ -125,29 +125,43 @@ fn runs_at_once_on_a_new_file_all_finish() {
     assert_eq!((labels(&scratch).len(), count(&scratch, "results")), (4, 2));
 }
 
-/// An open reader keeps the scan from committing, so the kill falls inside its transaction.
+/// A limit on file size kills the scan at a write. Each of a series of limits falls elsewhere in storing the run.
+#[cfg(unix)]
 #[test]
-fn a_run_killed_while_it_is_stored_leaves_the_history_and_the_outputs_whole() {
+fn wherever_a_run_is_killed_the_history_file_alone_is_whole() {
     let scratch = zoo();
     scratch.run(&format!("{SCAN} --label v1")).exits(0);
-    let before = scratch.read("out/models.csv");
+    let padding = "CREATE TABLE padding AS SELECT zeroblob(1000000)";
+    Connection::open(scratch.path("h.db")).unwrap().execute_batch(padding).unwrap();
+    let (history, outputs) = (std::fs::read(scratch.path("h.db")).unwrap(), scratch.read("out/models.csv"));
     scratch.write("zoo/c.onnx", between("b = Abs(a)"));
 
-    let reader = Connection::open(scratch.path("h.db")).unwrap();
-    reader.execute_batch("BEGIN; SELECT count(*) FROM runs").unwrap();
-    let mut scan = scratch.command().args(SCAN.split(' ')).spawn().unwrap();
-    // The trial write at the start journals one page; storing a run journals more.
-    while scratch.path("h.db-journal").metadata().map_or(0, |journal| journal.len()) < 3 * 4096 {
-        assert_eq!(scan.try_wait().unwrap(), None);
-        std::thread::sleep(std::time::Duration::from_millis(5));
+    for blocks in [history.len() / 1024, history.len() / 512, history.len() / 512 + 8] {
+        let killed = scratch.shell(&format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\" {SCAN} --ort-version all"));
+        assert_eq!(killed.status.code(), None, "{killed:?}");
+        assert!(std::fs::read(scratch.path("h.db")).unwrap() == history);
+        assert_eq!(scratch.read("out/models.csv"), outputs);
     }
-    scan.kill().unwrap();
-    scan.wait().unwrap();
-    drop(reader);
-
-    assert_eq!((labels(&scratch), scratch.read("out/models.csv")), (vec!["v1".to_owned()], before));
-    assert_eq!(count(&scratch, "pragma_integrity_check WHERE integrity_check = 'ok'"), 1);
     assert_eq!(reused(&scratch, ""), 2);
+    assert_eq!([scratch.names(""), scratch.names("out")].concat().iter().find(|name| name.starts_with('.')), None);
+}
+
+#[test]
+fn a_damaged_history_comes_with_advice() {
+    let scratch = zoo();
+    scratch.run(SCAN).exits(0);
+    let mut bytes = std::fs::read(scratch.path("h.db")).unwrap();
+    bytes[4096..].fill(0xff);
+    scratch.write("h.db", bytes).run(SCAN).exits(2).complains("h.db: the file is damaged").complains("move it away");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_history_stays_linked() {
+    let scratch = zoo();
+    std::os::unix::fs::symlink("store/real.db", scratch.path("h.db")).unwrap();
+    assert_eq!([reused(&scratch, ""), reused(&scratch, "")], [0, 2]);
+    assert!(scratch.path("h.db").is_symlink() && scratch.path("store/real.db").is_file());
 }
 
 /// A limit on file size stands in for a full disk: the outputs fit under it, and the padded history cannot grow.
@@ -160,10 +174,7 @@ fn a_run_that_cannot_be_stored_leaves_the_history_and_the_outputs_whole() {
     Connection::open(scratch.path("h.db")).unwrap().execute_batch(padding).unwrap();
     let before = scratch.outputs("out");
 
-    let script = format!("trap '' XFSZ; ulimit -f 1000; exec \"$0\" {SCAN} --ort-version all");
-    let mut shell = std::process::Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_zooscan")]).current_dir(scratch.path(""));
-    let output = shell.output().unwrap();
+    let output = scratch.shell(&format!("trap '' XFSZ; ulimit -f 1000; exec \"$0\" {SCAN} --ort-version all"));
     assert_eq!(output.status.code(), Some(2), "{output:?}");
     assert!(output.stderr.starts_with(b"error: history h.db: "), "{output:?}");
 

@@ -2,8 +2,10 @@
 
 mod audit;
 mod config;
+mod config_as_built;
 mod discovery;
 mod extract;
+mod files;
 mod harness;
 mod history;
 mod hostile;

@@ -1,5 +1,6 @@
 //! A zoo over time: `zooscan run` with its gates, and `zooscan diff`.
 
+mod baseline;
 mod diff;
 mod formats;
 
@@ -56,8 +57,8 @@ fn three_releases_a_model_is_added_one_regresses_and_one_needs_a_new_kernel() {
         .write("zoo/camera.onnx", between("b = Erf(a)"))
         .write("zoo/speech.onnx", between("c = Erf(a); b = Atan(c)"));
     let night = scratch.run("run ci/night.toml --label v3").exits(1).prints("1 reused");
-    let shipped = format!("covered by {}", Path::new("ci").join("shipped.config").display());
-    assert_eq!(failed_gates(&night.stdout), ["no verdict worse than in the previous run", &shipped]);
+    let failed = ["no verdict worse than in the previous run that passed (v2)", "covered by shipped.config"];
+    assert_eq!(failed_gates(&night.stdout), failed);
     let faults: Vec<_> = night.stdout.lines().filter_map(|line| line.strip_prefix("    ")).collect();
     assert_eq!(faults.len(), 2);
     assert!(

@@ -103,3 +103,12 @@ fn a_name_that_only_an_unreadable_model_may_have_gets_that_models_error() {
         outcome.complains("cut.onnx cannot be read (truncated").complains(&format!("no other model has {name}"));
     }
 }
+
+#[test]
+fn extract_refuses_only_a_part_that_cannot_run_with_the_sizes() {
+    let scratch = Scratch::new();
+    scratch.model("m.onnx", "input x: float[N]; const w: float[3]; a = Relu(x); y = Add(a, w); output y");
+    scratch.run("extract m.onnx part.onnx --dim N=4").exits(2).complains("Add");
+    assert!(!scratch.path("part.onnx").exists());
+    scratch.run("extract m.onnx part.onnx --dim N=4 --output a").exits(0);
+}

@@ -2,6 +2,7 @@
 """The runtime's own parser reads what zooscan writes with the meaning that was put in.
 
 Seeded random configs go in untidily, with every trap of that parser, through `show` and `merge`.
+`check` must fail just where that parser leaves a model without its kernel or its type.
 """
 
 import json
@@ -79,6 +80,29 @@ def random_round(folder, seed):
     return readings == (meaning(first), meaning(first + second))
 
 
+def serves_abs(path):
+    """Whether the build has the float kernel of Abs 13, which is also that of opset 14."""
+    try:
+        required, types = parse_config(str(path), enable_type_reduction=True)
+    except (ValueError, RuntimeError):
+        return False
+    is_listed = any("Abs" in operators for opset, operators in required.get("ai.onnx", {}).items() if opset >= 13)
+    return is_listed and (types is None or types.is_typed_registration_needed("ai.onnx", "Abs", "float"))
+
+
+def checked_rounds(folder):
+    model = '<ir_version: 8, opset_import: ["": 13]> g (float[2] x) => (float[2] y) { y = Abs(x) }'
+    onnx.save(onnx.parser.parse_model(model), folder / "abs.onnx")
+    served = []
+    for seed in range(4 * ROUNDS):
+        rng = random.Random(seed)
+        save_untidily(rng, [*random_mentions(rng), *random_mentions(rng)], folder / "untidy")
+        command = [sys.argv[1], "config", "check", folder / "untidy", folder / "abs.onnx"]
+        served.append(serves_abs(folder / "untidy"))
+        yield f"check of config {seed}", subprocess.run(command, capture_output=True).returncode == (not served[-1])
+    yield "some checked configs serve, and some do not", any(served) and not all(served)
+
+
 def rewritten(folder, text):
     (folder / "untidy").write_text(text)
     zooscan("show", folder / "untidy", "-o", folder / "shown")
@@ -129,6 +153,7 @@ def main():
         results |= {
             check.__name__: check(folder) for check in (global_types, all_operators, old_one_hot, awkward_names)
         }
+        results |= dict(checked_rounds(folder))
         results["real zoo"] = created_from_zoo(folder, "real")
         results["ort zoo"] = created_from_zoo(folder, "ort", "-f", "ORT", "-t")
     failed = [name for name, passed in results.items() if not passed]

@@ -97,7 +97,7 @@ class Bridge(RuntimeCase):
         (self.zoo / "-größe 1.onnx").write_bytes(model.SerializeToString().replace(b"QQ", b"\xe9\xff"))
         self.create("--save-ort", "saved")
         self.assertEqual(lines(self.config), {"ai.onnx;13;Abs,Neg"})
-        self.assertEqual(os.listdir(self.folder / "saved"), ["-größe 1.ort"])
+        self.assertEqual(self.saved(), ["-größe 1.ort"])
 
     def test_the_library_is_found_from_the_interpreter_or_by_a_relative_path(self) -> None:
         self.add("negate.onnx", NEGATE)

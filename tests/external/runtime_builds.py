@@ -6,7 +6,6 @@ Usage: runtime_builds.py ZOOSCAN [TEST...]    (run it with the Python that has o
 
 import csv
 import json
-import os
 import resource
 import signal
 import subprocess
@@ -129,7 +128,7 @@ class Builds(RuntimeCase):
         deaf, for_arm = self.disguised("1.17.3"), ("--target-platform", "arm")
         refusal = self.create(*for_arm, "--save-ort", "saved", runtime=deaf, status=1)
         self.assertRegex(refusal, r"m\.onnx: .* com\.microsoft\.nchwc:\w+ nodes that arm cannot run")
-        self.assertEqual(os.listdir(self.folder / "saved"), [])
+        self.assertFalse((self.folder / "saved").exists())
         self.create(*for_arm, runtime=deaf)
         self.assertEqual(names(self.config) & {"Conv", FUSED, BLOCKED}, {"Conv", FUSED})
         self.create(*for_arm, "--save-ort", "saved", "--level", "extended", runtime=deaf)
@@ -151,7 +150,7 @@ class Builds(RuntimeCase):
         self.add("m.onnx", CONV_RELU)
         self.scan("out", "--input-shape", "x=1", "--save-ort", "saved", status=1)
         self.assertEqual(names(self.folder / "out/required_operators.config"), {FUSED})
-        self.assertEqual(os.listdir(self.folder / "saved"), ["m.ort"])
+        self.assertEqual(self.saved(), ["m.ort"])
 
     def test_another_library_of_equal_size_gives_a_rescan(self) -> None:
         self.add("m.onnx", NEGATE)

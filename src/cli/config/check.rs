@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::ModelArgs;
 use super::fleet::Unreadable;
-use crate::cli::Status;
+use crate::cli::{Status, console};
 use crate::config::{Coverage, Entry, Lack};
 use crate::text::{counted, printable_lines};
 
@@ -23,6 +23,9 @@ pub(super) struct Args {
 
 #[derive(Serialize)]
 struct Report<'a> {
+    /// The line at which the runtime's build gives up, so that it serves no model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refused_line: Option<usize>,
     models_checked: usize,
     failing: Vec<Failing<'a>>,
     unneeded: Vec<Entry<'a>>,
@@ -36,23 +39,29 @@ struct Failing<'a> {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
-    let config = super::read(&args.config)?;
-    let fleet = args.models.survey(config.restricts_types())?;
-    let coverage = Coverage::new(&config, fleet.target.release);
+    let built = super::read_as_built(&args.config)?;
+    let (fleet, inputs) = args.models.survey(Some(&args.config), built.config.restricts_types())?;
+    let coverage = Coverage::new(&built.config, fleet.target.release);
     let checked = fleet.models.iter().map(|(path, needs)| Failing { path, lacks: coverage.lacks(needs) });
     let report = Report {
+        refused_line: built.refused_line,
         models_checked: fleet.models.len(),
-        failing: checked.filter(|model| !model.lacks.is_empty()).collect(),
+        failing: checked.filter(|model| !model.lacks.is_empty() || built.refused_line.is_some()).collect(),
         unneeded: coverage.unneeded(&fleet.needs()),
         unreadable: &fleet.unreadable,
     };
-    args.models.output.emit(&report, as_text)?;
-    Ok(if report.failing.is_empty() { fleet.status } else { Status::Findings })
+    args.models.output.emit(&report, inputs, as_text)?;
+    if report.failing.is_empty() {
+        // Where no model could be read, nothing was checked.
+        return Ok(if fleet.models.is_empty() { Status::Findings } else { fleet.status });
+    }
+    built.refusal(&args.config).into_iter().chain(built.cure(&args.config)).for_each(console::error);
+    Ok(Status::Findings)
 }
 
 fn as_text(report: &Report) -> String {
     let mut lines = Vec::new();
-    for Failing { path, lacks } in &report.failing {
+    for Failing { path, lacks } in report.failing.iter().filter(|_| report.refused_line.is_none()) {
         lines.push(format!("{path} lacks"));
         lines.extend(lacks.iter().map(|lack| format!("  {lack}")));
     }

@@ -7,6 +7,7 @@ use anyhow::{bail, ensure};
 use super::fleet::{Fleet, FleetArgs, Unreadable};
 use crate::cli::{Status, console};
 use crate::config::Config;
+use crate::files::{self, Batch};
 use crate::scan::discover::{Formats, Found};
 use crate::text::counted;
 
@@ -58,7 +59,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
          give --runtime PATH to convert the models, or -f ORT for models that are converted already"
     );
     let destination = args.destination();
-    let found = args.fleet.find(std::slice::from_ref(&args.path), formats)?;
+    let search = args.fleet.search(std::slice::from_ref(&args.path), formats);
+    let found = search.find()?;
     note_other_format(&found);
     let is_model = |path: &Path| {
         path.extension().is_some_and(|end| ["onnx", "ort"].iter().any(|model| end.eq_ignore_ascii_case(model)))
@@ -68,8 +70,10 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         "{} names a model, not a config to write; give one model or folder",
         destination.display()
     );
+    let mut inputs = args.fleet.inputs(&found, Some(&destination))?;
+    files::check(&destination, &mut inputs)?;
 
-    let fleet = args.fleet.survey(found, args.enable_type_reduction)?;
+    let mut fleet = args.fleet.survey(&search, found, args.enable_type_reduction)?;
     if fleet.status == Status::Findings {
         let models = counted(fleet.unreadable.len(), "model");
         console::error(format_args!(
@@ -77,13 +81,18 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         ));
         return Ok(Status::Findings);
     }
-    let config = Config::from_needs(fleet.needs());
+    let mut config = Config::from_needs(fleet.needs());
+    config.mark_unreadable(fleet.unreadable.iter().map(|Unreadable { path, error }| (path.as_str(), error.as_str())));
     if config.is_empty() {
         bail!(
             "no readable model has an operator, and an empty config gives a build without kernels; nothing is written"
         );
     }
-    super::save(&destination, &config.render(&header(&fleet)))?;
+    let text = config.render(&header(&fleet));
+    files::uninterrupted(|| {
+        files::write(&destination, text.as_bytes(), inputs)?;
+        fleet.saved.take().map_or(Ok(()), Batch::commit)
+    })?;
     let kernels = counted(config.kernels(fleet.target.release).len(), "kernel");
     console::note(format_args!(
         "wrote {}: {kernels} for {}",
@@ -115,8 +124,7 @@ fn note_other_format(found: &Found) {
 }
 
 fn header(fleet: &Fleet) -> Vec<String> {
-    let unreadable = fleet.unreadable.iter().map(|Unreadable { path, error }| (path.as_str(), error.as_str()));
-    let mut lines = fleet.target.header(unreadable, fleet.serves, ":");
+    let mut lines = fleet.target.header(fleet.serves, ":");
     lines.extend(fleet.models.iter().map(|(name, _)| format!("- {name}")));
     lines
 }

@@ -1,12 +1,15 @@
 //! `zooscan config diff`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
 
 use super::{OutputArgs, ReleaseArgs};
 use crate::catalog::qualified;
 use crate::cli::Status;
-use crate::config::{Allowed, Difference};
+use crate::config::{Allowed, Config, Difference};
+use crate::files::Inputs;
 use crate::text::counted;
 
 /// Compare the kernels and types that two configs keep
@@ -27,9 +30,17 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
-    let difference = Difference::between(&super::read(&args.old)?, &super::read(&args.new)?, args.release.release());
-    args.output.emit(&difference, as_text)?;
+    let difference = Difference::between(&build_from(&args.old)?, &build_from(&args.new)?, args.release.release());
+    args.output.emit(&difference, Inputs::of([&args.old, &args.new]), as_text)?;
     Ok(Status::Clean)
+}
+
+fn build_from(path: &Path) -> anyhow::Result<Config> {
+    let built = super::read_as_built(path)?;
+    match built.refusal(path) {
+        Some(refusal) => bail!("{refusal}\n{}", built.cure(path).unwrap_or_default()),
+        None => Ok(built.config),
+    }
 }
 
 fn as_text(difference: &Difference) -> String {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::{ReleaseArgs, TargetArgs};
 use crate::cli::runtime_args::RuntimeArgs;
 use crate::cli::{Status, console, progress};
-use crate::config::{Needs, Serves, Target};
+use crate::config::{Config, Needs, Serves, Target};
+use crate::files::{Batch, Inputs};
 use crate::ir::Format;
 use crate::load;
 use crate::model::{self, Converter};
@@ -52,6 +53,8 @@ pub(super) struct Fleet {
     pub unreadable: Vec<Unreadable>,
     /// Findings if a model is unreadable, and that is not allowed.
     pub status: Status,
+    /// The files of `--save-ort`, which are not in their places yet.
+    pub saved: Option<Batch>,
 }
 
 #[derive(Serialize)]
@@ -61,9 +64,24 @@ pub(super) struct Unreadable {
 }
 
 impl FleetArgs {
-    pub fn find(&self, paths: &[PathBuf], formats: Formats) -> anyhow::Result<Found> {
-        let (include, exclude) = (self.include.clone(), self.exclude.clone());
-        Ok(Search { paths: paths.to_vec(), include, exclude, formats }.find()?)
+    pub fn search(&self, paths: &[PathBuf], formats: Formats) -> Search {
+        Search { paths: paths.to_vec(), include: self.include.clone(), exclude: self.exclude.clone(), formats }
+    }
+
+    /// The files that a survey of `found` reads, as far as `output` could be one of them.
+    pub fn inputs(&self, found: &Found, output: Option<&Path>) -> anyhow::Result<Inputs> {
+        let mut inputs = Inputs::of(self.runtime.options().map(|options| options.library));
+        found.files.iter().for_each(|file| inputs.add_sized(&file.path, file.bytes()));
+        // Finding the side files takes a pass over the models. Last night's config is none, and is spared that.
+        if output.is_some_and(|path| path.is_file() && !Config::read(path).is_ok_and(|(old, _)| !old.is_empty())) {
+            inputs.extend(
+                progress::for_each(&found.files, self.jobs, |file| Ok(model::side_files(&file.path)))?
+                    .into_iter()
+                    .flatten()
+                    .flatten(),
+            );
+        }
+        Ok(inputs)
     }
 
     pub fn converts(&self) -> bool {
@@ -71,20 +89,22 @@ impl FleetArgs {
     }
 
     /// Reads every model, and reports those that cannot be read.
-    pub fn survey(&self, found: Found, types: bool) -> anyhow::Result<Fleet> {
+    pub fn survey(&self, search: &Search, found: Found, types: bool) -> anyhow::Result<Fleet> {
+        found.warnings().iter().for_each(console::warn);
         let TargetArgs { level, target_platform: platform } = self.target;
-        let models = || found.files.iter().map(|file| (file.path.as_path(), file.name.as_str()));
-        let open = |options| Converter::open(&options, self.release.ort_version.as_slice(), models());
+        let open = |options| Converter::open(&options, self.release.ort_version.as_slice(), search, &found.files);
         let converter = self.runtime.options().map(open).transpose()?;
         let release =
             converter.as_ref().map_or_else(|| self.release.release(), |converter| converter.runtime().release());
         let target = Target { level, platform, release, types };
+        let serves =
+            converter.as_ref().map_or(Serves::Given, |converter| Serves::under_runtime(converter.saves(), types));
         let outcomes = progress::for_each(&found.files, self.jobs, |file| {
-            examine(file, &target, converter.as_ref()).map_err(|error| error.to_string())
+            examine(file, &target, serves, converter.as_ref()).map_err(|error| error.to_string())
         })?;
-        converter.as_ref().map(Converter::finish).transpose()?;
-        let serves = converter.map_or(Serves::Given, |converter| converter.serves(&target));
-        let mut fleet = Fleet { target, serves, models: Vec::new(), unreadable: Vec::new(), status: Status::Clean };
+        let saved = converter.map(Converter::finish).transpose()?.flatten();
+        let mut fleet =
+            Fleet { target, serves, models: Vec::new(), unreadable: Vec::new(), status: Status::Clean, saved };
         for (file, outcome) in found.files.into_iter().zip(outcomes) {
             match outcome {
                 Ok(needs) => fleet.models.push((file.name, needs)),
@@ -124,10 +144,10 @@ impl Fleet {
     }
 }
 
-fn examine(found: &ModelPath, target: &Target, converter: Option<&Converter>) -> anyhow::Result<Needs> {
+fn examine(found: &ModelPath, target: &Target, serves: Serves, converter: Option<&Converter>) -> anyhow::Result<Needs> {
     let file = load::open(&found.path)?;
     Ok(match converter.filter(|_| file.format() == Format::Onnx) {
-        Some(converter) => converter.convert(&found.path, &found.name, target)?.needs,
+        Some(converter) => converter.convert(found, target, serves)?.needs,
         None => model::needs(&file, target)?,
     })
 }

@@ -9,14 +9,13 @@ mod why;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use self::fleet::{Fleet, FleetArgs};
 use super::{Status, console};
 use crate::catalog::{Release, kernels};
-use crate::config::{Config, Level, Platform};
-use crate::files;
+use crate::config::{AsBuilt, Config, Level, Platform, Warning};
+use crate::files::{self, Batch, Inputs};
 use crate::scan::discover::Formats;
 
 /// Raised when a field of the `--json` output changes its meaning or goes.
@@ -94,9 +93,16 @@ struct ModelArgs {
 }
 
 impl ModelArgs {
-    /// What each model needs; with `types`, the element types too.
-    fn survey(&self, types: bool) -> anyhow::Result<Fleet> {
-        self.fleet.survey(self.fleet.find(&self.paths, Formats::Both)?, types)
+    /// What each model needs; with `types`, the element types too. Also returns the inputs, `config` among them.
+    fn survey(&self, config: Option<&Path>, types: bool) -> anyhow::Result<(Fleet, Inputs)> {
+        let search = self.fleet.search(&self.paths, Formats::Both);
+        let (found, output) = (search.find()?, self.output.output.as_deref());
+        let mut inputs = self.fleet.inputs(&found, output)?;
+        inputs.extend(config);
+        output.map(|path| files::check(path, &mut inputs)).transpose()?;
+        let mut fleet = self.fleet.survey(&search, found, types)?;
+        fleet.saved.take().filter(|_| !fleet.models.is_empty()).map(Batch::commit).transpose()?;
+        Ok((fleet, inputs))
     }
 }
 
@@ -112,7 +118,12 @@ struct OutputArgs {
 }
 
 impl OutputArgs {
-    fn emit<T: serde::Serialize>(&self, result: &T, as_text: impl FnOnce(&T) -> String) -> anyhow::Result<()> {
+    fn emit<T: serde::Serialize>(
+        &self,
+        result: &T,
+        inputs: Inputs,
+        as_text: impl FnOnce(&T) -> String,
+    ) -> anyhow::Result<()> {
         #[derive(serde::Serialize)]
         struct Versioned<'a, T> {
             format_version: u32,
@@ -124,27 +135,33 @@ impl OutputArgs {
         } else {
             as_text(result)
         };
-        self.output.as_ref().map_or_else(|| console::print(&text), |path| save(path, &text))
+        match &self.output {
+            Some(path) => Ok(files::write(path, text.as_bytes(), inputs)?),
+            None => console::print(&text),
+        }
     }
 }
 
-fn save(path: &Path, text: &str) -> anyhow::Result<()> {
-    let make_folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    let written = make_folder.and_then(|()| files::write(path, text.as_bytes()));
-    written.with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Reads a config, and reports each line that the runtime would read otherwise.
-pub(super) fn read(path: &Path) -> anyhow::Result<Config> {
+/// Reads a config as it is meant, and reports each line that the runtime would read otherwise.
+fn read(path: &Path) -> anyhow::Result<Config> {
     let (config, warnings) = Config::read(path)?;
-    for warning in &warnings {
-        console::warn(format_args!("{}:{}: {}", path.display(), warning.line, warning.message));
-    }
+    report(path, &warnings);
     if !warnings.is_empty() && !config.is_empty() {
         console::note(format_args!(
-            "zooscan reads {} as it is meant; `zooscan config show` prints it in a form that the runtime reads so too",
+            "{} is read as it is meant, and the result is in a form that the runtime reads so too",
             path.display()
         ));
     }
     Ok(config)
+}
+
+/// Reads a config as the runtime does, and reports each line that is meant otherwise.
+pub(super) fn read_as_built(path: &Path) -> anyhow::Result<AsBuilt> {
+    Ok(AsBuilt::read(path).inspect(|built| report(path, &built.warnings))?)
+}
+
+fn report(path: &Path, warnings: &[Warning]) {
+    for Warning { line, message } in warnings {
+        console::warn(format_args!("{}:{line}: {message}", path.display()));
+    }
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::OutputArgs;
 use crate::cli::{Status, console};
 use crate::config::{Config, TypeFilter};
+use crate::files::Inputs;
 
 /// Print a config in the normal form, which the runtime reads as it is meant
 #[derive(clap::Args)]
@@ -29,12 +30,18 @@ pub(super) struct MergeArgs {
     #[arg(required = true, value_name = "CONFIG")]
     configs: Vec<PathBuf>,
 
+    /// Join configs that are marked INCOMPLETE too; the result keeps the mark
+    #[arg(long)]
+    allow_failures: bool,
+
     #[command(flatten)]
     output: OutputArgs,
 }
 
 #[derive(Serialize)]
 struct Contents<'a> {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    incomplete: Vec<&'a String>,
     all_operators: bool,
     global_types: Option<&'a BTreeSet<String>>,
     operators: Vec<Listed<'a>>,
@@ -49,7 +56,11 @@ struct Listed<'a> {
 }
 
 pub(super) fn show(args: &ShowArgs) -> anyhow::Result<Status> {
-    emit(&super::read(&args.config)?, &args.output)
+    let config = super::read(&args.config)?;
+    let writes_config = args.output.output.is_some() && !args.output.json;
+    let path = args.config.display();
+    ensure!(!config.is_empty() || !writes_config, "{path} lists no operator, so nothing is written");
+    emit(&config, Inputs::of([&args.config]), &args.output)
 }
 
 pub(super) fn merge(args: &MergeArgs) -> anyhow::Result<Status> {
@@ -57,16 +68,23 @@ pub(super) fn merge(args: &MergeArgs) -> anyhow::Result<Status> {
     let mut merged = Config::default();
     configs.iter().for_each(|config| merged.merge(config));
     ensure!(!merged.is_empty(), "none of the configs lists an operator, so a build would get no kernel at all");
+    if merged.is_incomplete() && !args.allow_failures {
+        for (path, _) in args.configs.iter().zip(&configs).filter(|(_, config)| config.is_incomplete()) {
+            let path = path.display();
+            console::error(format_args!("{path} is marked INCOMPLETE; --allow-failures joins it, and keeps the mark"));
+        }
+        return Ok(Status::Findings);
+    }
     for (path, config) in args.configs.iter().zip(&configs) {
         if config.global_types().is_some() && merged.global_types().is_none() {
             let path = path.display();
             console::warn(format_args!("the global types of {path} are dropped, as another config allows more types"));
         }
     }
-    emit(&merged, &args.output)
+    emit(&merged, Inputs::of(&args.configs), &args.output)
 }
 
-fn emit(config: &Config, output: &OutputArgs) -> anyhow::Result<Status> {
+fn emit(config: &Config, inputs: Inputs, output: &OutputArgs) -> anyhow::Result<Status> {
     let entries: Vec<_> = config.entries().collect();
     let by_operator = entries.chunk_by(|a, b| (a.domain, a.operator) == (b.domain, b.operator));
     let operators = by_operator.map(|entries| {
@@ -75,10 +93,11 @@ fn emit(config: &Config, output: &OutputArgs) -> anyhow::Result<Status> {
         Listed { domain, operator, opsets, types: config.types_of(domain, operator) }
     });
     let contents = Contents {
+        incomplete: config.marks().collect(),
         all_operators: config.keeps_all_operators(),
         global_types: config.global_types(),
         operators: operators.collect(),
     };
-    output.emit(&contents, |_| config.to_string())?;
+    output.emit(&contents, inputs, |_| config.to_string())?;
     Ok(Status::Clean)
 }

@@ -41,7 +41,7 @@ struct User<'a> {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
-    let fleet = args.models.survey(false)?;
+    let (fleet, inputs) = args.models.survey(None, false)?;
     let asked = args.operator.trim();
     let users = fleet.models.iter().map(|(path, needs)| User {
         path,
@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse_if_unknown(asked, &fleet.needs())?;
     }
     let report = Report { operator: asked, models_checked: fleet.models.len(), models, unreadable: &fleet.unreadable };
-    args.models.output.emit(&report, as_text)?;
+    args.models.output.emit(&report, inputs, as_text)?;
     Ok(fleet.status)
 }
 

@@ -8,9 +8,11 @@ use std::fmt::{self, Write as _};
 
 use super::types::TypeFilter;
 use crate::catalog::{Domain, Op};
+use crate::text::counted;
 
 pub(super) const GLOBAL_TYPES_DIRECTIVE: &str = "!globally_allowed_types";
 pub(super) const ALL_OPERATORS_DIRECTIVE: &str = "!no_ops_specified_means_all_ops_are_required";
+pub(super) const INCOMPLETE: &str = "INCOMPLETE";
 
 /// The operators and types that a reduced ONNX Runtime build keeps.
 ///
@@ -34,6 +36,8 @@ pub struct Config {
     pub(super) global_types: Option<BTreeSet<String>>,
     /// Only ever set while `operators` is empty.
     pub(super) all_operators: bool,
+    /// Comments that say which models are missing from it. The first line of each starts with [`INCOMPLETE`].
+    pub(super) marks: BTreeSet<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,12 +76,23 @@ impl Config {
         self.operators.is_empty() && !self.all_operators
     }
 
+    /// Whether it is marked as made for only some of its models. Writing and merging keep the mark.
+    pub fn is_incomplete(&self) -> bool {
+        !self.marks.is_empty()
+    }
+
     /// Widens this config so that its build loads whatever either build loads.
     ///
     /// A type restriction survives only where both sides have one, since the other side may rely
     /// on any type. That includes an operator that it does not list, but whose code one of its own
     /// calls, as Softmax calls Transpose's. The order and grouping of merges never changes the result.
     pub fn merge(&mut self, other: &Self) {
+        let marks = &self.marks | &other.marks;
+        self.widen(other);
+        self.marks = marks;
+    }
+
+    fn widen(&mut self, other: &Self) {
         let says_nothing = |config: &Self| config.is_empty() && config.global_types.is_none();
         if says_nothing(self) {
             self.clone_from(other);
@@ -104,6 +119,29 @@ impl Config {
         }
     }
 
+    /// Marks the config as incomplete, for this reason.
+    pub(crate) fn mark(&mut self, reason: &str, details: Vec<String>) {
+        self.marks.insert([format!("{INCOMPLETE}: {reason}")].into_iter().chain(details).collect());
+    }
+
+    /// Marks the config as lacking these files, each given with its error, if there are any.
+    pub(crate) fn mark_unreadable<'m>(&mut self, files: impl Iterator<Item = (&'m str, &'m str)>) {
+        let files: Vec<_> = files.map(|(path, error)| format!("- {path}: {error}")).collect();
+        if !files.is_empty() {
+            self.mark(&format!("{} could not be read:", counted(files.len(), "model")), files);
+        }
+    }
+
+    /// The lines of the comments that mark it as incomplete.
+    pub(crate) fn marks(&self) -> impl Iterator<Item = &String> {
+        self.marks.iter().flatten()
+    }
+
+    pub(crate) fn without_type_lists(mut self) -> Self {
+        self.operators.values_mut().for_each(|listing| listing.types = TypeFilter::default());
+        self
+    }
+
     pub(crate) fn global_types(&self) -> Option<&BTreeSet<String>> {
         self.global_types.as_ref()
     }
@@ -118,15 +156,15 @@ impl Config {
         (!types.is_unrestricted()).then_some(types)
     }
 
-    /// The normal form, below one comment for each line of `header`.
+    /// The normal form, with one comment for each line of `header` after its marks.
     pub(crate) fn render(&self, header: &[String]) -> String {
         let mut text = String::new();
-        for line in header {
+        for line in self.marks().chain(header) {
             text.push_str("# ");
             push_ascii(&mut text, line);
             text.push('\n');
         }
-        text + &self.to_string()
+        text + &fmt::from_fn(|f| self.write_entries(f)).to_string()
     }
 
     pub(super) fn listing(&self, domain: &str, operator: &str) -> Option<&Listing> {
@@ -147,6 +185,12 @@ impl Config {
 
 impl fmt::Display for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(&[]))
+    }
+}
+
+impl Config {
+    fn write_entries(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.all_operators {
             writeln!(f, "{ALL_OPERATORS_DIRECTIVE}")?;
         }

@@ -3,6 +3,7 @@
 //! The runtime's parser drops or distorts several innocent-looking lines without a word, and the
 //! loss shows only in the finished build. Each such line gets a [`Warning`] here.
 
+mod as_built;
 mod line;
 #[cfg(test)]
 mod tests;
@@ -12,11 +13,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+pub(crate) use self::as_built::AsBuilt;
 use self::line::{Line, Mention};
-use super::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE, Listing};
+use super::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE, INCOMPLETE, Listing};
 use super::types::TypeFilter;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// How many pairs of operator and opset a config may list. One for every kernel of the runtime has a few thousand.
+const MOST_ENTRIES: usize = 1_000_000;
 
 /// A line that was understood, but that the runtime's own parser reads differently or refuses.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,8 +74,7 @@ impl Config {
     /// If the file cannot be read, or at its first line that has no clear meaning.
     pub fn read(path: impl AsRef<Path>) -> Result<(Self, Vec<Warning>), ReadError> {
         let path = path.as_ref();
-        let bytes = std::fs::read(path).map_err(|cause| ReadError::Io { path: path.into(), cause })?;
-        Self::decode(&bytes).map_err(|cause| ReadError::Parse { path: path.into(), cause })
+        Self::decode(&bytes_of(path)?).map_err(|cause| ReadError::Parse { path: path.into(), cause })
     }
 
     /// Reads the text of a config.
@@ -85,6 +88,7 @@ impl Config {
             reader.line = line;
             reader.take(text).map_err(|message| ParseError { line: reader.line, message })?;
         }
+        reader.config.marks = marks(text);
         Ok(reader.finish())
     }
 
@@ -97,9 +101,35 @@ impl Config {
                 "the file is UTF-16, which the runtime cannot read"
             };
             warnings.insert(0, Warning { line: 1, message: message.into() });
+        } else if let Err(error) = str::from_utf8(bytes) {
+            let message = "the line is not UTF-8, so the runtime cannot read the file on Linux or macOS".into();
+            warnings.insert(0, Warning { line: line_at(bytes, error.valid_up_to()), message });
         }
         Ok((config, warnings))
     }
+}
+
+/// Each comment that says the config is incomplete, with the list that follows it.
+fn marks(text: &str) -> BTreeSet<Vec<String>> {
+    let comment = |(_, line): (usize, &str)| {
+        let comment = line.trim_start_matches(BYTE_ORDER_MARK).trim().strip_prefix('#');
+        comment.unwrap_or_default().trim().to_owned()
+    };
+    let mut comments = crate::text::numbered_lines(text).map(comment).peekable();
+    let mut marks = BTreeSet::new();
+    while let Some(first) = comments.find(|comment| comment.starts_with(INCOMPLETE)) {
+        let items = std::iter::from_fn(|| comments.next_if(|comment| comment.starts_with("- ")));
+        marks.insert([first].into_iter().chain(items).collect());
+    }
+    marks
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>, ReadError> {
+    crate::text::bytes_up_to(path, crate::text::MOST_BYTES).map_err(|cause| ReadError::Io { path: path.into(), cause })
+}
+
+fn line_at(bytes: &[u8], offset: usize) -> usize {
+    bytes[..offset].split(|&byte| byte == b'\n').count()
 }
 
 impl fmt::Display for Warning {
@@ -114,6 +144,8 @@ struct Reader {
     config: Config,
     warnings: Vec<Warning>,
     line: usize,
+    /// As the runtime lists them, and with repeats.
+    entries: usize,
     all_operators_line: Option<usize>,
     first_type_list_line: Option<usize>,
     /// The type list that the runtime would apply to each operator: the last one.
@@ -139,7 +171,7 @@ impl Reader {
             Line::AllOperators => self.all_operators_line = Some(self.line),
             Line::GlobalTypes(types) => self.allow_globally(types),
             Line::Operators { domain, opsets, mentions } => {
-                self.watch_shared_opsets(&domain, &opsets, &mentions);
+                self.watch_shared_opsets(&domain, &opsets, &mentions)?;
                 for mention in mentions {
                     self.list(&domain, &opsets, mention);
                 }
@@ -175,7 +207,12 @@ impl Reader {
         self.config.list(name, &Listing { opsets: opsets.clone(), types: mention.types });
     }
 
-    fn watch_shared_opsets(&mut self, domain: &str, opsets: &BTreeSet<u32>, mentions: &[Mention]) {
+    fn watch_shared_opsets(
+        &mut self,
+        domain: &str,
+        opsets: &BTreeSet<u32>,
+        mentions: &[Mention],
+    ) -> Result<(), String> {
         let mut named_here = BTreeMap::<usize, usize>::new();
         for &opset in opsets {
             let origin = *self.opset_origin.entry((domain.to_owned(), opset)).or_insert(self.line);
@@ -183,6 +220,12 @@ impl Reader {
         }
         for (origin, named) in named_here {
             let (sharing, list) = self.shared_lists.entry(origin).or_insert((named, BTreeSet::new()));
+            self.entries = self.entries.saturating_add(sharing.saturating_mul(mentions.len().max(1)));
+            if self.entries > MOST_ENTRIES {
+                return Err(format!(
+                    "the config lists more than {MOST_ENTRIES} pairs of operator and opset, the limit"
+                ));
+            }
             let added: Vec<&str> = (mentions.iter())
                 .filter(|mention| list.insert(mention.operator.clone()))
                 .map(|mention| mention.operator.as_str())
@@ -192,6 +235,7 @@ impl Reader {
                 self.warn(self.line, format!("the runtime also lists {added} under every opset of line {origin}"));
             }
         }
+        Ok(())
     }
 
     fn finish(mut self) -> (Config, Vec<Warning>) {

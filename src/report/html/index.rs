@@ -8,8 +8,8 @@ use super::frame::{Frame, Subject, script};
 use super::records::Records;
 use super::table::Table;
 use crate::catalog::Release;
+use crate::files::Sink;
 use crate::provider::{Target, Verdict, View};
-use crate::report::folder::Sink;
 use crate::report::{Report, build_config, changes, terminal};
 use crate::scan::{Header, Run, Summary};
 use crate::text::{counted, printable};
@@ -115,7 +115,11 @@ fn tiles(report: &Report) -> [Tile; 4] {
             })
             .count()
     };
-    let config = if summary.failures > 0 { "the config is incomplete" } else { "every file was analysed" };
+    let config = match summary.failures {
+        0 => "every file was analysed",
+        _ if report.overview.config.is_incomplete() => "the config is incomplete",
+        _ => "the given sizes do not fit them",
+    };
     [
         tile("Models", "#models", |run| run.files, counted(summary.nodes, "node")),
         tile("Unreadable", "#models?status=unreadable", |run| run.failures, config.to_owned()),

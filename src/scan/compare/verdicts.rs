@@ -99,7 +99,7 @@ impl Pairing {
         let (before, after) = (&old.settings, &new.settings);
         let common = after.ort_versions.iter().filter(|release| before.ort_versions.contains(release));
         let mut releases: Vec<_> = common.map(|&release| (release, release)).collect();
-        releases.push((before.release(), after.release()));
+        releases.push((before.newest_release(), after.newest_release()));
         releases.dedup();
         let others = [
             (!before.judges_like(after), Cause::Options),
@@ -125,7 +125,7 @@ impl Pairing {
 
     /// `None` if the pairs within one release tell the whole story.
     fn cause(&self, (old, before): (&Analysis, &Assessment), (new, after): (&Analysis, &Assessment)) -> Option<Cause> {
-        let model_changed = old.structure != new.structure;
+        let model_changed = old.graph_differs(new);
         if before.ort_version == after.ort_version {
             // With no other cause, the model differs in a way that its digest leaves out.
             return Some(self.other_cause.filter(|_| !model_changed).unwrap_or(Cause::Model));

@@ -49,10 +49,12 @@ fn each_mistake_is_reported_with_its_line() {
 }
 
 #[test]
-fn the_file_in_the_manual_is_valid() {
+fn the_file_in_the_manual_and_one_with_every_key_of_the_first_release_are_valid() {
     let manual = include_str!("../../../docs/nightly.md");
     let example = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    let pipeline = parse(example).unwrap();
-    assert_eq!((pipeline.gates.len(), pipeline.groups.len()), (4, 1));
-    assert_eq!(pipeline.options.runtime.unwrap().save_to.unwrap(), Path::new("ci/out/ort"));
+    for text in [example, include_str!("../../../tests/fixtures/pipelines/every-key-1.toml")] {
+        let pipeline = parse(text).unwrap();
+        assert_eq!((pipeline.gates.len(), pipeline.groups.len()), (4, 1));
+        assert_eq!(pipeline.options.runtime.unwrap().save_to.unwrap(), Path::new("ci/out/ort"));
+    }
 }

@@ -65,6 +65,11 @@ impl FilePath {
         Self(typed.replace('\\', "/").into())
     }
 
+    /// What reports call it. They go to other machines, so an absolute path is cut to its last part.
+    pub(super) fn as_typed(&self) -> PathBuf {
+        self.0.file_name().filter(|_| self.0.has_root()).map_or_else(|| self.0.clone(), PathBuf::from)
+    }
+
     /// Where it leads from a pipeline file in the folder `base`. `~` is the home folder, as in a shell.
     pub(super) fn under(&self, base: &Path) -> PathBuf {
         let at_home = self.0.strip_prefix("~").ok().zip(std::env::home_dir());

@@ -221,9 +221,9 @@ fn a_contrib_operator_types_the_boundary() {
 fn the_source_and_what_is_no_file_are_never_written_over() {
     let scratch = with_model(&between(RELU));
     scratch.write("folder/keep", "");
-    scratch.run("extract m.onnx folder/../m.onnx --output b").exits(2).complains("is the source model");
+    scratch.run("extract m.onnx folder/../m.onnx --output b").exits(2).complains("it is an input");
     scratch.run("extract m.onnx folder").exits(2).complains("is no regular file");
-    scratch.run("extract m.onnx absent/p.onnx").exits(2).complains("cannot write absent/p.onnx");
+    scratch.run("extract m.onnx folder/keep/p.onnx").exits(2).complains("cannot write to folder/keep");
     assert_eq!(bytes(&scratch, "m.onnx"), encode(&between(RELU)));
 }
 

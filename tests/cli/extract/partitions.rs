@@ -47,7 +47,7 @@ fn a_second_run_replaces_only_the_first_run_s_files() {
     let scratch = with_model(SPLIT);
     scratch.write("parts/notes.txt", "mine").run("extract m.onnx parts --partitions nnapi").exits(0);
     let from_a_part = scratch.run("extract parts/partition_2.onnx parts --partitions nnapi");
-    from_a_part.exits(2).complains("is the source model");
+    from_a_part.exits(2).complains("it is an input");
     scratch.model("m.onnx", &between(RELU)).run("extract m.onnx parts --partitions nnapi").exits(0);
     let mut files: Vec<_> = scratch.path("parts").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
     files.sort();

@@ -78,8 +78,8 @@ fn a_location_outside_the_model_s_folder_is_refused() {
 #[test]
 fn the_source_s_side_files_are_never_written_over() {
     let scratch = with_model(&external("p.onnx.data"));
-    assert_refused(scratch.write("p.onnx.data", WEIGHTS), A_TO_B, "holds its weights");
-    scratch.run("extract m.onnx p.onnx.data --input b").exits(2).complains("holds its weights");
+    assert_refused(scratch.write("p.onnx.data", WEIGHTS), A_TO_B, "it is an input");
+    scratch.run("extract m.onnx p.onnx.data --input b").exits(2).complains("it is an input");
     assert_eq!(bytes(&scratch, "p.onnx.data"), WEIGHTS);
 }
 
@@ -93,7 +93,7 @@ fn weights_are_found_beside_a_linked_model() {
     }
     part(&scratch, A_TO_B);
     assert_eq!(scratch.read("p.onnx.data"), "u".repeat(16));
-    scratch.run("extract m.onnx blobs/aa").exits(2).complains("is the source model");
+    scratch.run("extract m.onnx blobs/aa").exits(2).complains("it is an input");
 }
 
 #[cfg(unix)]

@@ -1,13 +1,15 @@
-//! Runs that earlier versions stored stay readable. The files under `tests/fixtures/runs` are never made again.
+//! Runs that earlier versions stored stay readable. The files under `tests/fixtures` are never made again.
 
 use serde_json::json;
 
 use super::pick;
 use crate::harness::Scratch;
-use crate::scan::outputs::plain;
+use crate::scan::outputs::{between, plain};
 
 const SCAN_JSON_1: &str = include_str!("../../fixtures/runs/scan-1.json");
 const HISTORY_1: &str = include_str!("../../fixtures/runs/history-1.sql");
+const HISTORY_2: &str = include_str!("../../fixtures/runs/history-2.sql");
+const PIPELINE_1: &str = include_str!("../../fixtures/pipelines/nightly-1.toml");
 
 #[test]
 fn version_1_of_scan_json_and_of_the_history_is_read() {
@@ -22,6 +24,54 @@ fn version_1_of_scan_json_and_of_the_history_is_read() {
         assert_eq!(pick(&changes["verdicts"], "path old_verdict new_verdict"), json!([["split.onnx", "NO", "YES"]]));
         assert_eq!(pick(&changes["kernels_lost"], "operator"), json!([["Erf"]]));
     }
+}
+
+/// A pipeline for the zoo of the stored runs, whose history is made from `sql`.
+fn stored_zoo(sql: &str) -> Scratch {
+    let scratch = Scratch::new();
+    rusqlite::Connection::open(scratch.path("h.db")).unwrap().execute_batch(sql).unwrap();
+    // A doc string brings the model to the size that it had.
+    scratch.write("zoo/split.onnx", [&between("b = Erf(a)")[..], b"\x32\x05notes"].concat()).write("zoo/empty.onnx", "").write(
+        "p.toml",
+        "sources = 'zoo'\nscan = { providers = 'nnapi', level = 'none' }\nhistory.file = 'h.db'\noutputs.folder = 'out'
+         gates = { no_unreadable = false, no_worse_than = 'previous' }",
+    );
+    scratch
+}
+
+#[test]
+fn a_run_of_version_1_counts_as_passed_and_an_unchanged_zoo_shows_no_change() {
+    let scratch = stored_zoo(HISTORY_1);
+    let before = std::fs::read(scratch.path("h.db")).unwrap();
+    assert_eq!(
+        pick(&scratch.run("history list --history h.db --json").json(), "label gates"),
+        json!([["v1", "passed"]])
+    );
+    assert!(std::fs::read(scratch.path("h.db")).unwrap() == before, "reading a history changed it");
+    scratch.run("run p.toml").exits(0).prints("Since v1: no changes").prints("passed: no verdict worse");
+}
+
+#[test]
+fn a_verdict_that_falls_only_because_zooscan_changed_fails_no_gate() {
+    let scratch = stored_zoo(&HISTORY_1.replace(r#""verdict":"NO""#, r#""verdict":"YES""#));
+    scratch.run("run p.toml").exits(0).prints("1 verdict worse");
+}
+
+#[test]
+fn version_2_of_the_history_is_read() {
+    let scratch = stored_zoo(HISTORY_2);
+    let runs = scratch.run("history list --history h.db --json").json();
+    assert_eq!(pick(&runs, "label gates"), json!([["v1", "passed"], ["misfit", "failed"], ["look", null]]));
+    // The model of the second run has an error, and its needs all the same.
+    assert_eq!(scratch.run("diff v1 misfit --history h.db --json").exits(0).json()["kernels_lost"], json!([]));
+    scratch.run("run p.toml").exits(0).prints("that passed (v1)");
+}
+
+#[test]
+fn the_first_example_pipeline_runs() {
+    let scratch = Scratch::new();
+    scratch.write("ci/p.toml", PIPELINE_1).write("tests/zoo/vision/mobilenet_v2.onnx", plain());
+    (0..2).for_each(|_| drop(scratch.run("run ci/p.toml").exits(0)));
 }
 
 #[test]

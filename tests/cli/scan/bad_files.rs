@@ -37,10 +37,10 @@ fn each_bad_file_gets_a_row_with_its_cause() {
 }
 
 #[test]
-fn a_config_without_kernels_is_never_written_in_silence() {
+fn a_config_without_kernels_is_never_written() {
     let scratch = Scratch::new();
     scratch.write("zoo/empty.onnx", "");
-    scratch.run("scan zoo --out out --allow-failures").exits(0).complains("the config lists no operator");
+    scratch.run("scan zoo --out out --allow-failures").exits(0).complains("required_operators.config is not written");
 }
 
 #[cfg(unix)]

@@ -98,7 +98,7 @@ fn shards_merge_across_copies_of_a_zoo_but_not_across_a_change() {
     };
     let scratch = Scratch::new();
     scratch.model("zoo/m.onnx", &model("Sin")).model("copy/m.onnx", &model("Sin"));
-    scratch.model("node/m.onnx", &model("Cos")).model("name/m.onnx", &model("Sin").replace("[N]", "[M]"));
+    scratch.model("name/m.onnx", &model("Sin").replace("[N]", "[M]"));
     // Whichever shard has the model, the other must see the change.
     for (first, second) in [(1, 2), (2, 1)] {
         scratch.run(&format!("scan zoo --shard {first}/2 --out first")).exits(0);
@@ -107,7 +107,8 @@ fn shards_merge_across_copies_of_a_zoo_but_not_across_a_change() {
             scratch.run("merge first second --out merged")
         };
         merge("copy").exits(0);
-        merge("node").exits(2).complains("a model changed between their scans");
         merge("name").exits(2).complains("a model changed between their scans");
+        scratch.model("zoo/m.onnx", &model(["Cos", "Sin"][first - 1]));
+        merge("zoo").exits(2).complains("a model changed between their scans");
     }
 }

@@ -64,6 +64,11 @@ class RuntimeCase(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stdout + done.stderr
 
+    def saved(self) -> list[str]:
+        """What is in the folder `saved`, but for zooscan's list of it."""
+        paths = (self.folder / "saved").rglob("*")
+        return sorted(str(path.relative_to(self.folder / "saved")) for path in paths if path.suffix != ".json")
+
     def create(self, *flags: object, runtime: object = sys.prefix, status: int = 0) -> str:
         return self.zooscan("config", "create", "--runtime", runtime, *flags, self.zoo, self.config, status=status)
 
