@@ -41,9 +41,10 @@ class SavedFiles(RuntimeCase):
         self.add("m.onnx", NEGATE)
         for folder in ("zoo", "zoo", "zoo/ort", "zoo/ort"):
             self.save(to=folder)
-        (self.zoo / "m.ort").write_text("made by hand")
+        edited = (self.zoo / "m.ort").read_bytes() + bytes(8)
+        (self.zoo / "m.ort").write_bytes(edited)
         self.assertIn("it is an input of this command", self.save(to="zoo", status=2))
-        self.assertEqual((self.zoo / "m.ort").read_text(), "made by hand")
+        self.assertEqual((self.zoo / "m.ort").read_bytes(), edited)
 
     def test_saved_files_are_replaced_only_with_their_config(self) -> None:
         self.add("m.onnx", NEGATE)
