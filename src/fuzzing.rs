@@ -10,12 +10,14 @@ use bumpalo::Bump;
 
 use crate::audit::Audit;
 use crate::catalog::Release;
-use crate::config::{self, Config, Coverage, Difference, Needs, Target};
-use crate::infer::{self, Knowledge};
+use crate::config::{Config, Coverage, Difference};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, Model};
-use crate::provider::{IfFixed, Judge, Selection, Usability};
+use crate::model::Analysis;
+use crate::needs::{BuildTarget, Needs};
+use crate::provider::{IfFixed, ProviderChoice, ProviderSet, Usability};
+use crate::scan::Options;
 use crate::scan::analyse::Analyser;
-use crate::scan::{Analysis, Options};
 use crate::{load, text};
 
 /// What a profile or a config is tried on.
@@ -37,7 +39,7 @@ pub fn ort(bytes: &[u8]) -> bool {
 
 fn model(bytes: &[u8]) -> bool {
     static ANALYSERS: LazyLock<[Analyser; 2]> = LazyLock::new(|| {
-        let judge = || Judge::new(&Selection::default()).expect("built-in profiles load");
+        let judge = || ProviderSet::new(&ProviderChoice::default()).expect("built-in profiles load");
         [false, true].map(|skip| Analyser::new(&Options::default().skip_optimize(skip), judge(), None))
     });
     let arena = Bump::new();
@@ -54,7 +56,7 @@ fn model(bytes: &[u8]) -> bool {
 
 fn needs_of(model: Model) -> Needs {
     let types = model.format == Format::Ort;
-    config::needs_of(model, &Target { types, ..Target::default() })
+    crate::needs::needs_of(model, &BuildTarget { types, ..BuildTarget::default() })
 }
 
 fn samples(arena: &Bump) -> impl Iterator<Item = Model<'_>> {
@@ -88,7 +90,7 @@ pub fn profile(bytes: &[u8]) -> bool {
     let (text, arena) = (text::decode(bytes), Bump::new());
     let models = LazyCell::new(|| Vec::from_iter(samples(&arena).map(inferred)));
     let wrapped = text.strip_prefix("require:").map(|conditions| profile_requiring(conditions, &models));
-    let Ok(judge) = Judge::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
+    let Ok(judge) = ProviderSet::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
     for model in &*models {
         Usability::of(model, IfFixed::IgnoreShapes, &judge, true);
     }
@@ -96,7 +98,7 @@ pub fn profile(bytes: &[u8]) -> bool {
 }
 
 fn inferred(mut model: Model) -> Model {
-    infer::run(&mut model, Knowledge::Full);
+    infer::run(&mut model, InferenceMode::Full);
     model
 }
 

@@ -20,6 +20,7 @@ mod catalog;
 #[doc(hidden)]
 pub mod cli;
 pub mod config;
+mod digest;
 pub mod extract;
 mod files;
 #[cfg(feature = "internals")]
@@ -30,9 +31,12 @@ mod infer;
 mod ir;
 mod load;
 mod model;
+mod needs;
+mod nightly;
 mod optimize;
 mod provider;
 mod report;
+mod run;
 mod runtime;
 pub mod scan;
 #[cfg(feature = "internals")]
@@ -41,4 +45,5 @@ pub mod stages;
 #[cfg(test)]
 mod testing;
 mod text;
+mod threads;
 mod wire;

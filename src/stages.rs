@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 
 use crate::load;
-use crate::provider::Judge;
+use crate::provider::ProviderSet;
 use crate::scan::Options;
 use crate::scan::analyse::Analyser;
 
@@ -23,7 +23,7 @@ pub fn time(zoo: &Path) -> Result<Vec<(&'static str, Duration)>, Box<dyn Error>>
         }
     };
     let options = Options::new([zoo]);
-    let analyser = Analyser::new(&options, Judge::new(&options.selection)?, None);
+    let analyser = Analyser::new(&options, ProviderSet::new(&options.selection)?, None);
     done("read the profiles");
     let files = options.search.find()?.files;
     done("discover");

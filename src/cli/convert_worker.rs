@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::{Status, console};
-use crate::config::{Level, Platform};
+use crate::needs::{Level, Platform};
 use crate::runtime::worker::{self, Worker};
 
 /// Convert one model with ONNX Runtime; without a model, try the library and print its release

@@ -7,8 +7,8 @@ use anyhow::ensure;
 use super::{Status, console};
 use crate::history::History;
 use crate::report::changes;
-use crate::scan::Run;
-use crate::scan::compare::Comparison;
+use crate::run::Run;
+use crate::run::compare::Comparison;
 
 /// Show what changed between two runs: models, verdicts and kernels
 #[derive(clap::Args)]

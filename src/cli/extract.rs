@@ -10,7 +10,7 @@ use super::{Status, console};
 use crate::catalog::Release;
 use crate::extract::{self, Cut, Typing};
 use crate::files::Inputs;
-use crate::provider::{Judge, Rules};
+use crate::provider::{ProviderSet, Rules};
 use crate::text::{self, counted, printable_lines};
 
 /// Cut a part out of a model and write it as a model of its own
@@ -71,7 +71,13 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     Ok(Status::Clean)
 }
 
-fn write_partitions(model: &Path, out: &Path, typing: &Typing, judge: &Judge, inputs: Inputs) -> anyhow::Result<()> {
+fn write_partitions(
+    model: &Path,
+    out: &Path,
+    typing: &Typing,
+    judge: &ProviderSet,
+    inputs: Inputs,
+) -> anyhow::Result<()> {
     let index = extract::extract_partitions(model, out, typing, judge, inputs)?;
     warn_all(model, &index.warnings);
     if index.partitions.is_empty() {

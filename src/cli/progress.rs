@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::scan::discover::ModelPath;
-use crate::scan::pipeline::{self, Outcome};
+use crate::scan::workers::{self, Outcome};
 
 /// A bar for `total` models, with their rate and the time left. It clears itself when dropped.
 pub(super) fn bar(total: usize) -> ProgressBar {
@@ -33,5 +33,5 @@ pub(super) fn for_each<T: Send>(
         bar.inc(1);
         outcome
     };
-    Ok(pipeline::map(files, jobs, work, count)?)
+    Ok(workers::map(files, jobs, work, count)?)
 }

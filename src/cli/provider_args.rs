@@ -1,7 +1,7 @@
 //! The flags that choose providers, runtime releases and rules, shared by every command that places nodes.
 
 use crate::catalog::Release;
-use crate::provider::{Judge, Rules, Selection, parse_releases};
+use crate::provider::{ProviderChoice, ProviderSet, Rules, parse_releases};
 
 /// For commands that judge against any number of providers.
 #[derive(clap::Args)]
@@ -20,9 +20,9 @@ pub(super) struct ProviderArgs {
 }
 
 impl ProviderArgs {
-    pub(super) fn selection(&self) -> Selection {
+    pub(super) fn selection(&self) -> ProviderChoice {
         let providers = self.providers.iter().flat_map(|given| provider_names(given)).map(str::to_owned).collect();
-        Selection { providers, releases: self.releases.concat(), rules: self.rules }
+        ProviderChoice { providers, releases: self.releases.concat(), rules: self.rules }
     }
 }
 
@@ -48,15 +48,19 @@ pub(super) struct OneProviderArgs {
 
 impl OneProviderArgs {
     /// `None` unless a provider was given.
-    pub(super) fn judge(&self) -> anyhow::Result<Option<Judge>> {
+    pub(super) fn judge(&self) -> anyhow::Result<Option<ProviderSet>> {
         self.provider.clone().map(|provider| judge_of_one(provider, self.release, self.rules)).transpose()
     }
 }
 
 /// A judge with one target, whose index is 0.
-pub(super) fn judge_of_one(provider: String, release: Option<Release>, rules: Option<Rules>) -> anyhow::Result<Judge> {
+pub(super) fn judge_of_one(
+    provider: String,
+    release: Option<Release>,
+    rules: Option<Rules>,
+) -> anyhow::Result<ProviderSet> {
     let (releases, rules) = (release.into_iter().collect(), rules.unwrap_or_default());
-    let judge = Judge::new(&Selection { providers: vec![provider], releases, rules })?;
+    let judge = ProviderSet::new(&ProviderChoice { providers: vec![provider], releases, rules })?;
     anyhow::ensure!(judge.targets().len() == 1, "give one provider, not all");
     Ok(judge)
 }

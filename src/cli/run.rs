@@ -12,10 +12,11 @@ use super::scan::destination::{Delivery, Destination, DestinationArgs};
 use super::{Status, console};
 use crate::files::Role;
 use crate::history::{self, Standing};
+use crate::nightly::gates::{Baseline, Outcome, Rule};
+use crate::nightly::pipeline::Pipeline;
 use crate::report::{build_config, changes, trend};
-use crate::scan::gates::{Baseline, Outcome, Rule};
-use crate::scan::pipeline_file::Pipeline;
-use crate::scan::{ModelRecord, Plan};
+use crate::run::ModelRecord;
+use crate::scan::Plan;
 
 /// Run a scan that a TOML file describes, and check its gates
 #[derive(clap::Args)]

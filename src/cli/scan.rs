@@ -11,9 +11,9 @@ use super::provider_args::ProviderArgs;
 use super::runtime_args::RuntimeArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console, progress};
+use crate::run::{Run, Shard};
 use crate::scan::discover::Search;
-use crate::scan::shard::Shard;
-use crate::scan::{Options, Plan, Run};
+use crate::scan::{Options, Plan};
 
 /// Analyse a zoo: a reduced-build config, verdicts per provider, and CSV, JSON and HTML reports
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use crate::files::{Batch, Inputs, Role};
 use crate::history::History;
 use crate::provider::parse_releases;
 use crate::report::trend::{PAGE, Trend};
-use crate::scan::{ModelRecord, Run, Summary};
+use crate::run::{ModelRecord, Run, Summary};
 use crate::text::{printable_lines, suggestions};
 
 /// Follow verdicts, coverage, config size and failures over many runs and runtime releases

@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::provider_args::ProviderArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console};
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::Model;
-use crate::provider::{Division, Fitness, IfFixed, Judge, NamedType, Rules, Usability, Verdict};
+use crate::provider::{Division, IfFixed, NamedType, ProviderAdvice, ProviderSet, Rules, Usability, Verdict};
 use crate::text::{counted, printable_lines};
 use crate::{model, optimize};
 
@@ -61,7 +61,7 @@ struct Report {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
-    let judge = Judge::new(&args.providers.selection())?;
+    let judge = ProviderSet::new(&args.providers.selection())?;
     let analysed =
         model::read(&args.model, |model| analyse(model, &judge, &args)).unwrap_or_else(|error| Err(error.into()));
     let report = analysed.with_context(|| args.model.display().to_string())?;
@@ -75,12 +75,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     Ok(Status::Clean)
 }
 
-fn analyse(mut model: Model, judge: &Judge, args: &Args) -> anyhow::Result<Report> {
+fn analyse(mut model: Model, judge: &ProviderSet, args: &Args) -> anyhow::Result<Report> {
     let sizes = args.sizes.sizes();
     sizes.check_used(&model::give_sizes(&mut model, &sizes)?)?;
     let fixed;
     let if_fixed = if args.skip_optimize {
-        infer::run(&mut model, Knowledge::Full);
+        infer::run(&mut model, InferenceMode::Full);
         IfFixed::IgnoreShapes
     } else {
         optimize::prepare(&mut model);
@@ -119,7 +119,7 @@ fn lines(report: &Report, level: Level) -> Vec<String> {
     lines
 }
 
-fn provider_lines(fitness: &Fitness, dynamic: bool, level: Level) -> Vec<String> {
+fn provider_lines(fitness: &ProviderAdvice, dynamic: bool, level: Level) -> Vec<String> {
     let target = &fitness.target;
     let title = format!("{} in ONNX Runtime {}: {}", target.name, target.ort_version, fitness.verdict);
     let (Some(as_is), Some(if_fixed)) = (&fitness.as_is, &fitness.if_fixed) else {

@@ -6,14 +6,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::called::Call;
-use super::types::Slot;
-use super::{Config, Entry, Kernel, Need, Needs, Origin, type_usage};
+use super::{Config, Entry};
 use crate::catalog::Op::{
     Add, Cast, Concat, ConstantOfShape, DequantizeLinear, Div, Equal, Gather, Greater, Less, Mul, Neg, Range, Slice,
     Split, Sub,
 };
 use crate::catalog::{Op, Release, qualified};
+use crate::needs::types::Slot;
+use crate::needs::{Call, Kernel, Need, Needs, Origin, type_usage};
 
 const INTEGERS: &[&str] = &["int32_t", "int64_t"];
 const CAST_TYPES: &[&str] = &["bool", "int32_t", "int64_t"];

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Config, Kernel};
+use super::Config;
 use crate::catalog::Release;
+use crate::needs::Kernel;
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Difference {

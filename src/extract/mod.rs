@@ -40,17 +40,17 @@ use self::source::Source;
 pub(crate) use self::source::Typing;
 use crate::files::{Batch, Inputs};
 use crate::ir::{Model, ValueId};
-use crate::provider::Judge;
+use crate::provider::ProviderSet;
 
 /// Where to cut a model.
 #[derive(Clone, Debug)]
 pub struct Cut {
-    selection: Selection,
+    selection: CutSpec,
     pub(crate) typing: Typing,
 }
 
 #[derive(Clone, Debug)]
-enum Selection {
+enum CutSpec {
     Between { inputs: Vec<String>, outputs: Vec<String> },
     NodeList(String),
 }
@@ -60,13 +60,13 @@ impl Cut {
     pub fn between<S: Into<String>>(inputs: impl IntoIterator<Item = S>, outputs: impl IntoIterator<Item = S>) -> Self {
         let inputs = inputs.into_iter().map(Into::into).collect();
         let outputs = outputs.into_iter().map(Into::into).collect();
-        Self { selection: Selection::Between { inputs, outputs }, typing: Typing::default() }
+        Self { selection: CutSpec::Between { inputs, outputs }, typing: Typing::default() }
     }
 
     /// The nodes in `list`, one name a line: first the input tensor, last the output tensor, and between them nodes, by
     /// name or by a tensor that they compute.
     pub fn node_list(list: impl Into<String>) -> Self {
-        Self { selection: Selection::NodeList(list.into()), typing: Typing::default() }
+        Self { selection: CutSpec::NodeList(list.into()), typing: Typing::default() }
     }
 
     /// Gives a tensor a type that cannot be inferred, such as `float`, `int64[batch,3,?]` or `sequence<float>`.
@@ -81,10 +81,10 @@ impl Cut {
         let names = Names::of(model);
         let values = |typed: &[String]| typed.iter().map(|name| names.value(name)).collect::<Result<Vec<_>, _>>();
         match &self.selection {
-            Selection::Between { inputs, outputs } => {
+            CutSpec::Between { inputs, outputs } => {
                 Ok((Part::between(model, &values(inputs)?, &values(outputs)?)?, None))
             }
-            Selection::NodeList(text) => {
+            CutSpec::NodeList(text) => {
                 let part = Part::listed(model, NodeList::read(text, model, &names)?)?;
                 let warning = part.idle_nodes(model);
                 Ok((part, warning))
@@ -172,7 +172,7 @@ pub(crate) fn extract_partitions(
     model: &Path,
     out: &Path,
     typing: &Typing,
-    judge: &Judge,
+    judge: &ProviderSet,
     mut inputs: Inputs,
 ) -> Result<Index, Error> {
     let job = |source: &Source| {

@@ -12,7 +12,7 @@ use super::source::Source;
 use super::types;
 use crate::files::{Batch, Role};
 use crate::ir::{GraphId, Model, NodeId, ValueId};
-use crate::provider::Target;
+use crate::provider::ProviderRelease;
 use crate::text;
 
 const INDEX: &str = "index.json";
@@ -50,7 +50,7 @@ struct Boundary {
 }
 
 impl Index {
-    pub(super) fn new(model: &Path, target: &Target) -> Self {
+    pub(super) fn new(model: &Path, target: &ProviderRelease) -> Self {
         Self {
             format_version: FORMAT_VERSION,
             model: file_name(model),

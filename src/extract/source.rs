@@ -15,7 +15,7 @@ use super::splice::{Draft, Splicer};
 use super::stale::{self, Stale};
 use super::types;
 use crate::files::{Batch, Role};
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, Model, NodeId, SizeError, Sizes, Type, ValueId};
 use crate::load::{self, ABSENT_WEIGHTS, LoadError, ModelFile};
 
@@ -126,11 +126,11 @@ impl Typing {
     /// Infers the types of a freshly decoded model.
     fn apply<'a>(&self, model: &mut Model<'a>) -> Result<Option<Stale<'a>>, Fault> {
         if self.sizes.is_empty() && self.types.is_empty() {
-            infer::run(model, Knowledge::Full);
+            infer::run(model, InferenceMode::Full);
             return Ok(None);
         }
         let mut unaided = model.clone();
-        infer::run(&mut unaided, Knowledge::Full);
+        infer::run(&mut unaided, InferenceMode::Full);
         self.sizes.check_used(&model.bind(&self.sizes)?)?;
         let mut as_declared = model.clone();
         infer_with(&mut as_declared, &self.types)?;
@@ -149,13 +149,13 @@ impl Typing {
 fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault> {
     let mut given = if given.is_empty() { Vec::new() } else { read_given(model, given)? };
     given.iter().for_each(|&(value, ty)| model[value].ty = ty);
-    infer::run(model, Knowledge::Full);
+    infer::run(model, InferenceMode::Full);
     // Inference prefers a derived name to a number, so a given shape is put back, and its readers are inferred again.
     given.retain(|(_, ty)| ty.shape().is_some());
     given.sort_by_key(|&(value, _)| value);
     for &(value, ty) in &given {
         model.set_type(value, ty);
-        infer::run(model, Knowledge::Full);
+        infer::run(model, InferenceMode::Full);
     }
     given.iter().for_each(|&(value, ty)| model[value].ty = ty);
     Ok(())
@@ -164,7 +164,7 @@ fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault
 /// Resolves the given types, and checks them against what is known without them.
 fn read_given<'a>(model: &mut Model<'a>, given: &[(String, String)]) -> Result<Vec<(ValueId, Type<'a>)>, Fault> {
     let mut unaided = model.clone();
-    infer::run(&mut unaided, Knowledge::Full);
+    infer::run(&mut unaided, InferenceMode::Full);
     let names = Names::of(&unaided);
     let read = |(name, text): &(String, String)| {
         let value = names.value_anywhere(name)?;

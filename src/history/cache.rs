@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::read::result_text;
 use super::{History, HistoryError, locked};
-use crate::scan::Analysis;
-use crate::scan::digest::Digest;
+use crate::digest::Digest;
+use crate::model::Analysis;
 use crate::scan::discover::ModelPath;
 
 /// The results of earlier scans under one set of options.

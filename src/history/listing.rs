@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::scan::Summary;
+use crate::run::Summary;
 
 /// A stored run in brief.
 #[derive(Clone, Debug, Serialize)]

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::listing::{Listed, Standing, baseline, older_than_last};
 pub(crate) use self::revision::Revision;
 pub(crate) use self::write::Entry;
-use crate::scan::Analysis;
+use crate::model::Analysis;
 
 /// Marks the file as ours: "zscn".
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"zscn");

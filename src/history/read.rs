@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension, Params};
 
 use super::{Fault, History, HistoryError, Listed, Standing, locked};
-use crate::scan::{Analysis, Header, ModelRecord, Run, Summary};
+use crate::model::Analysis;
+use crate::run::{Header, ModelRecord, Run, Summary};
 
 const RECORDS: &str = "SELECT path, bytes, error, result_id, needs FROM run_files JOIN files ON files.id = file_id";
 

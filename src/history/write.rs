@@ -6,8 +6,9 @@ use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
 
 use super::{Fault, HistoryError, Revision, Standing, locked};
-use crate::scan::digest::Digest;
-use crate::scan::{Analysis, ModelRecord, Run, Summary};
+use crate::digest::Digest;
+use crate::model::Analysis;
+use crate::run::{ModelRecord, Run, Summary};
 
 /// A run to store.
 pub(crate) struct Entry<'r> {

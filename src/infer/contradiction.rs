@@ -6,7 +6,7 @@
 use super::merge::without_shape;
 use super::nested::certain_graph;
 use super::site::{Outputs, Site};
-use super::{Knowledge, Pass, table};
+use super::{InferenceMode, Pass, table};
 use crate::ir::{Dim, GraphId, Model, NodeId, ValueId};
 
 /// How many of a node's inputs a message shows.
@@ -44,7 +44,7 @@ fn derive(model: &mut Model) {
             model.set_type(id, without_shape(model.arena, value.ty));
         }
     }
-    Pass::new(Knowledge::Full).warning_if(false).graph(model, GraphId::MAIN);
+    Pass::new(InferenceMode::Full).warning_if(false).graph(model, GraphId::MAIN);
 }
 
 fn collect_faults(model: &Model, graph: GraphId, faults: &mut Vec<(NodeId, &'static str)>) {
@@ -57,7 +57,7 @@ fn collect_faults(model: &Model, graph: GraphId, faults: &mut Vec<(NodeId, &'sta
                 collect_faults(model, nested, faults);
             }
         } else if !model.operands(node).any(|value| is_empty(value) && model[value].data.is_none()) {
-            let mut site = Site::new(model, node, Knowledge::Full, &mut outputs);
+            let mut site = Site::new(model, node, InferenceMode::Full, &mut outputs);
             table::apply(&mut site);
             faults.extend(site.fault.get().map(|fault| (node, fault)));
         }

@@ -27,25 +27,25 @@ use crate::ir::{Data, Dim, ElemType, GraphId, MAX_RANK, Model, NodeId, Type, Val
 
 /// How much inference may work out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Knowledge {
+pub(crate) enum InferenceMode {
     /// All that can be known: the values of small tensors, and of shapes, flow through the graph.
     Full,
     /// What ONNX Runtime knows when it resolves a graph, and no more.
     Runtime,
-    /// As `Runtime`, in a model whose inputs' sizes may be [`crate::ir::Dim::Fixed`].
+    /// As `Runtime`, in a model whose inputs' sizes may be [`crate::ir::Dim::StaticUnknown`].
     FixedInputs,
 }
 
 /// Infers every stale node, in order, nested graphs included. The graphs must be settled.
-pub(crate) fn run(model: &mut Model, knowledge: Knowledge) {
+pub(crate) fn run(model: &mut Model, knowledge: InferenceMode) {
     Pass::new(knowledge).graph(model, GraphId::MAIN);
 }
 
 /// Infers one node whose inputs are up to date, and clears its `stale` flag.
 ///
-/// Constant folding calls it with [`Knowledge::Full`], and finds the results' elements in their `data`.
-pub(crate) fn node(model: &mut Model, node: NodeId, knowledge: Knowledge) {
-    if knowledge == Knowledge::Full {
+/// Constant folding calls it with [`InferenceMode::Full`], and finds the results' elements in their `data`.
+pub(crate) fn node(model: &mut Model, node: NodeId, knowledge: InferenceMode) {
+    if knowledge == InferenceMode::Full {
         name_derived_inputs(model, node);
     }
     let in_main_graph = model[node].graph == GraphId::MAIN;
@@ -54,14 +54,14 @@ pub(crate) fn node(model: &mut Model, node: NodeId, knowledge: Knowledge) {
 
 #[derive(Clone, Copy)]
 struct Pass {
-    knowledge: Knowledge,
+    knowledge: InferenceMode,
     /// Off in a branch that may never run: exporters guard with If what would be an error for the shapes at hand.
     warns: bool,
 }
 
 impl Pass {
-    fn new(knowledge: Knowledge) -> Self {
-        Self { knowledge, warns: knowledge != Knowledge::FixedInputs }
+    fn new(knowledge: InferenceMode) -> Self {
+        Self { knowledge, warns: knowledge != InferenceMode::FixedInputs }
     }
 
     fn warning_if(self, wanted: bool) -> Self {
@@ -69,7 +69,7 @@ impl Pass {
     }
 
     fn is_full(self) -> bool {
-        self.knowledge == Knowledge::Full
+        self.knowledge == InferenceMode::Full
     }
 
     fn graph(self, model: &mut Model, graph: GraphId) {
@@ -91,7 +91,7 @@ impl Pass {
     }
 
     fn apply_rule<'a>(self, model: &mut Model<'a>, node: NodeId, outputs: &mut Outputs<'a>) {
-        if self.knowledge == Knowledge::FixedInputs {
+        if self.knowledge == InferenceMode::FixedInputs {
             name_derived_inputs(model, node);
         }
         let mut site = Site::new(model, node, self.knowledge, outputs);

@@ -3,7 +3,7 @@
 use super::merge::{union, without_shape};
 use super::site::{Dims, position};
 use super::size::better;
-use super::{Knowledge, MAX_RANK, Pass, set_data};
+use super::{InferenceMode, MAX_RANK, Pass, set_data};
 use crate::catalog::Op;
 use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, Type, ValueId};
 
@@ -119,7 +119,7 @@ impl Pass {
             let last = result(model, body, index + 1);
             let ty = match (index < carried, self.knowledge, argument(model, node, index + LOOP_CONTROLS), last) {
                 (false, ..) => with_axis(model, last, 0, rounds),
-                (_, Knowledge::Full, first @ Type::Tensor(..), Type::Tensor(..)) => union(model.arena, first, last),
+                (_, InferenceMode::Full, first @ Type::Tensor(..), Type::Tensor(..)) => union(model.arena, first, last),
                 (.., first, Type::Tensor(None, _)) => without_shape(model.arena, first),
                 _ => without_shape(model.arena, last),
             };

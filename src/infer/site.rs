@@ -8,7 +8,7 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::size::{better, differ};
-use super::{Knowledge, MAX_RANK, propagated};
+use super::{InferenceMode, MAX_RANK, propagated};
 use crate::catalog::{Param, Schema};
 use crate::ir::{Dim, ElemType, Ints, Model, Node, NodeId, Type, Value, ValueId};
 
@@ -35,7 +35,7 @@ pub(crate) struct Site<'m, 'a> {
     pub node: &'m Node<'a>,
     pub fault: Cell<Option<&'static str>>,
     inputs: &'m [Option<ValueId>],
-    knowledge: Knowledge,
+    knowledge: InferenceMode,
     elements: Cell<Elements>,
     outputs: &'m mut Outputs<'a>,
 }
@@ -43,7 +43,12 @@ pub(crate) struct Site<'m, 'a> {
 impl<'m, 'a> Site<'m, 'a> {
     /// Starts each output with the element type that the operator's constraints give it.
     #[inline]
-    pub(crate) fn new(model: &'m Model<'a>, id: NodeId, knowledge: Knowledge, outputs: &'m mut Outputs<'a>) -> Self {
+    pub(crate) fn new(
+        model: &'m Model<'a>,
+        id: NodeId,
+        knowledge: InferenceMode,
+        outputs: &'m mut Outputs<'a>,
+    ) -> Self {
         let (node, inputs) = (&model[id], model.inputs(id));
         let (fault, elements) = (Cell::new(None), Cell::new(Elements::Read));
         outputs.clear();
@@ -76,7 +81,7 @@ impl<'m, 'a> Site<'m, 'a> {
 
     /// Whether the rule may derive more than the runtime does.
     pub(crate) fn is_full(&self) -> bool {
-        self.knowledge == Knowledge::Full
+        self.knowledge == InferenceMode::Full
     }
 
     /// Stops a rule, with `?`, at the point beyond which the runtime derives nothing.
@@ -252,9 +257,9 @@ impl<'m, 'a> Site<'m, 'a> {
     #[inline]
     pub(crate) fn has_static_outputs(&self) -> bool {
         let decided = match self.knowledge {
-            Knowledge::Full => false,
-            Knowledge::Runtime => self.elements.get() == Elements::Unread,
-            Knowledge::FixedInputs => self.elements.get() != Elements::Variable,
+            InferenceMode::Full => false,
+            InferenceMode::Runtime => self.elements.get() == Elements::Unread,
+            InferenceMode::FixedInputs => self.elements.get() != Elements::Variable,
         };
         decided
             && self.outputs.iter().any(|output| output.shape().is_some() && !output.is_static())

@@ -1,6 +1,6 @@
 //! Arithmetic on sizes. It never overflows: a result that does not fit, or cannot be known, is unknown.
 //!
-//! The token of a [`Dim::Fixed`] is a residue modulo a large prime, as if the size were that random number. Sums,
+//! The token of a [`Dim::StaticUnknown`] is a residue modulo a large prime, as if the size were that random number. Sums,
 //! products and exact quotients are then field operations, so equal expressions get equal tokens, and one whose
 //! unknowns cancel gives a small residue, which is a known number: `batch * length * 768 / (batch * length)` is 768.
 //! Any other operation hashes its operands.
@@ -10,7 +10,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::Dim::{self, Fixed, Known, Unknown};
+use crate::ir::Dim::{self, Known, StaticUnknown, Unknown};
 
 const PRIME: u64 = (1 << 61) - 1;
 /// A residue this near to zero is a number. A random one is so near once in 500 million times.
@@ -22,7 +22,7 @@ pub(crate) fn fixed_size(seed: u64) -> Dim {
     let mut bits = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
     bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    Fixed((bits ^ bits >> 31) % PRIME)
+    StaticUnknown((bits ^ bits >> 31) % PRIME)
 }
 
 /// The fixed result of an operation that the field cannot express.
@@ -38,7 +38,7 @@ pub(super) fn function_of(operation: &str, operands: &[Dim]) -> Dim {
 fn residue(size: Dim) -> Option<u64> {
     match size {
         Known(number) => Some(number.rem_euclid(PRIME as i64) as u64),
-        Fixed(token) => Some(token % PRIME),
+        StaticUnknown(token) => Some(token % PRIME),
         _ => None,
     }
 }
@@ -48,7 +48,7 @@ fn in_field(left: Dim, right: Dim, operation: impl Fn(u128, u128) -> u128) -> Di
     match (operation(left.into(), right.into()) % u128::from(PRIME)) as u64 {
         small if small <= LARGEST_NUMBER => Known(small as i64),
         negative if PRIME - negative <= LARGEST_NUMBER => Known(negative as i64 - PRIME as i64),
-        token => Fixed(token),
+        token => StaticUnknown(token),
     }
 }
 
@@ -116,7 +116,7 @@ impl Div for Dim {
             (size, Known(1)) => size,
             (Known(left), Known(right)) => checked(left.checked_div(right)),
             (_, Known(0)) => Unknown,
-            (Fixed(_), Fixed(_)) if let whole @ Known(_) = exact_quotient(self, other) => whole,
+            (StaticUnknown(_), StaticUnknown(_)) if let whole @ Known(_) = exact_quotient(self, other) => whole,
             _ => function_of("divide", &[self, other]),
         }
     }
@@ -159,7 +159,7 @@ pub(super) fn product(sizes: &[Dim]) -> Dim {
 pub(super) fn better(first: Dim, second: Dim) -> Dim {
     match (first, second) {
         (Known(_), _) => first,
-        (_, Known(_)) | (Unknown, _) | (Dim::Named(_), Fixed(_)) => second,
+        (_, Known(_)) | (Unknown, _) | (Dim::Named(_), StaticUnknown(_)) => second,
         _ => first,
     }
 }
@@ -187,7 +187,7 @@ mod tests {
     fn a_rounded_quotient_is_fixed_but_does_not_cancel() {
         let height = fixed_size(7);
         assert_eq!(height / 2, (height + 1 - 1) / 2);
-        assert!(matches!(height / 2 * 2 - height, Fixed(_)));
+        assert!(matches!(height / 2 * 2 - height, StaticUnknown(_)));
     }
 
     #[test]

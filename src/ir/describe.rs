@@ -28,7 +28,7 @@ impl<'a> Model<'a> {
         let dim_text = |dim: &Dim| match *dim {
             Dim::Known(size) => size.to_string(),
             Dim::Named(symbol) => self.symbol(symbol).to_string(),
-            Dim::Fixed(_) => "fixed".to_owned(),
+            Dim::StaticUnknown(_) => "fixed".to_owned(),
             Dim::Unknown => "?".to_owned(),
         };
         match ty {

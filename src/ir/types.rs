@@ -16,7 +16,7 @@ pub(crate) enum Dim {
     /// Varies from run to run, under this name.
     Named(Symbol),
     /// The same in every run, but nobody has said what it is. Equal tokens stand for equal numbers.
-    Fixed(u64),
+    StaticUnknown(u64),
     Unknown,
 }
 
@@ -35,7 +35,7 @@ impl Dim {
 
     /// Whether it is the same in every run.
     pub(crate) fn is_static(self) -> bool {
-        matches!(self, Self::Known(_) | Self::Fixed(_))
+        matches!(self, Self::Known(_) | Self::StaticUnknown(_))
     }
 
     /// Whether the two are certainly equal.

@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 
 use super::{forms, saved};
 use crate::catalog::Release;
-use crate::config::{self, Level, Needs, Platform, Serves, Target};
 use crate::files::{Batch, Role, Sink, WriteError};
 use crate::ir::Model;
 use crate::load::LoadError;
+use crate::needs::{BuildTarget, Level, Needs, Platform, Serves};
 use crate::runtime::{self, Converted, Form, Runtime};
 use crate::scan::discover::{ModelPath, Search};
 
@@ -105,7 +105,7 @@ impl Converter {
     }
 
     /// Converts an ONNX file for a build that `serves` those files.
-    pub(crate) fn convert(&self, file: &ModelPath, target: &Target, serves: Serves) -> Result<Conversion, Error> {
+    pub(crate) fn convert(&self, file: &ModelPath, target: &BuildTarget, serves: Serves) -> Result<Conversion, Error> {
         let (path, name) = (file.path.as_path(), file.name.as_str());
         if self.halted.get().is_some() {
             return Err(Error::Halted);
@@ -135,7 +135,7 @@ struct Job<'j, 'a> {
     model: Model<'a>,
     path: &'j Path,
     name: &'j str,
-    target: &'j Target,
+    target: &'j BuildTarget,
 }
 
 impl Job<'_, '_> {
@@ -158,8 +158,8 @@ impl Job<'_, '_> {
     ///
     /// No converted file shows the nodes that constant folding ran, or what another processor would get. Those are predicted.
     fn on_loading(&self) -> Result<Conversion, Error> {
-        let predict = |target: &Target| config::needs_of(self.model.clone(), target);
-        let mut needs = predict(&Target { level: self.target.level.min(Level::Basic), ..*self.target });
+        let predict = |target: &BuildTarget| crate::needs::needs_of(self.model.clone(), target);
+        let mut needs = predict(&BuildTarget { level: self.target.level.min(Level::Basic), ..*self.target });
         needs = needs.and(self.target.processor_needs(predict));
         for form in forms::on_loading(&self.model, self.target, Platform::HOST) {
             match self.convert(form) {
@@ -179,7 +179,7 @@ impl Job<'_, '_> {
         let needs = super::read(converted.path(), |model| {
             match forms::foreign_operator(&self.model, &model, platform, (Platform::HOST, release)) {
                 Some(operator) => Err(Error::Foreign { operator, release, platform }),
-                None => Ok(config::needs_of(model, self.target).of_conversion()),
+                None => Ok(crate::needs::needs_of(model, self.target).of_conversion()),
             }
         })??;
         Ok((needs, converted))

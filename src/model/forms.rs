@@ -1,15 +1,15 @@
 //! The forms that the real runtime gives a model: which of them a build must serve, and which suit a platform.
 
 use crate::catalog::{Domain, Op, Registry, Release, qualified};
-use crate::config::{Level, Platform, Target};
 use crate::ir::{Model, NodeId};
+use crate::needs::{BuildTarget, Level, Platform};
 use crate::runtime::Form;
 
 /// The operators that the runtime treats differently by platform, whichever machine it is on.
 const QUANTIZERS: &[Op] = &[Op::QuantizeLinear, Op::DequantizeLinear, Op::MsQuantizeLinear, Op::MsDequantizeLinear];
 
 /// Each form that `model` takes when a build for `target` loads it, as far as `host` can make it; the highest level first.
-pub(super) fn on_loading(model: &Model, target: &Target, host: Option<Platform>) -> Vec<Form> {
+pub(super) fn on_loading(model: &Model, target: &BuildTarget, host: Option<Platform>) -> Vec<Form> {
     let mut forms = Vec::new();
     let highest = target.level.max(Level::None);
     for level in [Level::All, Level::Extended, Level::Basic, Level::None].into_iter().filter(|&level| level <= highest)
@@ -59,7 +59,7 @@ pub(super) fn foreign_operator(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Platform::{Amd64, Arm};
+    use crate::needs::Platform::{Amd64, Arm};
     use crate::testing::model;
 
     const CONV: &str = "input x: float[1,8,4,4]; const w: float[8,8,1,1]; y = Conv(x, w); output y";
@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn a_platform_gets_a_conversion_of_its_own_only_where_that_differs() {
         let forms = |text, level, host| -> Vec<_> {
-            let forms = on_loading(&model(text), &Target { level, ..Target::default() }, Some(host));
+            let forms = on_loading(&model(text), &BuildTarget { level, ..BuildTarget::default() }, Some(host));
             forms.into_iter().filter(|form| form.level == level).map(|form| form.platform).collect()
         };
         let quantised = "input x: int8[2]; const s: float[]; y = DequantizeLinear(x, s); output y";

@@ -1,18 +1,24 @@
 //! Takes one model from its file to what commands ask about it, so that every command gives the same answer.
 
+mod analysis;
+mod assessments;
 mod convert;
 mod forms;
 mod saved;
+mod settings;
+pub(crate) mod structure;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use analysis::{Analysis, Port};
 use bumpalo::Bump;
 pub(crate) use convert::{Converter, SetupError};
+pub(crate) use settings::Settings;
 
-use crate::config::{self, Level, Needs, Target};
 use crate::infer;
 use crate::ir::{Binding, Format, Model, SizeError, Sizes};
 use crate::load::{self, LoadError, ModelFile};
+use crate::needs::{BuildTarget, Level, Needs};
 
 /// Decodes the file at `path` for `work`. A file that changed meanwhile voids the result, and explains any error.
 pub(crate) fn read<T>(path: &Path, work: impl FnOnce(Model) -> T) -> Result<T, LoadError> {
@@ -29,7 +35,7 @@ pub(crate) fn side_files(path: &Path) -> Vec<PathBuf> {
 }
 
 /// What a build needs to load the file as it is: predicted for ONNX, and exact for the ORT format.
-pub(crate) fn needs(file: &ModelFile, target: &Target) -> Result<Needs, LoadError> {
+pub(crate) fn needs(file: &ModelFile, target: &BuildTarget) -> Result<Needs, LoadError> {
     let names_suffice = target.level == Level::Written && !target.types && file.format() == Format::Onnx;
     let needs = if names_suffice {
         load::census(file.encoded()).map(|census| Needs::from_census(&census))
@@ -37,7 +43,7 @@ pub(crate) fn needs(file: &ModelFile, target: &Target) -> Result<Needs, LoadErro
         // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
         load::decode_bytes(file.bytes(), &Bump::new()).map(|model| {
             let on_loading = model.warnings().to_vec();
-            config::needs_of(model, target).with_warnings(on_loading)
+            crate::needs::needs_of(model, target).with_warnings(on_loading)
         })
     };
     file.verify()?;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::SetupError;
+use crate::digest::Digest;
 use crate::files::{Batch, Inputs, Ledger};
 use crate::ir::Format;
-use crate::scan::digest::Digest;
 use crate::scan::discover::{ModelPath, Search};
 use crate::{load, runtime};
 

@@ -6,7 +6,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::catalog::Op;
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Attr, Model, Name, NodeId, Tensor, Type, ValueId};
 
 pub(super) struct Edit<'a> {
@@ -80,7 +80,7 @@ impl<'a> Edit<'a> {
     /// Makes the change if it is safe, and returns the value that now holds the result.
     ///
     /// Nodes that computed inputs for the removed ones, and for nothing else, go too.
-    pub(super) fn apply(self, model: &mut Model<'a>, knowledge: Knowledge) -> Option<ValueId> {
+    pub(super) fn apply(self, model: &mut Model<'a>, knowledge: InferenceMode) -> Option<ValueId> {
         let mut result = model[*self.removed.last()?].output(0)?;
         if !self.is_safe(model, result) {
             return None;
@@ -132,7 +132,7 @@ fn add_chain<'a>(
     nodes: Vec<NewNode<'a>>,
     name: Name<'a>,
     result: ValueId,
-    knowledge: Knowledge,
+    knowledge: InferenceMode,
 ) {
     let graph = model[result].graph;
     let mut previous = None;

@@ -1,6 +1,6 @@
 //! The model as it would be with its input shapes fixed, without anyone naming a size.
 //!
-//! A placeholder such as 1 would break convolutions and broadcasts, so each dynamic size becomes a [`Dim::Fixed`]:
+//! A placeholder such as 1 would break convolutions and broadcasts, so each dynamic size becomes a [`Dim::StaticUnknown`]:
 //! constant, but unknown. Optimising again then folds the shape arithmetic away, as it would with real sizes.
 
 use std::hash::BuildHasher;
@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use crate::catalog::Registry;
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Dim, GraphId, Model, Type, ValueId};
 
 /// Takes an optimised model. `None` if no input has a dynamic size to fix.
@@ -24,8 +24,8 @@ pub(crate) fn with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
         let sizes = model.arena.alloc_slice_fill_with(shape.len(), |axis| fixed_size(model, input, shape, axis));
         fixed.set_type(input, Type::Tensor(model.elem(input), Some(sizes)));
     }
-    super::run_steps(&mut fixed, Knowledge::FixedInputs, Registry::DEFAULT);
-    infer::run(&mut fixed, Knowledge::FixedInputs);
+    super::run_steps(&mut fixed, InferenceMode::FixedInputs, Registry::DEFAULT);
+    infer::run(&mut fixed, InferenceMode::FixedInputs);
     Some(fixed)
 }
 

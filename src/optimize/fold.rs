@@ -6,7 +6,7 @@ use super::edit::remove_with_dead_sources;
 use super::qdq::{is_dequantize, is_quantize};
 use super::{Trace, rules};
 use crate::catalog::{Domain, Op, Registry};
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type};
 
 const NAME: &str = "ConstantFolding";
@@ -14,7 +14,7 @@ const NAME: &str = "ConstantFolding";
 const MAX_RESULT_BYTES: usize = 1 << 30;
 
 /// Infers each node as it comes to it, so that one pass carries a constant through the whole graph.
-pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: Knowledge, registry: Registry, trace: &mut Trace) {
+pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: InferenceMode, registry: Registry, trace: &mut Trace) {
     for index in 0..model[graph].nodes().len() {
         let node = model[graph].nodes()[index];
         if !model[node].alive {
@@ -79,7 +79,7 @@ fn opens_foldable_unit(model: &Model, dequantize: NodeId) -> bool {
 fn fold(model: &mut Model, node: NodeId, registry: Registry) -> bool {
     let earlier: SmallVec<[Type; 2]> = model[node].results().map(|value| model[value].ty).collect();
     // The runtime really runs the node, so it learns whatever there is to know of the results.
-    infer::node(model, node, Knowledge::Full);
+    infer::node(model, node, InferenceMode::Full);
     let fits = |value| {
         let bits = model.elem(value).map(|elem| elem.bits().unwrap_or(0));
         bits.is_some_and(|bits| {
@@ -118,7 +118,13 @@ fn fold_shape(model: &mut Model, node: NodeId) -> bool {
 }
 
 /// Folds inside the subgraphs, and replaces an If whose condition is constant by the branch that it takes.
-fn fold_nested(model: &mut Model, node: NodeId, knowledge: Knowledge, registry: Registry, trace: &mut Trace) -> bool {
+fn fold_nested(
+    model: &mut Model,
+    node: NodeId,
+    knowledge: InferenceMode,
+    registry: Registry,
+    trace: &mut Trace,
+) -> bool {
     let Some(branch) = taken_branch(model, node) else {
         if model[node].stale {
             infer::node(model, node, knowledge);
@@ -158,5 +164,5 @@ fn squeezes_unnamed_size(model: &Model, then: GraphId, otherwise: GraphId) -> Op
     rules::require(model[squeeze].op == Op::Squeeze && model[identity].op == Op::Identity)?;
     let axes = model[squeeze].ints("axes").map(Ints::from).or_else(|| model.ints(model.input(squeeze, 1)?))?;
     let shape = model.shape(model.input(squeeze, 0)?)?;
-    Some(matches!(shape[infer::position(*axes.first()?, shape.len())?], Dim::Fixed(_)))
+    Some(matches!(shape[infer::position(*axes.first()?, shape.len())?], Dim::StaticUnknown(_)))
 }

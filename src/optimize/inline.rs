@@ -2,7 +2,7 @@
 
 use super::bodies;
 use crate::catalog::{Op, Registry};
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, GraphId, Model, NodeId};
 use crate::load::{MAX_DEPTH, MAX_INLINED_NODES};
 
@@ -17,9 +17,9 @@ pub(crate) fn prepare(model: &mut Model) {
 pub(crate) fn prepare_for(model: &mut Model, registry: Registry) {
     let calls_functions = flatten(model, GraphId::MAIN);
     model.settle_all();
-    infer::run(model, Knowledge::Runtime);
+    infer::run(model, InferenceMode::Runtime);
     if calls_functions {
-        expand(model, Knowledge::Runtime, registry);
+        expand(model, InferenceMode::Runtime, registry);
     }
 }
 
@@ -27,7 +27,7 @@ pub(crate) fn prepare_for(model: &mut Model, registry: Registry) {
 ///
 /// The runtime does this after the BASIC rewrites, and before it tries casting a `float16` node to `float`. The model
 /// must be settled and inferred, and is left so. A node that was replaced is dead, and keeps its `body`.
-pub(crate) fn expand(model: &mut Model, knowledge: Knowledge, registry: Registry) {
+pub(crate) fn expand(model: &mut Model, knowledge: InferenceMode, registry: Registry) {
     let size_limit = model.node_limit() + MAX_INLINED_NODES;
     let mut checked = 0;
     // A body may hold operators that have no kernel either.

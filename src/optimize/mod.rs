@@ -26,7 +26,7 @@ pub(crate) use fixed::with_fixed_inputs;
 pub(crate) use inline::{expand, expandable, prepare, prepare_for};
 
 use crate::catalog::{Op, Registry};
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, GraphId, Model, NodeId};
 
 /// The runtime repeats its passes until nothing changes, but no more often than this.
@@ -111,12 +111,12 @@ pub(crate) fn basic(model: &mut Model) -> Trace {
 /// [`basic`], for a build with other kernels. They decide what is folded, and what runs as its function body.
 pub(crate) fn basic_for(model: &mut Model, registry: Registry) -> Trace {
     match model.format {
-        Format::Onnx => run_steps(model, Knowledge::Runtime, registry),
+        Format::Onnx => run_steps(model, InferenceMode::Runtime, registry),
         Format::Ort => Trace::default(),
     }
 }
 
-fn run_steps(model: &mut Model, knowledge: Knowledge, registry: Registry) -> Trace {
+fn run_steps(model: &mut Model, knowledge: InferenceMode, registry: Registry) -> Trace {
     let trace = Trace { credited: model.node_limit(), ..Trace::default() };
     let mut driver = Driver { graphs: model.graphs(), model, knowledge, registry, trace };
     driver.run(&Pass::EachGraph(qdq::unique_dequantize), 0);
@@ -137,7 +137,7 @@ fn run_steps(model: &mut Model, knowledge: Knowledge, registry: Registry) -> Tra
 struct Driver<'m, 'a> {
     model: &'m mut Model<'a>,
     graphs: Vec<GraphId>,
-    knowledge: Knowledge,
+    knowledge: InferenceMode,
     registry: Registry,
     trace: Trace,
 }
@@ -153,7 +153,7 @@ impl Driver<'_, '_> {
             Pass::EachGraph(pass) => graphs.iter().rev().for_each(|&graph| pass(model, graph, trace)),
             Pass::MainGraph(pass) => pass(model, GraphId::MAIN, trace),
             Pass::FirstStep(pass) if step == 0 => graphs.iter().for_each(|&graph| pass(model, graph, trace)),
-            Pass::Once(pass) if step == 0 && *knowledge == Knowledge::Runtime => pass(model, GraphId::MAIN, trace),
+            Pass::Once(pass) if step == 0 && *knowledge == InferenceMode::Runtime => pass(model, GraphId::MAIN, trace),
             Pass::FirstStep(_) | Pass::Once(_) => {}
         }
         if trace.changes == before {

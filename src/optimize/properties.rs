@@ -7,7 +7,7 @@ use proptest::prelude::any;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{basic, prepare, with_fixed_inputs};
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{GraphId, Model, Role, Type};
 use crate::testing;
 
@@ -104,7 +104,7 @@ fn outputs(model: &Model) -> Vec<(String, String)> {
         model[node].results().for_each(|value| model[value].ty = Type::UNKNOWN);
         model.mark_stale(node);
     }
-    infer::run(&mut model, Knowledge::Full);
+    infer::run(&mut model, InferenceMode::Full);
     assert_eq!(model.warnings(), [""; 0]);
     let describe = |&output| (model.value_name(output).into_owned(), model.type_text(model[output].ty));
     model[GraphId::MAIN].outputs().iter().map(describe).collect()

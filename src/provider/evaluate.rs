@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::condition::{Clause, Condition, Measure, Operands, Property, Side, State, Test};
-use super::layout::{Layout, Operand, OperandTable};
+use super::layout::{FlatGraph, Operand, OperandTable};
 use crate::catalog::Op;
 use crate::infer;
 use crate::ir::{AttrValue, Dim, ElemType, Model, Name, Node, NodeId, Role};
@@ -38,7 +38,7 @@ pub(super) struct Site<'s, 'a> {
     pub node: &'s Node<'a>,
     /// Whether it is the middle of a quantised unit.
     pub quantised: bool,
-    layout: &'s Layout<'s, 'a>,
+    layout: &'s FlatGraph<'s, 'a>,
     tensors: &'s [Option<Operand>],
     input_count: usize,
 }
@@ -97,7 +97,12 @@ impl<'a> Finding<'a> {
 }
 
 impl<'s, 'a> Site<'s, 'a> {
-    pub(super) fn new(layout: &'s Layout<'s, 'a>, table: &'s OperandTable, position: usize, quantised: bool) -> Self {
+    pub(super) fn new(
+        layout: &'s FlatGraph<'s, 'a>,
+        table: &'s OperandTable,
+        position: usize,
+        quantised: bool,
+    ) -> Self {
         let (model, id) = (layout.model, layout.nodes[position]);
         let (tensors, input_count) = table.of(position);
         Self { model, id, node: &model[id], quantised, layout, tensors, input_count }

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
-use super::layout::Layout;
-use super::placed::{Phrasebook, Trial};
+use super::layout::FlatGraph;
+use super::placed::{Interner, Partitioner};
 use super::profile::{self, Profile};
 use super::ruleset::RuleSet;
-use super::{Assessment, Placed, Placement, ProviderError, Rules, Selection};
+use super::{Assessment, NodeAssignment, Placement, ProviderChoice, ProviderError, Rules};
 use crate::catalog::Release;
 use crate::ir::{GraphId, Model, Role};
 
 /// One provider in one release, and how far its profile can be trusted.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Target {
+pub(crate) struct ProviderRelease {
     pub provider: Arc<str>,
     /// As people write it: `CoreML MLProgram`.
     pub name: String,
@@ -31,7 +31,7 @@ pub(crate) struct Target {
     pub runs_on_cpu: bool,
 }
 
-impl Target {
+impl ProviderRelease {
     /// `conditions read from the ONNX Runtime 1.24 sources; not compared with the real provider`.
     pub(crate) fn provenance(&self) -> String {
         let not = if self.compared { "" } else { "not " };
@@ -49,19 +49,19 @@ pub(crate) enum IfFixed<'m, 'a> {
 }
 
 /// Compiled profiles, which all the threads of a scan share.
-pub(crate) struct Judge {
-    targets: Vec<Target>,
+pub(crate) struct ProviderSet {
+    targets: Vec<ProviderRelease>,
     /// For each target that is known, its index in `rule_sets`.
     rule_set_of: Vec<Option<usize>>,
     /// Each distinct one once.
     rule_sets: Vec<RuleSet>,
     fingerprint: u64,
-    phrases: Phrasebook,
+    phrases: Interner,
 }
 
-impl Judge {
+impl ProviderSet {
     /// Reads the profiles, on the calling thread.
-    pub(crate) fn new(selection: &Selection) -> Result<Self, ProviderError> {
+    pub(crate) fn new(selection: &ProviderChoice) -> Result<Self, ProviderError> {
         let mut names: Vec<&str> = Vec::new();
         for name in selection.providers.iter().map(String::as_str) {
             let meant = if name.eq_ignore_ascii_case("all") { &profile::ids()[..] } else { &[name] };
@@ -76,10 +76,11 @@ impl Judge {
     /// A judge for one profile or operator table that is in no file.
     #[cfg(any(test, feature = "internals"))]
     pub(crate) fn of_text(source: &str) -> Result<Self, String> {
-        Self::of(vec![Profile::from_text(source, "custom")?], &Selection::default()).map_err(|error| error.to_string())
+        Self::of(vec![Profile::from_text(source, "custom")?], &ProviderChoice::default())
+            .map_err(|error| error.to_string())
     }
 
-    fn of(profiles: Vec<Profile>, selection: &Selection) -> Result<Self, ProviderError> {
+    fn of(profiles: Vec<Profile>, selection: &ProviderChoice) -> Result<Self, ProviderError> {
         let mut hasher = FxHasher::default();
         (selection.rules, selection.sorted_releases()).hash(&mut hasher);
         profiles.iter().for_each(|profile| (&profile.id, profile.fingerprint).hash(&mut hasher));
@@ -88,7 +89,7 @@ impl Judge {
             rule_set_of: Vec::new(),
             rule_sets: Vec::new(),
             fingerprint: hasher.finish(),
-            phrases: Phrasebook::default(),
+            phrases: Interner::default(),
         };
         for profile in profiles.into_iter().map(Arc::new) {
             if judge.targets.iter().any(|target| *target.provider == profile.id) {
@@ -108,7 +109,7 @@ impl Judge {
             }
         }
         self.rule_set_of.push(known.then(|| self.rule_sets.len() - 1));
-        self.targets.push(Target {
+        self.targets.push(ProviderRelease {
             provider: profile.id.as_str().into(),
             name: profile.name.clone(),
             ort_version: release,
@@ -120,7 +121,7 @@ impl Judge {
     }
 
     /// By provider in the order given, then by release. [`Self::assess`] answers in the same order.
-    pub(crate) fn targets(&self) -> &[Target] {
+    pub(crate) fn targets(&self) -> &[ProviderRelease] {
         &self.targets
     }
 
@@ -131,14 +132,14 @@ impl Judge {
 
     /// The model under every target, as it is and with its inputs fixed.
     pub(crate) fn assess(&self, model: &Model, if_fixed: IfFixed) -> Vec<Assessment> {
-        let layout = Layout::new(model);
+        let layout = FlatGraph::new(model);
         let as_is = self.placements(&layout, false);
         let fixed = match if_fixed {
-            IfFixed::Optimised(Some(fixed)) => self.placements(&Layout::new(fixed), false),
+            IfFixed::Optimised(Some(fixed)) => self.placements(&FlatGraph::new(fixed), false),
             IfFixed::IgnoreShapes if has_dynamic_input(model) => self.placements(&layout, true),
             _ => Vec::new(),
         };
-        let assessment = |(target, &index): (&Target, &Option<usize>)| Assessment {
+        let assessment = |(target, &index): (&ProviderRelease, &Option<usize>)| Assessment {
             provider: target.provider.clone(),
             ort_version: target.ort_version,
             as_is: index.map(|index| as_is[index].clone()),
@@ -147,17 +148,17 @@ impl Judge {
         self.targets.iter().zip(&self.rule_set_of).map(assessment).collect()
     }
 
-    fn placements(&self, layout: &Layout, ignore_shapes: bool) -> Vec<Arc<Placement>> {
-        let placement = |rules| Arc::new(Trial::new(layout, rules, ignore_shapes).placement(&self.phrases));
+    fn placements(&self, layout: &FlatGraph, ignore_shapes: bool) -> Vec<Arc<Placement>> {
+        let placement = |rules| Arc::new(Partitioner::new(layout, rules, ignore_shapes).placement(&self.phrases));
         self.rule_sets.iter().map(placement).collect()
     }
 
     /// Where each node runs under the target at this index of [`Self::targets`].
-    pub(crate) fn place(&self, model: &Model, target: usize) -> Result<Placed, ProviderError> {
-        let Target { provider, ort_version, .. } = &self.targets[target];
+    pub(crate) fn place(&self, model: &Model, target: usize) -> Result<NodeAssignment, ProviderError> {
+        let ProviderRelease { provider, ort_version, .. } = &self.targets[target];
         let no_facts = || ProviderError::NoFacts { provider: provider.to_string(), release: *ort_version };
         let rules = &self.rule_sets[self.rule_set_of[target].ok_or_else(no_facts)?];
-        Ok(Trial::new(&Layout::new(model), rules, false).placed())
+        Ok(Partitioner::new(&FlatGraph::new(model), rules, false).placed())
     }
 }
 

@@ -11,7 +11,7 @@ use super::condition::State;
 use super::units::Units;
 use crate::ir::{Dim, ElemType, Model, NodeId, Role, ValueId};
 
-pub(super) struct Layout<'m, 'a> {
+pub(super) struct FlatGraph<'m, 'a> {
     pub model: &'m Model<'a>,
     pub nodes: Vec<NodeId>,
     pub links: Links,
@@ -53,7 +53,7 @@ pub(super) struct Operand {
     states: u16,
 }
 
-impl<'m, 'a> Layout<'m, 'a> {
+impl<'m, 'a> FlatGraph<'m, 'a> {
     pub(super) fn new(model: &'m Model<'a>) -> Self {
         let (mut nodes, mut graphs) = (Vec::new(), Vec::new());
         for graph in model.graphs() {

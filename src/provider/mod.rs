@@ -1,6 +1,6 @@
 //! Which nodes an execution provider takes, how they fall into partitions, and whether that is worth having.
 //!
-//! What a provider accepts is data: a [`profile`] of [`condition`]s. A [`Judge`] compiles the profiles once, and then
+//! What a provider accepts is data: a [`profile`] of [`condition`]s. A [`ProviderSet`] compiles the profiles once, and then
 //! takes each model through the same steps for every provider:
 //!
 //! 1. [`layout`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
@@ -32,8 +32,8 @@ mod wording;
 pub use assessment::Verdict;
 pub(crate) use assessment::{Assessment, Blocker, CauseKind, Outcome, Placement, Refusals, Unchecked, View};
 pub(crate) use blockers::{ZooBlocker, rank_blockers};
-pub(crate) use judge::{IfFixed, Judge, Target};
-pub(crate) use placed::Placed;
+pub(crate) use judge::{IfFixed, ProviderRelease, ProviderSet};
+pub(crate) use placed::NodeAssignment;
 pub(crate) use profile::ProviderError;
-pub(crate) use selection::{Rules, Selection, parse_releases};
-pub(crate) use usability::{Division, Fitness, NamedType, Usability};
+pub(crate) use selection::{ProviderChoice, Rules, parse_releases};
+pub(crate) use usability::{Division, NamedType, ProviderAdvice, Usability};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::Layout;
+use super::layout::FlatGraph;
 use super::operator_name::{OperatorName, name_of};
 use super::partition::{LANES, Partitions, Stages};
 use super::ruleset::{Check, RuleSet};
@@ -18,7 +18,7 @@ use crate::ir::NodeId;
 const MAX_WHAT_IFS: usize = 255;
 
 /// Where each node of a model runs.
-pub(crate) struct Placed {
+pub(crate) struct NodeAssignment {
     /// By [`NodeId::index`].
     fallbacks: Vec<Option<Arc<str>>>,
     partitions: Vec<Vec<NodeId>>,
@@ -26,7 +26,7 @@ pub(crate) struct Placed {
     skipped: Vec<Unchecked>,
 }
 
-impl Placed {
+impl NodeAssignment {
     /// Why a node stays on the CPU; `None` if the provider takes it.
     pub(crate) fn fallback(&self, node: NodeId) -> Option<&str> {
         self.fallbacks.get(node.index())?.as_deref()
@@ -45,9 +45,9 @@ impl Placed {
 
 /// One copy of each wording, shared by all the models of a run.
 #[derive(Default)]
-pub(super) struct Phrasebook(Mutex<FxHashSet<Arc<str>>>);
+pub(super) struct Interner(Mutex<FxHashSet<Arc<str>>>);
 
-impl Phrasebook {
+impl Interner {
     fn share(&self, words: &str) -> Arc<str> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.get(words).cloned().unwrap_or_else(|| {
@@ -58,15 +58,15 @@ impl Phrasebook {
     }
 }
 
-/// A model screened under one rule set. It ends as a [`Placed`], node by node, or as a [`Placement`], summed up.
-pub(super) struct Trial<'l, 'a> {
-    layout: &'l Layout<'l, 'a>,
+/// A model screened under one rule set. It ends as a [`NodeAssignment`], node by node, or as a [`Placement`], summed up.
+pub(super) struct Partitioner<'l, 'a> {
+    layout: &'l FlatGraph<'l, 'a>,
     rules: &'l RuleSet,
     screening: Screening<'l, 'a>,
 }
 
-impl<'l, 'a> Trial<'l, 'a> {
-    pub(super) fn new(layout: &'l Layout<'l, 'a>, rules: &'l RuleSet, ignore_shapes: bool) -> Self {
+impl<'l, 'a> Partitioner<'l, 'a> {
+    pub(super) fn new(layout: &'l FlatGraph<'l, 'a>, rules: &'l RuleSet, ignore_shapes: bool) -> Self {
         Self { layout, rules, screening: screen(layout, rules, ignore_shapes) }
     }
 
@@ -86,7 +86,7 @@ impl<'l, 'a> Trial<'l, 'a> {
         Stages::new(&self.layout.links, &masks)
     }
 
-    pub(super) fn placed(mut self) -> Placed {
+    pub(super) fn placed(mut self) -> NodeAssignment {
         let stages = self.stages(&[None]);
         let found = stages.partitions(0, &self.screening.never_alone);
         self.refuse_lone_nodes(&found);
@@ -105,10 +105,10 @@ impl<'l, 'a> Trial<'l, 'a> {
             }
         }
         partitions.retain(|nodes| !nodes.is_empty());
-        Placed { fallbacks, partitions, skipped: self.skipped() }
+        NodeAssignment { fallbacks, partitions, skipped: self.skipped() }
     }
 
-    pub(super) fn placement(mut self, phrases: &Phrasebook) -> Placement {
+    pub(super) fn placement(mut self, phrases: &Interner) -> Placement {
         let (partitions, mut effects) = self.what_ifs();
         let now = self.outcome(partitions.kept().sum(), partitions.kept().count() as u32);
         if let lone @ 1.. = partitions.dropped.len() as u32 {
@@ -220,7 +220,7 @@ impl<'l, 'a> Trial<'l, 'a> {
         counts.into_iter().enumerate().filter(|&(_, nodes)| nodes > 0)
     }
 
-    fn unchecked(&self, phrases: &Phrasebook) -> Vec<Unchecked> {
+    fn unchecked(&self, phrases: &Interner) -> Vec<Unchecked> {
         let taken = |&position: &usize| self.screening.of(position).is_empty();
         let mut undecided: FxHashMap<_, u32> = FxHashMap::default();
         for &(position, check) in self.screening.undecided.iter().filter(|found| taken(&(found.0 as usize))) {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::CauseKind;
 use super::condition::{Clause, State};
 use super::evaluate::{Finding, Seen, Site};
-use super::layout::{Layout, OperandTable};
+use super::layout::{FlatGraph, OperandTable};
 use super::ruleset::{Check, RuleSet, key};
 
 /// A reason for fallback that many nodes may share. An operator is given by its index in the model.
@@ -106,7 +106,7 @@ struct Plan {
 }
 
 struct Screener<'l, 'r, 'a> {
-    layout: &'l Layout<'l, 'a>,
+    layout: &'l FlatGraph<'l, 'a>,
     operands: &'l OperandTable,
     rules: &'r RuleSet,
     ignore_shapes: bool,
@@ -117,7 +117,7 @@ struct Screener<'l, 'r, 'a> {
 }
 
 /// With `ignore_shapes`, no node is refused for a dynamic shape.
-pub(super) fn screen<'r, 'a>(layout: &Layout<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
+pub(super) fn screen<'r, 'a>(layout: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
     let (traits, count) = (rules.traits(), layout.nodes.len());
     let units = traits.filter(|profile| profile.quantised_units).and_then(|_| layout.units());
     let operands = units.map_or(&layout.operands, |units| &units.operands);

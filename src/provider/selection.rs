@@ -37,7 +37,7 @@ impl FromStr for Rules {
 
 /// What to judge models against.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Selection {
+pub(crate) struct ProviderChoice {
     /// Ids of built-in profiles, and paths of others. Empty for all that are built in.
     pub providers: Vec<String>,
     /// Empty for the newest.
@@ -45,7 +45,7 @@ pub(crate) struct Selection {
     pub rules: Rules,
 }
 
-impl Selection {
+impl ProviderChoice {
     /// Oldest first, each once, and never none.
     pub(crate) fn sorted_releases(&self) -> Vec<Release> {
         let chosen = |release: &Release| self.releases.contains(release);

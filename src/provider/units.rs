@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
-use super::layout::{Layout, Operand, OperandTable};
+use super::layout::{FlatGraph, Operand, OperandTable};
 use crate::catalog::Op;
 use crate::ir::{ElemType, Model, NodeId, ValueId};
 
 pub(super) struct Units {
-    /// As [`Layout::operands`], but the middle of a unit has the integer tensors as its operands.
+    /// As [`FlatGraph::operands`], but the middle of a unit has the integer tensors as its operands.
     pub operands: OperandTable,
     /// For each position, that of the middle of its unit.
     pub middles: Vec<Option<u32>>,
@@ -34,7 +34,7 @@ fn quantised_inputs(op: Op) -> Option<std::ops::Range<usize>> {
 }
 
 impl Units {
-    pub(super) fn find(layout: &Layout) -> Option<Self> {
+    pub(super) fn find(layout: &FlatGraph) -> Option<Self> {
         let model = layout.model;
         if !model.operators().iter().any(|operator| dequantises(operator.op)) {
             return None;

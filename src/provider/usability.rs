@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Assessment, Blocker, CauseKind, IfFixed, Judge, Placement, Refusals, Target, Unchecked, Verdict, View};
+use super::{
+    Assessment, Blocker, CauseKind, IfFixed, Placement, ProviderRelease, ProviderSet, Refusals, Unchecked, Verdict,
+    View,
+};
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
 
 #[derive(Serialize)]
@@ -12,7 +15,7 @@ pub(crate) struct Usability {
     /// Among the inputs and the outputs of nodes.
     pub fixed_values: usize,
     pub dynamic_values: usize,
-    pub providers: Vec<Fitness>,
+    pub providers: Vec<ProviderAdvice>,
     /// Whether any verdict, as is or if fixed, is better than NO.
     pub worth_trying: bool,
     pub conclusion: String,
@@ -27,9 +30,9 @@ pub(crate) struct NamedType {
 
 /// One provider in one release.
 #[derive(Serialize)]
-pub(crate) struct Fitness {
+pub(crate) struct ProviderAdvice {
     #[serde(flatten)]
-    pub target: Target,
+    pub target: ProviderRelease,
     pub verdict: Verdict,
     pub fixed_verdict: Verdict,
     /// `None`, as is `if_fixed`, where there are no facts.
@@ -54,13 +57,13 @@ pub(crate) struct Division {
 }
 
 impl Usability {
-    pub(crate) fn of(model: &Model, if_fixed: IfFixed, judge: &Judge, list_nodes: bool) -> Self {
+    pub(crate) fn of(model: &Model, if_fixed: IfFixed, judge: &ProviderSet, list_nodes: bool) -> Self {
         let main = &model[GraphId::MAIN];
         let inputs = main.inputs.iter().copied().filter(|&input| model[input].role == Role::Input);
         let values = inputs.clone().chain(model.all_nodes().flat_map(|node| model[node].results()));
         let (fixed, dynamic): (Vec<_>, Vec<_>) = values.partition(|&value| model[value].ty.is_static());
         let assessments = judge.assess(model, if_fixed);
-        let fitness = |(index, assessment)| Fitness::new(model, judge, index, assessment, list_nodes);
+        let fitness = |(index, assessment)| ProviderAdvice::new(model, judge, index, assessment, list_nodes);
         let providers: Vec<_> = assessments.iter().enumerate().map(fitness).collect();
         Self {
             dynamic_inputs: dynamic_among(model, inputs),
@@ -79,8 +82,8 @@ fn dynamic_among(model: &Model, values: impl Iterator<Item = ValueId>) -> Vec<Na
     values.filter(|&value| !model[value].ty.is_static()).map(named).collect()
 }
 
-impl Fitness {
-    fn new(model: &Model, judge: &Judge, index: usize, assessment: &Assessment, list_nodes: bool) -> Self {
+impl ProviderAdvice {
+    fn new(model: &Model, judge: &ProviderSet, index: usize, assessment: &Assessment, list_nodes: bool) -> Self {
         let placed = judge.place(model, index).ok();
         let label = |&node: &NodeId| {
             let output = model[node].results().next().filter(|_| model[node].name.is_empty());
@@ -145,10 +148,10 @@ fn next_step(assessment: &Assessment) -> String {
 
 const FIX_SHAPES: &str = "Fix the input shapes, by exporting again or with onnxruntime.tools.make_dynamic_shape_fixed.";
 
-fn conclusion(providers: &[Fitness]) -> String {
+fn conclusion(providers: &[ProviderAdvice]) -> String {
     let several_releases =
         providers.iter().any(|fitness| fitness.target.ort_version != providers[0].target.ort_version);
-    let describe = |fitness: &Fitness| {
+    let describe = |fitness: &ProviderAdvice| {
         let release = if several_releases { format!(" {}", fitness.target.ort_version) } else { String::new() };
         let condition = if fitness.fixed_verdict > fitness.verdict { " if fixed" } else { "" };
         format!("{}{release} ({}{condition})", fitness.target.name, fitness.best_verdict())

@@ -1,7 +1,6 @@
 //! A run's reduced-build config, under a header that says what it is for.
 
-use crate::scan::overview::Overview;
-use crate::scan::{Header, ModelRecord};
+use crate::run::{Header, ModelRecord, Overview};
 use crate::text::counted;
 
 pub(super) fn of_run(overview: &Overview) -> String {

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::{Report, escape, terminal};
-use crate::scan::compare::{Comparison, KernelChange, VerdictChange};
-use crate::scan::gates::{Finding, Outcome};
+use crate::nightly::gates::{Finding, Outcome};
+use crate::run::compare::{Comparison, KernelChange, VerdictChange};
 use crate::text::{counted, printable};
 
 /// How many models a line about a kernel names.

@@ -4,11 +4,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::Report;
-use super::Sink;
-use crate::config::Kernel;
-use crate::scan::overview::Overview;
-use crate::scan::{FORMAT_VERSION, ModelRecord, Summary};
+use super::{Report, Sink};
+use crate::needs::Kernel;
+use crate::run::{FORMAT_VERSION, ModelRecord, Overview, Summary};
 
 #[derive(Serialize)]
 struct Line<'r> {

@@ -14,9 +14,8 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::files::{Batch, Role, Sink, WriteError};
-use crate::scan::compare::Comparison;
-use crate::scan::overview::Overview;
-use crate::scan::{self, Summary};
+use crate::run::compare::Comparison;
+use crate::run::{Overview, Summary};
 
 /// The name of the HTML report.
 const PAGE: &str = "index.html";
@@ -27,7 +26,7 @@ type Writer = fn(&Report, &mut Sink) -> io::Result<()>;
 
 /// The files of every run, the slowest to write first.
 const FILES: [(&str, Writer); 6] = [
-    (scan::FILE_NAME, json::write),
+    (crate::run::FILE_NAME, json::write),
     (PAGE, html::write),
     ("providers.csv", tables::providers),
     ("blockers.csv", tables::blockers),
@@ -58,7 +57,7 @@ impl Report<'_> {
             let mut mine = std::iter::from_fn(|| FILES.get(taken.fetch_add(1, Ordering::Relaxed)));
             mine.try_for_each(|(name, write)| batch.write(name, Role::Plain, |out| write(self, out)))
         };
-        let (first, second) = scan::pipeline::both(one_thread, take_turns, take_turns);
+        let (first, second) = crate::threads::both(one_thread, take_turns, take_turns);
         first.and(second)?;
         if self.overview.config.is_empty() {
             return Ok(());

@@ -2,13 +2,12 @@
 
 use std::io;
 
-use super::Report;
-use super::Sink;
 use super::csv_writer::CsvWriter;
+use super::{Report, Sink};
 use crate::ir::Format;
-use crate::provider::{Assessment, Placement, Target, View};
-use crate::scan::Analysis;
-use crate::scan::overview::Overview;
+use crate::model::Analysis;
+use crate::provider::{Assessment, Placement, ProviderRelease, View};
+use crate::run::Overview;
 
 const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs,outputs,kernels,own_kernel_count,\
     own_kernels,warnings";
@@ -73,7 +72,7 @@ pub(super) fn figures(table: &mut CsvWriter<impl io::Write>, assessment: &Assess
     table.text(assessment.verdict(view).name());
 }
 
-fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target: &Target) {
+fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target: &ProviderRelease) {
     let (refused, top) = (placement.refused, placement.blockers.first());
     let without = top.and_then(|blocker| blocker.without);
     table.list(&placement.partition_sizes, " ").value(placement.subgraph_nodes);

@@ -6,9 +6,8 @@ use std::path::Path;
 use super::{CONFIG, PAGE, Report, changes};
 use crate::history::{Listed, Standing};
 use crate::load::ABSENT_WEIGHTS;
-use crate::provider::{Target, View};
-use crate::scan::overview::Overview;
-use crate::scan::{ProviderSummary, Run, Summary, Totals};
+use crate::provider::{ProviderRelease, View};
+use crate::run::{Overview, ProviderSummary, Run, Summary, Totals};
 use crate::text::{counted, printable, printable_lines};
 
 const LISTED_FAILURES: usize = 5;
@@ -74,7 +73,7 @@ fn providers(overview: &Overview) -> Vec<String> {
     lines
 }
 
-fn provider_row(overview: &Overview, target: &Target, counts: &ProviderSummary) -> [String; 7] {
+fn provider_row(overview: &Overview, target: &ProviderRelease, counts: &ProviderSummary) -> [String; 7] {
     let name = format!("{}{}", target.provider, if target.compared { "" } else { " *" });
     if !target.known {
         return [&name, "-", "-", "-", "-", "-", "UNKNOWN: no facts for this release"].map(str::to_owned);

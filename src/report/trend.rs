@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 use super::{Report, html};
 use crate::catalog::Release;
 use crate::files::{Batch, Role, WriteError};
-use crate::provider::{Assessment, Target, Verdict, View};
-use crate::scan::{Analysis, ModelRecord, Run, Summary};
+use crate::model::Analysis;
+use crate::provider::{Assessment, ProviderRelease, Verdict, View};
+use crate::run::{ModelRecord, Run, Summary};
 use crate::text::counted;
 
 /// The name of the HTML page.
@@ -23,7 +24,7 @@ pub(crate) struct Trend {
     /// Oldest first.
     pub(super) runs: Vec<Summary>,
     /// One for each provider, from the latest run that judged it.
-    pub(super) targets: Vec<Target>,
+    pub(super) targets: Vec<ProviderRelease>,
     /// By path.
     pub(super) models: BTreeMap<String, Vec<Step>>,
     /// The releases to keep; all if this is empty.

@@ -18,8 +18,8 @@ use std::time::Duration;
 use std::{fs, io};
 
 use crate::catalog::Release;
-use crate::config::{Level, Platform};
 use crate::files::Scratch;
+use crate::needs::{Level, Platform};
 
 /// How long one model may take unless the user says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);

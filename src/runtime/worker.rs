@@ -9,7 +9,7 @@ use ort::logging::LogLevel;
 use ort::session::Session;
 use ort::session::builder::GraphOptimizationLevel;
 
-use crate::config::{Level, Platform};
+use crate::needs::{Level, Platform};
 
 /// Why a worker refuses its job.
 #[derive(Debug, thiserror::Error)]

@@ -2,17 +2,16 @@
 
 use std::fmt::Display;
 
-use super::digest::Digest;
+use super::Options;
 use super::discover::ModelPath;
 use super::error::Cause;
-use super::record::Port;
-use super::{Analysis, Options, Settings, structure};
-use crate::config::{self, Needs, Survey};
-use crate::infer::{self, Knowledge};
+use crate::digest::Digest;
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, ValueId};
-use crate::model::{self, Converter};
+use crate::model::{self, Analysis, Converter, Port, Settings, structure};
+use crate::needs::{Needs, NeedsCollector};
 use crate::optimize;
-use crate::provider::{Assessment, IfFixed, Judge};
+use crate::provider::{Assessment, IfFixed, ProviderSet};
 
 const SURVEY: &str = "predict kernels";
 
@@ -41,12 +40,12 @@ impl Failure {
 /// What every model of a scan is analysed with.
 pub(crate) struct Analyser {
     pub(super) settings: Settings,
-    judge: Judge,
+    judge: ProviderSet,
     pub(super) converter: Option<Converter>,
 }
 
 impl Analyser {
-    pub(crate) fn new(options: &Options, judge: Judge, converter: Option<Converter>) -> Self {
+    pub(crate) fn new(options: &Options, judge: ProviderSet, converter: Option<Converter>) -> Self {
         let runtime = converter.as_ref().map(Converter::runtime);
         let settings = Settings {
             ort_versions: options.selection.sorted_releases(),
@@ -110,9 +109,9 @@ impl Analyser {
         done("describe");
 
         // A build must load the file as it is, so where the verdicts are for another graph, a copy gives the needs.
-        let apart =
-            (settings.skip_optimize || !analysis.bound.is_empty()).then(|| config::needs_of(model.clone(), &build));
-        let mut survey = Survey::new(&build);
+        let apart = (settings.skip_optimize || !analysis.bound.is_empty())
+            .then(|| crate::needs::needs_of(model.clone(), &build));
+        let mut survey = NeedsCollector::new(&build);
         survey.written(&model);
         done(SURVEY);
         let misfit = model::give_sizes(&mut model, &settings.sizes).err();
@@ -125,9 +124,14 @@ impl Analyser {
         (analysis, misfit)
     }
 
-    fn assess(&self, model: &mut Model, survey: &mut Survey, mut done: impl FnMut(&'static str)) -> Vec<Assessment> {
+    fn assess(
+        &self,
+        model: &mut Model,
+        survey: &mut NeedsCollector,
+        mut done: impl FnMut(&'static str),
+    ) -> Vec<Assessment> {
         let assessments = if self.settings.skip_optimize {
-            infer::run(model, Knowledge::Full);
+            infer::run(model, InferenceMode::Full);
             done("infer");
             self.judge.assess(model, IfFixed::IgnoreShapes)
         } else {

@@ -18,7 +18,7 @@ use walkdir::WalkDir;
 
 use self::names::joined;
 pub(crate) use self::passed_over::PassedOver;
-use super::globs::{GlobError, Globs, Selection};
+use super::globs::{GlobError, Globs, PathFilter};
 use super::stamp::Stamp;
 use crate::files::Scratch;
 
@@ -104,7 +104,7 @@ impl Search {
     pub(crate) fn find(&self) -> Result<Found, DiscoverError> {
         let mut walk = Walk {
             formats: self.formats,
-            selection: Selection { include: Globs::new(&self.include)?, exclude: Globs::new(&self.exclude)? },
+            selection: PathFilter { include: Globs::new(&self.include)?, exclude: Globs::new(&self.exclude)? },
             searched: FxHashSet::default(),
             linked_folders: BTreeSet::new(),
             left_out: Vec::new(),
@@ -174,7 +174,7 @@ impl Kind {
 
 struct Walk {
     formats: Formats,
-    selection: Selection,
+    selection: PathFilter,
     /// The real paths of the folders entered so far.
     searched: FxHashSet<PathBuf>,
     /// Links to folders, by name. They wait until the real folders are done.

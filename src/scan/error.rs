@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::discover::DiscoverError;
-use super::pipeline::ThreadError;
+use super::workers::ThreadError;
 use crate::ir::SizeError;
 use crate::{model, provider};
 
@@ -13,7 +13,7 @@ use crate::{model, provider};
 pub struct Error(Box<Cause>);
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Cause {
+pub(crate) enum Cause {
     #[error(transparent)]
     Discover(#[from] DiscoverError),
     #[error(transparent)]
@@ -36,7 +36,7 @@ pub(super) enum Cause {
 }
 
 impl Error {
-    pub(super) fn new(cause: impl Into<Cause>) -> Self {
+    pub(crate) fn new(cause: impl Into<Cause>) -> Self {
         Self(Box::new(cause.into()))
     }
 }

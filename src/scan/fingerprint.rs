@@ -6,29 +6,19 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::num::NonZeroUsize;
 
-use serde::{Deserialize, Serialize};
-
-use super::digest::Digest;
 use super::discover::ModelPath;
-use super::pipeline::{self, ThreadError};
 use super::stamp::nanoseconds;
+use super::workers::{self, ThreadError};
+use crate::digest::Digest;
+use crate::run::Fingerprint;
 
 /// A model starts with its exporter and its nodes, and ends with weights, inputs and outputs.
 const END_BYTES: u64 = 16 * 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Fingerprint {
-    /// Of the bytes at both ends of each file, which separate copies of a zoo share.
-    ends: Digest,
-    /// Equal for shards that read the very same files, as on a shared file system.
-    identities: Digest,
-    times: Digest,
-}
-
 impl Fingerprint {
     pub(super) fn of(files: &[ModelPath], jobs: Option<NonZeroUsize>) -> Result<Self, ThreadError> {
         // The shard that has a file reports it if it cannot be read.
-        let each = pipeline::map(files, jobs, |file| Ok(of_file(file).ok()), |_, parts| parts.ok().flatten())?;
+        let each = workers::map(files, jobs, |file| Ok(of_file(file).ok()), |_, parts| parts.ok().flatten())?;
         let [ends, identities, times] =
             [0, 1, 2].map(|part| Digest::START.numbers(each.iter().map(|file| file.unwrap_or_default()[part])));
         Ok(Self { ends, identities, times })

@@ -52,12 +52,12 @@ impl Globs {
 
 /// The models that match `include`, or all if it is empty, less those that match `exclude`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Selection {
+pub(crate) struct PathFilter {
     pub(crate) include: Globs,
     pub(crate) exclude: Globs,
 }
 
-impl Selection {
+impl PathFilter {
     pub(crate) fn takes(&self, name: &str) -> bool {
         (self.include.is_empty() || self.include.matches(name)) && !self.exclude.matches(name)
     }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::discover::Search;
 use super::error::{Cause, Error};
-use super::shard::Shard;
-use crate::config::{Level, Platform};
 use crate::ir::Sizes;
-use crate::provider::Selection;
+use crate::needs::{Level, Platform};
+use crate::provider::ProviderChoice;
+use crate::run::Shard;
 use crate::runtime;
 
 /// The options of [`scan`](super::scan). Each method does what the flag of `zooscan scan` with its name does.
@@ -19,7 +19,7 @@ pub struct Options {
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) shard: Option<Shard>,
     pub(crate) label: Option<String>,
-    pub(crate) selection: Selection,
+    pub(crate) selection: ProviderChoice,
     pub(crate) skip_optimize: bool,
     pub(crate) sizes: Sizes,
     pub(crate) level: Level,

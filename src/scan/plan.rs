@@ -6,17 +6,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::analyse::{Analyser, Failure};
-use super::digest::Digest;
 use super::discover::ModelPath;
 use super::error::{Cause, Error};
-use super::fingerprint::Fingerprint;
-use super::shard::Part;
 use super::stamp::Stamp;
-use super::{Analysis, Header, ModelRecord, Options, Run, Settings, pipeline};
+use super::{Options, workers};
 use crate::catalog::kernels;
+use crate::digest::Digest;
 use crate::files::{Batch, Inputs};
-use crate::model::Converter;
-use crate::provider::Judge;
+use crate::model::{Analysis, Converter, Settings};
+use crate::provider::ProviderSet;
+use crate::run::{Fingerprint, Header, ModelRecord, Part, Run};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Tells apart builds that have one version number, and survives a reinstallation.
@@ -49,8 +48,11 @@ pub(crate) struct Scanned {
 impl Plan {
     pub(crate) fn new(options: &Options) -> Result<Self, Error> {
         let (began, started) = (Instant::now(), jiff::Timestamp::now());
-        let (found, judge) =
-            pipeline::both(options.one_thread(), || options.search.find(), || Judge::new(&options.selection));
+        let (found, judge) = crate::threads::both(
+            options.one_thread(),
+            || options.search.find(),
+            || ProviderSet::new(&options.selection),
+        );
         let (mut judge, mut found) = (judge.map_err(Error::new)?, found.map_err(Error::new)?);
         if options.types && options.runtime.is_none() {
             check_all_converted(&found.files)?;
@@ -60,7 +62,7 @@ impl Plan {
         let mut options = options.clone();
         if let Some(converter) = converter.as_ref().filter(|_| options.selection.releases.is_empty()) {
             options.selection.releases.push(converter.runtime().release());
-            judge = Judge::new(&options.selection).map_err(Error::new)?;
+            judge = ProviderSet::new(&options.selection).map_err(Error::new)?;
         }
         let mut shard = None;
         if let Some(wanted) = options.shard {
@@ -124,7 +126,7 @@ impl Plan {
             Ok((record(file, recalled.map_or_else(|| self.analyser.analyse(file).map(Arc::new), Ok)), is_reused))
         };
         let mut reused = 0;
-        let models = pipeline::map(&self.files, self.jobs, work, |file, outcome| {
+        let models = workers::map(&self.files, self.jobs, work, |file, outcome| {
             let (record, is_reused) = outcome.unwrap_or_else(|cause| (record(file, Err(Failure::new(cause))), false));
             reused += usize::from(is_reused);
             tick();

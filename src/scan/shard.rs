@@ -1,38 +1,14 @@
 //! Splitting a zoo over machines, and joining the parts into exactly the run that one machine would have made.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
-use super::digest::Digest;
 use super::discover::ModelPath;
-use super::fingerprint::Fingerprint;
-use super::{Header, Run};
+use crate::digest::Digest;
 use crate::ir::SizeError;
+use crate::run::{Header, Part, Run, Shard};
 
 /// How many missing shards an error lists.
 const LISTED_SHARDS: usize = 10;
-
-/// Part `index` of `count`, from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shard {
-    pub(crate) index: u32,
-    pub(crate) count: u32,
-}
-
-/// What a shard's run says of itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Part {
-    #[serde(flatten)]
-    pub(crate) shard: Shard,
-    /// Of the names and sizes of all files in the zoo: shards that saw different zoos do not add up to either.
-    pub(crate) zoo: Digest,
-    /// Shards of zooscan 0.1.0 have none.
-    #[serde(default)]
-    pub(crate) contents: Option<Fingerprint>,
-}
 
 impl Shard {
     pub(super) fn has(self, file: &ModelPath) -> bool {
@@ -44,24 +20,6 @@ impl Shard {
         let zoo = files.iter().fold(Digest::START, |zoo, file| zoo.bytes(file.name.as_bytes()).number(file.bytes()));
         files.retain(|file| self.has(file));
         Part { shard: self, zoo, contents: None }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let shard = text.split_once('/').and_then(|(index, count)| {
-            Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
-        });
-        let valid = shard.filter(|shard| (1..=shard.count).contains(&shard.index));
-        valid.ok_or_else(|| "expected K/N with K from 1 to N, such as 2/8".to_owned())
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
     }
 }
 

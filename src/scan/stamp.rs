@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::digest::Digest;
+use crate::digest::Digest;
 
 /// A file's size, times and identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,13 +9,13 @@ use serde::Serialize;
 use super::{ReleaseArgs, TargetArgs};
 use crate::cli::runtime_args::RuntimeArgs;
 use crate::cli::{Status, console, progress};
-use crate::config::{Config, Needs, Serves, Target};
+use crate::config::Config;
 use crate::files::{Batch, Inputs};
 use crate::ir::Format;
-use crate::load;
 use crate::model::{self, Converter};
+use crate::needs::{BuildTarget, Needs, Serves};
 use crate::scan::discover::{Formats, Found, ModelPath, Search};
-use crate::text;
+use crate::{load, text};
 
 #[derive(clap::Args)]
 pub(super) struct FleetArgs {
@@ -46,7 +46,7 @@ pub(super) struct FleetArgs {
 }
 
 pub(super) struct Fleet {
-    pub target: Target,
+    pub target: BuildTarget,
     pub serves: Serves,
     /// By name.
     pub models: Vec<(String, Needs)>,
@@ -96,7 +96,7 @@ impl FleetArgs {
         let converter = self.runtime.options().map(open).transpose()?;
         let release =
             converter.as_ref().map_or_else(|| self.release.release(), |converter| converter.runtime().release());
-        let target = Target { level, platform, release, types };
+        let target = BuildTarget { level, platform, release, types };
         let serves =
             converter.as_ref().map_or(Serves::Given, |converter| Serves::under_runtime(converter.saves(), types));
         let outcomes = progress::for_each(&found.files, self.jobs, |file| {
@@ -144,7 +144,12 @@ impl Fleet {
     }
 }
 
-fn examine(found: &ModelPath, target: &Target, serves: Serves, converter: Option<&Converter>) -> anyhow::Result<Needs> {
+fn examine(
+    found: &ModelPath,
+    target: &BuildTarget,
+    serves: Serves,
+    converter: Option<&Converter>,
+) -> anyhow::Result<Needs> {
     let file = load::open(&found.path)?;
     Ok(match converter.filter(|_| file.format() == Format::Onnx) {
         Some(converter) => converter.convert(found, target, serves)?.needs,

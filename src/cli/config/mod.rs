@@ -14,8 +14,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use self::fleet::{Fleet, FleetArgs};
 use super::{Status, console};
 use crate::catalog::{Release, kernels};
-use crate::config::{AsBuilt, Config, Level, Platform, Warning};
+use crate::config::{AsBuilt, Config, Warning};
 use crate::files::{self, Batch, Inputs};
+use crate::needs::{Level, Platform};
 use crate::scan::discover::Formats;
 
 /// Raised when a field of the `--json` output changes its meaning or goes.

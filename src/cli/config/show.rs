@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::OutputArgs;
 use crate::cli::{Status, console};
-use crate::config::{Config, TypeFilter};
+use crate::config::Config;
 use crate::files::Inputs;
+use crate::needs::TypeFilter;
 
 /// Print a config in the normal form, which the runtime reads as it is meant
 #[derive(clap::Args)]

@@ -9,7 +9,7 @@ use super::ModelArgs;
 use super::fleet::Unreadable;
 use crate::catalog::{Domain, Op, qualified};
 use crate::cli::Status;
-use crate::config::{Need, Needs};
+use crate::needs::{Need, Needs};
 use crate::text::{counted, printable_lines, suggestions};
 
 /// Name the models that need an operator, and where it comes from in each

@@ -77,7 +77,7 @@ fn describe_values<'a>(model: &Model<'a>) -> BTreeMap<Text<'a>, Value<'a>> {
     let size = |dim: &Dim| match *dim {
         Dim::Known(size) => Some(Size::Number(size)),
         Dim::Named(symbol) => Some(Size::Name(model.symbol(symbol).text())),
-        Dim::Fixed(_) | Dim::Unknown => None,
+        Dim::StaticUnknown(_) | Dim::Unknown => None,
     };
     let mut values = BTreeMap::new();
     for graph in model.graphs().into_iter().map(|graph| &model[graph]) {

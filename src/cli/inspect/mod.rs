@@ -12,11 +12,11 @@ use super::provider_args::OneProviderArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::extract;
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::{Model, NodeId};
 use crate::load::{self, ModelFile};
 use crate::optimize::{self, Trace};
-use crate::provider::{Judge, Placed};
+use crate::provider::{NodeAssignment, ProviderSet};
 
 /// Show a model's nodes, types and shapes, as ONNX Runtime would hold them
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ struct Inspection<'a> {
     /// With `--explain`.
     trace: Option<Trace>,
     /// With `--provider`.
-    placed: Option<Placed>,
+    placed: Option<NodeAssignment>,
 }
 
 impl Inspection<'_> {
@@ -68,7 +68,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     Ok(Status::Clean)
 }
 
-fn show(file: &ModelFile, args: &Args, judge: Option<&Judge>) -> anyhow::Result<String> {
+fn show(file: &ModelFile, args: &Args, judge: Option<&ProviderSet>) -> anyhow::Result<String> {
     let name = || args.model.display().to_string();
     let arena = Bump::new();
     let mut model = load::decode(file, &arena).with_context(name)?;
@@ -78,7 +78,7 @@ fn show(file: &ModelFile, args: &Args, judge: Option<&Judge>) -> anyhow::Result<
     let sizes = args.sizes.sizes();
     model.bind(&sizes).and_then(|bound| sizes.check_used(&bound)).with_context(name)?;
     let trace = if args.skip_optimize {
-        infer::run(&mut model, Knowledge::Full);
+        infer::run(&mut model, InferenceMode::Full);
         None
     } else {
         optimize::prepare(&mut model);

@@ -7,8 +7,9 @@ use crate::cli::console;
 use crate::cli::scan::destination::split_at_label;
 use crate::config::{AsBuilt, Coverage};
 use crate::history::{self, History};
-use crate::scan::gates::{self, Baseline, Finding, Gate, NothingToCompare, Outcome, Rule};
-use crate::scan::{Plan, Run};
+use crate::nightly::gates::{self, Baseline, Finding, Gate, NothingToCompare, Outcome, Rule};
+use crate::run::Run;
+use crate::scan::Plan;
 
 /// A gate, with the config that it reads.
 pub(super) struct ArmedGate<'p> {

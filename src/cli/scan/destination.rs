@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use crate::cli::{Status, console};
+use crate::digest::Digest;
 use crate::files::{self, Batch, Inputs};
 use crate::history::{Entry, History, Listed, Revision, Standing};
 use crate::report::{self, Report, terminal};
-use crate::scan::Run;
-use crate::scan::compare::Comparison;
-use crate::scan::digest::Digest;
-use crate::scan::overview::Overview;
+use crate::run::compare::Comparison;
+use crate::run::{Overview, Run};
 
 #[derive(Clone, clap::Args)]
 pub(in crate::cli) struct DestinationArgs {

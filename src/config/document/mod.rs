@@ -6,8 +6,8 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write as _};
 
-use super::types::TypeFilter;
-use crate::catalog::{Domain, Op};
+use crate::catalog::Op;
+use crate::needs::{Call, TypeFilter};
 use crate::text::counted;
 
 pub(super) const GLOBAL_TYPES_DIRECTIVE: &str = "!globally_allowed_types";
@@ -183,6 +183,29 @@ impl Config {
     }
 }
 
+impl Config {
+    /// Widens the callee's type list, if it has one, by these types. `None` stands for any type.
+    pub(super) fn allow_call(&mut self, call: &Call, types: Option<&BTreeSet<String>>) {
+        if let Some(listing) = self.operators.get_mut(&key(call.callee)) {
+            listing.types.widen(call.slot, types);
+        }
+    }
+
+    /// The calls that listed operators make to unlisted ones, with the types that they may hand on as far as the
+    /// config tells. No list trims that code in this config's build, so its models may rely on it.
+    pub(super) fn unrestricted_calls(&self) -> impl Iterator<Item = (&'static Call, Option<BTreeSet<String>>)> {
+        Call::all().filter(|call| !self.operators.contains_key(&key(call.callee))).filter_map(|call| {
+            let caller = self.operators.get(&key(call.caller))?;
+            Some((call, call.types_under(&caller.types)))
+        })
+    }
+}
+
+/// How a config names an operator.
+fn key(op: Op) -> (String, String) {
+    (op.domain().map_or("", |domain| domain.name()).to_owned(), op.name().to_owned())
+}
+
 impl fmt::Display for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.render(&[]))
@@ -213,31 +236,6 @@ impl Config {
         }
         lines.iter().try_for_each(|((domain, opset), line)| writeln!(f, "{domain};{opset};{line}"))
     }
-}
-
-/// Whether a domain or operator name can stand in a config line without changing its syntax.
-pub(super) fn is_writable_name(name: &str) -> bool {
-    let is_plain = |c: char| c.is_alphanumeric() || (c.is_ascii_graphic() && !";,{}#!\"".contains(c));
-    !name.is_empty() && name.chars().all(is_plain)
-}
-
-/// The known domain that a name means, in whatever letter case it is.
-pub(super) fn meant_domain(name: &str) -> Option<Domain> {
-    Domain::find(name.as_bytes()).or_else(|| Domain::find(name.to_ascii_lowercase().as_bytes()))
-}
-
-/// The known operator that a name means, in whatever letter case it is.
-pub(super) fn meant_operator(domain: Domain, name: &str) -> Option<Op> {
-    let is_meant = |op: &Op| op.domain() == Some(domain) && op.name().eq_ignore_ascii_case(name);
-    Op::find(domain, name.as_bytes()).or_else(|| Op::all().find(is_meant))
-}
-
-/// Whether a config that lists an operator would be read as listing just that: `ReLU` would be taken for `Relu`.
-pub(super) fn is_writable(domain: &str, operator: &str) -> bool {
-    let is_exact = |known: Domain| {
-        known.name() == domain && meant_operator(known, operator).is_none_or(|op| op.name() == operator)
-    };
-    is_writable_name(domain) && is_writable_name(operator) && meant_domain(domain).is_none_or(is_exact)
 }
 
 /// A line break in a model's path would end the comment, and the runtime decodes the file in the

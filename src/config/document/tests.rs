@@ -4,7 +4,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::config::types::GLOBAL_TYPE_NAMES;
+use crate::needs::types::GLOBAL_TYPE_NAMES;
 
 /// Few names, so that random configs overlap. The first six take per-index type lists.
 const OPERATORS: &[(&str, &str)] = &[

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::{ReadError, Warning, type_json};
 use crate::config::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE};
-use crate::config::type_usage;
-use crate::config::types::{GLOBAL_TYPE_NAMES, TypeFilter};
+use crate::needs::types::GLOBAL_TYPE_NAMES;
+use crate::needs::{TypeFilter, type_usage};
 
 /// The build from a config file.
 pub(crate) struct AsBuilt {

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::type_json;
 use crate::catalog::{Domain, Op};
-use crate::config::document::{
-    ALL_OPERATORS_DIRECTIVE, GLOBAL_TYPES_DIRECTIVE, is_writable_name, meant_domain, meant_operator,
-};
-use crate::config::type_usage;
-use crate::config::types::{GLOBAL_TYPE_NAMES, TypeFilter};
+use crate::config::document::{ALL_OPERATORS_DIRECTIVE, GLOBAL_TYPES_DIRECTIVE};
+use crate::needs::names::{is_writable_name, meant_domain, meant_operator};
+use crate::needs::types::GLOBAL_TYPE_NAMES;
+use crate::needs::{TypeFilter, type_usage};
 
 const DEFAULT_DOMAIN: &str = Domain::Onnx.name();
 /// How much of a faulty line an error repeats.

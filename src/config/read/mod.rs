@@ -16,7 +16,7 @@ use std::{fmt, io};
 pub(crate) use self::as_built::AsBuilt;
 use self::line::{Line, Mention};
 use super::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE, INCOMPLETE, Listing};
-use super::types::TypeFilter;
+use crate::needs::TypeFilter;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// How many pairs of operator and opset a config may list. One for every kernel of the runtime has a few thousand.

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::line::{quoted, respelled};
-use crate::config::types::{GLOBAL_TYPE_NAMES, PER_OPERATOR_TYPE_NAMES, TypeFilter, TypesByIndex};
+use crate::needs::TypeFilter;
+use crate::needs::types::{GLOBAL_TYPE_NAMES, PER_OPERATOR_TYPE_NAMES, TypesByIndex};
 
 const OPERATOR_TYPE_NAMES: &[&[&str]] = &[GLOBAL_TYPE_NAMES, PER_OPERATOR_TYPE_NAMES];
 /// The one operator whose types are triples under `custom`.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::catalog::Op;
 use crate::infer::size::function_of;
-use crate::ir::Dim::{self, Fixed, Known, Named, Unknown};
+use crate::ir::Dim::{self, Known, Named, StaticUnknown, Unknown};
 use crate::ir::ElemType;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ impl Number {
     }
 
     pub(super) fn truth(self) -> Option<bool> {
-        matches!(self, Int(Fixed(_))).then_some(true).or(self.float().map(|number| number != 0.0))
+        matches!(self, Int(StaticUnknown(_))).then_some(true).or(self.float().map(|number| number != 0.0))
     }
 
     fn from_truth(truth: Option<bool>) -> Self {
@@ -96,9 +96,11 @@ impl Number {
     fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Int(Known(left)), Int(Known(right))) => Some(left.cmp(&right)),
-            (Int(left @ Fixed(_)), Int(right @ Fixed(_))) => (left - right).known().map(|gap| gap.cmp(&0)),
-            (Int(Fixed(_)), Int(Known(..=1))) | (Int(Named(_)), Int(Known(..0))) => Some(Ordering::Greater),
-            (Int(Known(_)), Int(Fixed(_) | Named(_))) => other.compare(self).map(Ordering::reverse),
+            (Int(left @ StaticUnknown(_)), Int(right @ StaticUnknown(_))) => {
+                (left - right).known().map(|gap| gap.cmp(&0))
+            }
+            (Int(StaticUnknown(_)), Int(Known(..=1))) | (Int(Named(_)), Int(Known(..0))) => Some(Ordering::Greater),
+            (Int(Known(_)), Int(StaticUnknown(_) | Named(_))) => other.compare(self).map(Ordering::reverse),
             _ => self.float()?.partial_cmp(&other.float()?),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::infer::site::{Dims, Done, Site, joined, unknowns, with_size};
 use crate::infer::size::{ceil_quotient, function_of};
-use crate::ir::Dim::{self, Fixed, Known, Unknown};
+use crate::ir::Dim::{self, Known, StaticUnknown, Unknown};
 use crate::ir::Ints;
 
 /// Exporters write a bound at least this large to mean the end of an axis.
@@ -47,8 +47,8 @@ pub(crate) fn slice_extent(size: i64, start: i64, end: i64, step: i64) -> Option
 fn sliced_size(site: &Site, size: Dim, [start, end, step]: [Dim; 3]) -> Option<Dim> {
     let resolve = |bound: Dim| match (bound, size) {
         (Known(ENDLESS..), _) => Some(size),
-        (Known(0), _) | (Fixed(_), _) | (Known(1..=SMALL_BOUND), Fixed(_)) => Some(bound),
-        (Known(offset), Fixed(_)) if (-SMALL_BOUND..0).contains(&offset) => Some(size + offset),
+        (Known(0), _) | (StaticUnknown(_), _) | (Known(1..=SMALL_BOUND), StaticUnknown(_)) => Some(bound),
+        (Known(offset), StaticUnknown(_)) if (-SMALL_BOUND..0).contains(&offset) => Some(size + offset),
         _ => None,
     };
     Some(match (size, start, end, step) {

@@ -1,11 +1,11 @@
 //! Inference across nodes: flowing values, declarations, nested graphs, edits and fixed sizes.
 
-use crate::infer::Knowledge::{self, FixedInputs, Full, Runtime};
+use crate::infer::InferenceMode::{self, FixedInputs, Full, Runtime};
 use crate::infer::{fixed_size, run};
 use crate::ir::{Dim, GraphId, Model, Type};
 use crate::testing::{self, type_of};
 
-fn inferred(text: &str, knowledge: Knowledge) -> Model<'static> {
+fn inferred(text: &str, knowledge: InferenceMode) -> Model<'static> {
     let mut model = testing::model(text);
     if knowledge == FixedInputs {
         for input in model[GraphId::MAIN].inputs.clone() {
@@ -19,7 +19,7 @@ fn inferred(text: &str, knowledge: Knowledge) -> Model<'static> {
 }
 
 /// The type of `y`, in a model that gives no warning.
-fn y(text: &str, knowledge: Knowledge) -> String {
+fn y(text: &str, knowledge: InferenceMode) -> String {
     let model = inferred(text, knowledge);
     assert_eq!(model.warnings(), [""; 0]);
     type_of(&model, "y")

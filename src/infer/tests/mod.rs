@@ -4,7 +4,7 @@ mod graphs;
 
 use super::site::MAX_TYPE_VARS;
 use super::table::ROWS;
-use super::{Knowledge, run};
+use super::{InferenceMode, run};
 use crate::catalog::{Domain, Op, Status};
 use crate::ir::{Dim, Model, NodeId, ValueId};
 use crate::testing;
@@ -59,11 +59,11 @@ impl Case {
     }
 
     /// Says how the outputs, as `show` writes them, differ from those expected.
-    fn fault(&self, knowledge: Knowledge, show: fn(&Model, ValueId) -> String) -> Option<String> {
+    fn fault(&self, knowledge: InferenceMode, show: fn(&Model, ValueId) -> String) -> Option<String> {
         let mut model = self.model(&self.inputs);
         run(&mut model, knowledge);
         let got = model[NodeId::at(0)].results().map(|output| show(&model, output)).collect::<Vec<_>>().join(", ");
-        let want = if knowledge == Knowledge::Full { self.full } else { self.runtime };
+        let want = if knowledge == InferenceMode::Full { self.full } else { self.runtime };
         (got != want || !model.warnings().is_empty())
             .then(|| format!("{}\n    {knowledge:?} gives {got} {:?}", self.line, model.warnings()))
     }
@@ -95,13 +95,14 @@ fn assert_none(faults: impl Iterator<Item = String>) {
 
 #[test]
 fn each_rule_gives_its_cases_shapes() {
-    let faults = |case: Case| [Knowledge::Full, Knowledge::Runtime].map(|knowledge| case.fault(knowledge, type_text));
+    let faults =
+        |case: Case| [InferenceMode::Full, InferenceMode::Runtime].map(|knowledge| case.fault(knowledge, type_text));
     assert_none(shape_cases().flat_map(faults).flatten());
 }
 
 #[test]
 fn small_tensors_are_evaluated() {
-    assert_none(element_cases().filter_map(|case| case.fault(Knowledge::Full, tensor_text)));
+    assert_none(element_cases().filter_map(|case| case.fault(InferenceMode::Full, tensor_text)));
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn no_rule_panics_on_malformed_inputs() {
             let mut inputs = case.inputs.clone();
             inputs[index] = malformed;
             let mut model = case.model(&inputs);
-            run(&mut model, Knowledge::Full);
+            run(&mut model, InferenceMode::Full);
             let sizes = model[NodeId::at(0)].results().filter_map(|output| model.shape(output)).flatten();
             assert!(sizes.filter_map(|size| size.known()).all(|size| size >= 0), "{}: {inputs:?}", case.line);
             warned += model.warnings().len();

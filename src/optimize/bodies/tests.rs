@@ -1,7 +1,7 @@
 //! Each kind of recipe gives the nodes that the runtime runs. `tests/external/inference.py` compares all of them.
 
 use crate::catalog::{Op, Release};
-use crate::infer::Knowledge;
+use crate::infer::InferenceMode;
 use crate::ir::{Model, Role, ValueId};
 use crate::optimize::inline::{expand, prepare};
 use crate::testing::{self, ops, type_of};
@@ -9,7 +9,7 @@ use crate::testing::{self, ops, type_of};
 fn expanded_in(release: Release, text: &str) -> Model<'static> {
     let mut model = testing::model(text);
     prepare(&mut model);
-    expand(&mut model, Knowledge::Runtime, crate::catalog::Registry::x86(release));
+    expand(&mut model, InferenceMode::Runtime, crate::catalog::Registry::x86(release));
     assert_eq!(model.warnings(), [""; 0], "{text}");
     let is_defined = |value: ValueId| model[value].producer.is_some() || model[value].role != Role::Computed;
     assert!(model.all_nodes().flat_map(|node| model.operands(node)).all(is_defined), "{text}");

@@ -130,6 +130,7 @@ fn spatial_zero_padding(model: &Model, pad: NodeId) -> Option<Ints> {
     };
     let ([NONE, NONE, starts @ ..], [NONE, NONE, ends @ ..]) = sizes.split_at(sizes.len() / 2) else { return None };
     // "Same" padding follows from an image's size. Fixed but unnamed, it has no number: 0 keeps the shapes as static.
-    let number = |size: &Dim| if let Dim::Fixed(_) = size { Some(0) } else { size.known().filter(|&size| size >= 0) };
+    let number =
+        |size: &Dim| if let Dim::StaticUnknown(_) = size { Some(0) } else { size.known().filter(|&size| size >= 0) };
     starts.iter().chain(ends).map(number).collect()
 }

@@ -13,7 +13,7 @@ mod tests;
 use super::edit::Edit;
 use super::{MAX_READERS, Trace};
 use crate::catalog::Op;
-use crate::infer::Knowledge;
+use crate::infer::InferenceMode;
 use crate::ir::{Data, GraphId, Model, NodeId, Tensor, ValueId};
 
 type Matcher = for<'a> fn(&Model<'a>, NodeId) -> Option<Edit<'a>>;
@@ -59,7 +59,7 @@ pub(super) const GELU: Rule = rule("GeluFusion", &[Op::Div], normalization::gelu
 pub(super) const LAYER_NORM: Rule = rule("LayerNormFusion", &[Op::ReduceMean], normalization::layer_norm);
 
 /// Tries the rules on each node that the graph has at the start.
-pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: Knowledge, trace: &mut Trace) {
+pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: InferenceMode, trace: &mut Trace) {
     if !rules.iter().any(|rule| model.may_have(rule.ops)) {
         return;
     }

@@ -1,4 +1,4 @@
-//! Tests of the whole module, through [`Judge`].
+//! Tests of the whole module, through [`ProviderSet`].
 
 mod conditions;
 mod partitions;
@@ -6,34 +6,34 @@ mod profiles;
 
 use super::profile::Profile;
 use super::*;
-use crate::infer::{self, Knowledge};
+use crate::infer::{self, InferenceMode};
 use crate::ir::Model;
 use crate::testing;
 
 /// A judge for `nnapi`, or for `nnapi@1.24`.
-fn judge(target: &str, rules: Rules) -> Judge {
+fn judge(target: &str, rules: Rules) -> ProviderSet {
     let (provider, releases) = target.split_once('@').unwrap_or((target, "1.32"));
     let releases = parse_releases(releases).unwrap();
-    Judge::new(&Selection { providers: vec![provider.to_owned()], releases, rules }).unwrap()
+    ProviderSet::new(&ProviderChoice { providers: vec![provider.to_owned()], releases, rules }).unwrap()
 }
 
 /// A judge for a profile given as text.
-fn custom_judge(source: &str) -> Judge {
-    Judge::of_text(source).unwrap()
+fn custom_judge(source: &str) -> ProviderSet {
+    ProviderSet::of_text(source).unwrap()
 }
 
 fn model(text: &str) -> Model<'static> {
     let mut model = testing::model(text);
-    infer::run(&mut model, Knowledge::Runtime);
+    infer::run(&mut model, InferenceMode::Runtime);
     model
 }
 
-fn placement(judge: &Judge, text: &str) -> Placement {
+fn placement(judge: &ProviderSet, text: &str) -> Placement {
     judge.assess(&model(text), IfFixed::Optimised(None))[0].placement(View::AsIs).unwrap().clone()
 }
 
 /// Why the node named `probe` stays on the CPU.
-fn fallback(judge: &Judge, model: &Model) -> Option<String> {
+fn fallback(judge: &ProviderSet, model: &Model) -> Option<String> {
     let node = model.all_nodes().find(|&node| model[node].name.0 == b"probe").unwrap();
     judge.place(model, 0).unwrap().fallback(node).map(str::to_owned)
 }

@@ -15,7 +15,8 @@ fn tables_have_as_many_operators_as_the_wheels_list() {
 
 #[test]
 fn a_release_without_facts_is_unknown() {
-    let judge = Judge::new(&Selection { releases: parse_releases("1.32, 1.18").unwrap(), ..<_>::default() }).unwrap();
+    let judge = ProviderSet::new(&ProviderChoice { releases: parse_releases("1.32, 1.18").unwrap(), ..<_>::default() })
+        .unwrap();
     let found = judge.assess(&one_node("Softmax-17 float[1,4]"), IfFixed::Optimised(None));
     let verdicts = |release| -> Vec<_> {
         found.iter().filter(|row| row.ort_version == release).map(|row| row.verdict(View::IfFixed).name()).collect()
@@ -34,7 +35,7 @@ fn the_fingerprint_follows_profiles_releases_and_rules() {
         listing("Add"),
         listing("Mul"),
     ];
-    let distinct: std::collections::BTreeSet<_> = judges.iter().map(Judge::fingerprint).collect();
+    let distinct: std::collections::BTreeSet<_> = judges.iter().map(ProviderSet::fingerprint).collect();
     assert_eq!(distinct.len(), judges.len());
     assert_eq!(judges[0].fingerprint(), judge("NNAPI", Rules::Provider).fingerprint());
 }

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::table::{List, Table};
 use crate::catalog::Release;
-use crate::provider::{Placement, Target};
-use crate::scan::{Summary, Totals};
+use crate::provider::{Placement, ProviderRelease};
+use crate::run::{Summary, Totals};
 use crate::text::printable;
 
 /// Joins the shared files of `reports/script` and a page's own into one script.
@@ -39,7 +39,7 @@ pub(super) struct Frame<'a> {
 pub(super) struct Subject<'a> {
     pub(super) runs: &'a [Summary],
     /// A provider's targets stand together.
-    pub(super) targets: &'a [Target],
+    pub(super) targets: &'a [ProviderRelease],
     pub(super) releases: &'a [Release],
 }
 

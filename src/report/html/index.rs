@@ -9,9 +9,9 @@ use super::records::Records;
 use super::table::Table;
 use crate::catalog::Release;
 use crate::files::Sink;
-use crate::provider::{Target, Verdict, View};
+use crate::provider::{ProviderRelease, Verdict, View};
 use crate::report::{Report, build_config, changes, terminal};
-use crate::scan::{Header, Run, Summary};
+use crate::run::{Header, Run, Summary};
 use crate::text::{counted, printable};
 
 const SCRIPT: &str = script!("records" "changes" "models" "model" "index");
@@ -58,7 +58,7 @@ struct VerdictTable<'r> {
 }
 
 struct VerdictRow<'r> {
-    target: &'r Target,
+    target: &'r ProviderRelease,
     counts: [(Verdict, usize); 3],
     /// Rounded down, so that 100% means every node.
     percent: Option<f64>,

@@ -4,12 +4,13 @@ use serde::Serialize;
 
 use super::frame::write_standing;
 use super::table::{List, Table};
-use crate::config::{Kernel, Needs};
+use crate::model::Analysis;
+use crate::needs::{Kernel, Needs};
 use crate::provider::{Assessment, Placement, Verdict, View, ZooBlocker};
 use crate::report::Report;
 use crate::report::tables::format_name;
-use crate::scan::compare::{Comparison, KernelChange, VerdictChange};
-use crate::scan::{Analysis, ModelRecord};
+use crate::run::ModelRecord;
+use crate::run::compare::{Comparison, KernelChange, VerdictChange};
 
 #[derive(Serialize)]
 pub(super) struct Records {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::frame::{Frame, Subject, script, write_standing};
 use super::table::{List, Table};
-use crate::provider::{Target, View};
+use crate::provider::{ProviderRelease, View};
 use crate::report::trend::{Step, Trend};
 use crate::text::printable;
 
@@ -20,7 +20,7 @@ struct Page<'t> {
     span: String,
     has_models: bool,
     /// Each provider as the latest run that judged it describes it.
-    targets: &'t [Target],
+    targets: &'t [ProviderRelease],
 }
 
 #[derive(Serialize)]

@@ -1,0 +1,21 @@
+//! The kernels and types that a build needs for a model.
+//!
+//! That is more than the operators in the file: loading a model inlines functions, inserts casts and runs optimizers,
+//! and each node made on the way needs a kernel.
+
+mod called;
+mod collect;
+mod kernel;
+pub(crate) mod names;
+mod predict;
+mod record;
+mod target;
+pub(crate) mod type_usage;
+pub(crate) mod types;
+
+pub(crate) use called::Call;
+pub(crate) use collect::{NeedsCollector, needs_of};
+pub(crate) use kernel::{Kernel, costs};
+pub(crate) use record::{Need, Needs, Origin};
+pub(crate) use target::{BuildTarget, Level, Platform, Serves};
+pub(crate) use types::TypeFilter;

@@ -1,0 +1,70 @@
+//! Which operators the runtime's optimizers may create in a model.
+//!
+//! A kernel too many costs a few kilobytes, and one too few costs a build. So no optimizer is imitated here: each is a
+//! row of cheap conditions that hold wherever it fires, and in some places where it does not. Opsets and attributes are
+//! left out of the conditions on purpose, as each release widens what its optimizers accept.
+
+mod evidence;
+mod op_set;
+mod optimizers;
+#[cfg(test)]
+mod tests;
+
+use evidence::Mark;
+pub(super) use evidence::{Evidence, add_feeders};
+pub(super) use op_set::OpSet;
+
+use super::{BuildTarget, Level, Platform};
+use crate::catalog::Op;
+
+/// One way in which an optimizer creates operators.
+struct Rule {
+    /// The runtime's name for the optimizer.
+    optimizer: &'static str,
+    level: Level,
+    only_on: Option<Platform>,
+    /// All must hold.
+    when: &'static [Condition],
+    creates: &'static [Op],
+}
+
+impl Rule {
+    fn holds(&self, evidence: &Evidence, possible: &OpSet) -> bool {
+        self.when.iter().all(|condition| evidence.supports(condition, possible))
+    }
+}
+
+/// A list of operators stands for any one of them.
+enum Condition {
+    /// In the model, or created by another rule.
+    Has(&'static [Op]),
+    /// A node of the first kind feeds one of the second, perhaps through nodes that an optimizer can remove or move.
+    Feeds(&'static [Op], &'static [Op]),
+    /// Applied to a tensor that may have four dimensions.
+    OnImages(&'static [Op]),
+    Shows(Mark),
+    FromOpset(u32),
+}
+
+/// Each operator that may be created, with the optimizer that would. One rule's products can set off another.
+pub(super) fn creations(evidence: &Evidence, target: &BuildTarget) -> Vec<(Op, &'static str)> {
+    let on_platform = |rule: &Rule| rule.only_on.is_none_or(|platform| target.serves(platform));
+    let mut waiting: Vec<&Rule> =
+        optimizers::RULES.iter().filter(|rule| rule.level <= target.level && on_platform(rule)).collect();
+    let mut possible = evidence.present();
+    let mut created = Vec::new();
+    loop {
+        let before = possible;
+        waiting.retain(|rule| {
+            let fires = rule.holds(evidence, &possible);
+            for &op in rule.creates.iter().filter(|_| fires) {
+                possible.insert(op);
+                created.push((op, rule.optimizer));
+            }
+            !fires
+        });
+        if possible == before {
+            return created;
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What changed between two runs, and why. The field names are those of `zooscan diff --json`.
+
+mod kernels;
+mod verdicts;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+pub(crate) use self::kernels::KernelChange;
+pub(crate) use self::verdicts::{Cause, VerdictChange};
+use super::{FORMAT_VERSION, ModelRecord, Run};
+use crate::catalog::qualified;
+use crate::model::Analysis;
+
+/// Every list of models is sorted by path.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Comparison {
+    format_version: u32,
+    /// The names of the runs.
+    pub(crate) old: String,
+    pub(crate) new: String,
+    /// How the runs were made differently, such as `level: all -> basic`.
+    pub(crate) options: Vec<String>,
+    pub(crate) added: Vec<String>,
+    pub(crate) removed: Vec<String>,
+    pub(crate) changed: Vec<ModelChange>,
+    /// Files that cannot be read now, and were readable or absent before.
+    pub(crate) broken: Vec<Breakage>,
+    /// Files that could not be read before, and can now.
+    pub(crate) repaired: Vec<String>,
+    pub(crate) verdicts: Vec<VerdictChange>,
+    pub(crate) kernels_gained: Vec<KernelChange>,
+    pub(crate) kernels_lost: Vec<KernelChange>,
+}
+
+/// A model whose graph or size differs. New values in the same weights are not seen.
+#[derive(Debug, Serialize)]
+pub(crate) struct ModelChange {
+    pub(crate) path: String,
+    /// In words: `3 -> 4 nodes; gains Erf`.
+    pub(crate) detail: String,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Breakage {
+    pub(crate) path: String,
+    pub(crate) error: String,
+    /// False for a file that is new.
+    pub(crate) was_readable: bool,
+}
+
+impl Comparison {
+    pub(crate) fn of(old: &Run, new: &Run) -> Self {
+        let (before, after) = (&old.header, &new.header);
+        let mut comparison = Self {
+            format_version: FORMAT_VERSION,
+            old: before.name().to_owned(),
+            new: after.name().to_owned(),
+            options: before.settings.differences(&after.settings),
+            ..Self::default()
+        };
+        if before.zooscan != after.zooscan {
+            comparison.options.push(format!("zooscan: {} -> {}", before.zooscan, after.zooscan));
+        }
+        let pairing = verdicts::Pairing::new(before, after);
+        let mut unmatched: BTreeMap<_, _> = old.models.iter().map(|model| (model.path(), model)).collect();
+        for model in &new.models {
+            comparison.add(unmatched.remove(model.path()), model, &pairing);
+        }
+        comparison.removed = unmatched.into_keys().map(str::to_owned).collect();
+        (comparison.kernels_gained, comparison.kernels_lost) = kernels::gained_and_lost(old, new);
+        comparison
+    }
+
+    fn add(&mut self, old: Option<&ModelRecord>, new: &ModelRecord, pairing: &verdicts::Pairing) {
+        let path = || new.path.clone();
+        if old.is_none() {
+            self.added.push(path());
+        }
+        if let Some(error) = new.error.as_ref().filter(|_| old.is_none_or(|old| old.error.is_none())) {
+            self.broken.push(Breakage { path: path(), error: error.clone(), was_readable: old.is_some() });
+        }
+        let (Some(old), Some(after)) = (old, &new.analysis) else { return };
+        let Some(before) = &old.analysis else { return self.repaired.push(path()) };
+        let is_changed = old.bytes != new.bytes || before.graph_differs(after);
+        if is_changed {
+            let detail = describe(before, after).unwrap_or_else(|| format!("{} -> {} bytes", old.bytes, new.bytes));
+            self.changed.push(ModelChange { path: path(), detail });
+        }
+        self.verdicts.extend(pairing.changes(&new.path, before, after));
+    }
+
+    /// Whether no model, verdict or kernel differs.
+    pub(crate) fn is_empty(&self) -> bool {
+        let models = [self.added.len(), self.removed.len(), self.changed.len(), self.broken.len(), self.repaired.len()];
+        models == [0; 5] && self.verdicts.is_empty() && self.kernels_gained.is_empty() && self.kernels_lost.is_empty()
+    }
+}
+
+/// How a graph differs, if it does.
+fn describe(old: &Analysis, new: &Analysis) -> Option<String> {
+    let names = |analysis: &Analysis| -> BTreeSet<_> {
+        analysis.operators.iter().map(|entry| qualified(&entry.domain, &entry.operator)).collect()
+    };
+    let (before, after) = (names(old), names(new));
+    let only_in = |one: &BTreeSet<String>, other| one.difference(other).cloned().collect::<Vec<_>>().join(", ");
+    let (gained, lost) = (only_in(&after, &before), only_in(&before, &after));
+    let opset = |analysis: &Analysis| analysis.opsets.get("ai.onnx").copied().unwrap_or(0);
+    let findings = [
+        (old.nodes != new.nodes).then(|| format!("{} -> {} nodes", old.nodes, new.nodes)),
+        (opset(old) != opset(new)).then(|| format!("opset {} -> {}", opset(old), opset(new))),
+        (!gained.is_empty()).then(|| format!("gains {gained}")),
+        (!lost.is_empty()).then(|| format!("loses {lost}")),
+        (old.inputs != new.inputs).then(|| "its inputs differ".to_owned()),
+    ];
+    let found = findings.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"));
+    found.or_else(|| old.graph_differs(new).then(|| "attributes, constants or wiring differ".to_owned()))
+}

@@ -1,0 +1,182 @@
+//! Verdicts that moved between two runs, each with its cause.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::catalog::Release;
+use crate::model::Analysis;
+use crate::provider::{Assessment, Placement, Verdict, View};
+use crate::run::Header;
+
+/// How many causes of fallback a detail names.
+const NAMED_BLOCKERS: usize = 2;
+
+/// One model on one provider, of which the verdict as is, the verdict if fixed, or both have moved.
+#[derive(Debug, Serialize)]
+pub(crate) struct VerdictChange {
+    pub(crate) path: String,
+    pub(crate) provider: Arc<str>,
+    pub(crate) old_ort_version: Release,
+    pub(crate) new_ort_version: Release,
+    pub(crate) old_verdict: Verdict,
+    pub(crate) new_verdict: Verdict,
+    pub(crate) old_fixed_verdict: Verdict,
+    pub(crate) new_fixed_verdict: Verdict,
+    pub(crate) cause: Cause,
+    /// In words: the partitions before and after, and the causes of fallback that came or went.
+    pub(crate) detail: String,
+}
+
+/// What differs between the runs that can explain a moved verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Cause {
+    Model,
+    RuntimeRelease,
+    /// Both differ, and neither run has the other's release to tell them apart.
+    ModelAndRuntimeRelease,
+    Options,
+    Profile,
+    Zooscan,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Model => "the model changed",
+            Self::RuntimeRelease => "the runtime release changed",
+            Self::ModelAndRuntimeRelease => "the model and the runtime release both changed",
+            Self::Options => "the options changed",
+            Self::Profile => "a provider's profile changed",
+            Self::Zooscan => "zooscan changed",
+        })
+    }
+}
+
+impl VerdictChange {
+    /// Whether either verdict fell. UNKNOWN is no better or worse than anything.
+    pub(crate) fn is_worse(&self) -> bool {
+        let fell = |old, new| new < old && new != Verdict::Unknown;
+        fell(self.old_verdict, self.new_verdict) || fell(self.old_fixed_verdict, self.new_fixed_verdict)
+    }
+
+    /// Whether a verdict rose and neither fell.
+    pub(crate) fn is_better(&self) -> bool {
+        let rose = |old, new| new > old && old != Verdict::Unknown;
+        !self.is_worse()
+            && (rose(self.old_verdict, self.new_verdict) || rose(self.old_fixed_verdict, self.new_fixed_verdict))
+    }
+}
+
+impl fmt::Display for VerdictChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {} {}", self.path, self.provider, self.old_ort_version)?;
+        if self.new_ort_version != self.old_ort_version {
+            write!(f, " -> {}", self.new_ort_version)?;
+        }
+        let (as_is, fixed) = ((self.old_verdict, self.new_verdict), (self.old_fixed_verdict, self.new_fixed_verdict));
+        let moved = |(old, new)| if old == new { format!("still {old}") } else { format!("{old} -> {new}") };
+        write!(f, ": {}", moved(as_is))?;
+        if fixed != as_is {
+            write!(f, ", if fixed {}", moved(fixed))?;
+        }
+        write!(f, ", because {} ({})", self.cause, self.detail)
+    }
+}
+
+/// Which assessments of two runs to hold against each other.
+pub(super) struct Pairing {
+    /// Each release that both runs have with itself, and the newest of one with the newest of the other.
+    releases: Vec<(Release, Release)>,
+    /// What explains a change if the model and the release do not.
+    other_cause: Option<Cause>,
+}
+
+impl Pairing {
+    pub(super) fn new(old: &Header, new: &Header) -> Self {
+        let (before, after) = (&old.settings, &new.settings);
+        let common = after.ort_versions.iter().filter(|release| before.ort_versions.contains(release));
+        let mut releases: Vec<_> = common.map(|&release| (release, release)).collect();
+        releases.push((before.newest_release(), after.newest_release()));
+        releases.dedup();
+        let others = [
+            (!before.judges_like(after), Cause::Options),
+            (old.zooscan != new.zooscan, Cause::Zooscan),
+            (before.profiles != after.profiles && before.ort_versions == after.ort_versions, Cause::Profile),
+        ];
+        Self { releases, other_cause: others.into_iter().find(|(differs, _)| *differs).map(|(_, cause)| cause) }
+    }
+
+    /// The verdicts of the model at `path` that moved.
+    pub(super) fn changes(&self, path: &str, old: &Analysis, new: &Analysis) -> Vec<VerdictChange> {
+        let mut changes = Vec::new();
+        for after in &new.assessments {
+            let releases = self.releases.iter().filter(|(_, release)| *release == after.ort_version);
+            let earlier = releases.filter_map(|&(release, _)| old.assessment(&after.provider, release));
+            for before in earlier.filter(|before| verdicts(before) != verdicts(after)) {
+                let cause = self.cause((old, before), (new, after));
+                changes.extend(cause.map(|cause| change(path, before, after, cause)));
+            }
+        }
+        changes
+    }
+
+    /// `None` if the pairs within one release tell the whole story.
+    fn cause(&self, (old, before): (&Analysis, &Assessment), (new, after): (&Analysis, &Assessment)) -> Option<Cause> {
+        let model_changed = old.graph_differs(new);
+        if before.ort_version == after.ort_version {
+            // With no other cause, the model differs in a way that its digest leaves out.
+            return Some(self.other_cause.filter(|_| !model_changed).unwrap_or(Cause::Model));
+        }
+        // A run that has both releases shows what the release alone does.
+        let new_model_then = new.assessment(&after.provider, before.ort_version).map(verdicts);
+        let old_model_now = old.assessment(&after.provider, after.ort_version).map(verdicts);
+        if new_model_then == Some(verdicts(after)) || old_model_now == Some(verdicts(before)) {
+            None
+        } else if new_model_then == Some(verdicts(before)) || old_model_now == Some(verdicts(after)) {
+            Some(Cause::RuntimeRelease)
+        } else if model_changed {
+            Some(Cause::ModelAndRuntimeRelease)
+        } else {
+            Some(self.other_cause.filter(|&cause| cause == Cause::Options).unwrap_or(Cause::RuntimeRelease))
+        }
+    }
+}
+
+fn verdicts(assessment: &Assessment) -> [Verdict; 2] {
+    View::BOTH.map(|view| assessment.verdict(view))
+}
+
+fn change(path: &str, before: &Assessment, after: &Assessment, cause: Cause) -> VerdictChange {
+    let ([old_verdict, old_fixed_verdict], [new_verdict, new_fixed_verdict]) = (verdicts(before), verdicts(after));
+    let view = if old_verdict == new_verdict { View::IfFixed } else { View::AsIs };
+    let both = before.placement(view).zip(after.placement(view));
+    VerdictChange {
+        path: path.to_owned(),
+        provider: after.provider.clone(),
+        old_ort_version: before.ort_version,
+        new_ort_version: after.ort_version,
+        old_verdict,
+        new_verdict,
+        old_fixed_verdict,
+        new_fixed_verdict,
+        cause,
+        detail: both
+            .map_or_else(|| "only one run has facts on this provider".to_owned(), |(old, new)| detail(old, new)),
+    }
+}
+
+fn detail(old: &Placement, new: &Placement) -> String {
+    let share = |placement: &Placement| format!("{}/{}", placement.supported_nodes, placement.nodes);
+    let mut text =
+        format!("partitions {} -> {}, nodes {} -> {}", old.partitions(), new.partitions(), share(old), share(new));
+    for (heading, one, other) in [("new blocker", new, old), ("no longer blocked by", old, new)] {
+        let known: FxHashSet<_> = other.blockers.iter().map(|blocker| &blocker.cause).collect();
+        let only = one.blockers.iter().filter(|blocker| !known.contains(&blocker.cause));
+        text.extend(only.take(NAMED_BLOCKERS).map(|blocker| format!("; {heading} \"{}\"", blocker.cause)));
+    }
+    text
+}

@@ -1,0 +1,80 @@
+//! What a scan keeps of one file. It is owned and small: the mapping and the graph are gone by the time it is stored.
+//!
+//! The field names are those of `scan.json` and of the history.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::ir::Binding;
+use crate::model::Analysis;
+use crate::needs::Needs;
+use crate::provider::{Verdict, View};
+
+/// One file that a scan found: its analysis, or why there is none.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ModelRecord {
+    pub(crate) path: String,
+    pub(crate) bytes: u64,
+    /// Set exactly when `analysis` is not.
+    pub(crate) error: Option<String>,
+    /// The input that could not take the shape given for it, if that is the error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) misfit_input: Option<String>,
+    /// What a build needs for a model that has no `analysis` only because it cannot take the given sizes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) needs: Option<Needs>,
+    /// The names in `--dim` and `--input-shape` that a model without `analysis` is known to have.
+    #[serde(default, skip_serializing_if = "Binding::is_empty")]
+    pub(crate) bound: Binding,
+    /// Shared between the runs in which the model is unchanged.
+    pub(crate) analysis: Option<Arc<Analysis>>,
+    /// The state of the file and its side files that `analysis` holds for.
+    #[serde(skip)]
+    pub(crate) stamp: Option<Digest>,
+}
+
+impl ModelRecord {
+    /// The file's name in the reports: relative to the scanned folder, with forward slashes.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The size of the file, without its side files.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// Why the file could not be analysed, if it could not.
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_deref()
+    }
+
+    /// The number of nodes as written, those of subgraphs included. `None` if the file could not be analysed.
+    pub fn nodes(&self) -> Option<usize> {
+        self.analysis.as_ref().map(|analysis| analysis.nodes)
+    }
+
+    /// The verdict for a provider, such as `qnn`, under the newest release that the scan covers.
+    ///
+    /// `None` if the file could not be analysed, or the scan left that provider out.
+    pub fn verdict(&self, provider: &str) -> Option<Verdict> {
+        self.newest_verdict(provider, View::AsIs)
+    }
+
+    /// As [`Self::verdict`], for the model with its input shapes fixed.
+    pub fn fixed_verdict(&self, provider: &str) -> Option<Verdict> {
+        self.newest_verdict(provider, View::IfFixed)
+    }
+
+    /// What a build needs to load the model. `None` if that is not known, which leaves a config incomplete.
+    pub(crate) fn needs(&self) -> Option<&Needs> {
+        self.analysis.as_ref().map(|analysis| &analysis.needs).or(self.needs.as_ref())
+    }
+
+    fn newest_verdict(&self, provider: &str, view: View) -> Option<Verdict> {
+        let newest = self.analysis.as_ref()?.assessments.iter().rfind(|each| *each.provider == *provider);
+        newest.map(|assessment| assessment.verdict(view))
+    }
+}
