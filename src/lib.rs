@@ -20,6 +20,7 @@ mod catalog;
 #[doc(hidden)]
 pub mod cli;
 pub mod config;
+mod diagnostic;
 mod digest;
 pub mod extract;
 mod files;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::provider_args::ProviderArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console};
+use crate::diagnostic::JsonWarnings;
 use crate::infer::{self, InferenceMode};
 use crate::ir::Model;
 use crate::provider::{Division, IfFixed, NamedType, ProviderAdvice, ProviderSet, Rules, Usability, Verdict};
@@ -55,7 +56,8 @@ struct Report {
     model: String,
     rules: Rules,
     optimized: bool,
-    warnings: Vec<String>,
+    #[serde(flatten)]
+    warnings: JsonWarnings,
     #[serde(flatten)]
     usability: Usability,
 }
@@ -65,7 +67,6 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let analysed =
         model::read(&args.model, |model| analyse(model, &judge, &args)).unwrap_or_else(|error| Err(error.into()));
     let report = analysed.with_context(|| args.model.display().to_string())?;
-    report.warnings.iter().for_each(console::warn);
     if args.json {
         console::print_json(&report)?;
     } else {
@@ -88,12 +89,13 @@ fn analyse(mut model: Model, judge: &ProviderSet, args: &Args) -> anyhow::Result
         fixed = optimize::with_fixed_inputs(&model);
         IfFixed::Optimised(fixed.as_ref())
     };
+    model.warnings().iter().for_each(console::warn);
     Ok(Report {
         format_version: FORMAT_VERSION,
         model: args.model.display().to_string(),
         rules: args.providers.selection().rules,
         optimized: !args.skip_optimize,
-        warnings: model.warnings().to_vec(),
+        warnings: model.warnings().into(),
         usability: Usability::of(&model, if_fixed, judge, args.log_level == Level::Debug),
     })
 }

@@ -158,7 +158,7 @@ pub(crate) fn extract_sparing(model: &Path, out: &Path, cut: &Cut, mut inputs: I
             warnings: model
                 .warnings()
                 .iter()
-                .cloned()
+                .map(ToString::to_string)
                 .chain(warning)
                 .chain(types::rank_advice(model, part.boundary()))
                 .collect(),

@@ -81,7 +81,7 @@ impl Index {
         }
         batch.write(INDEX, Role::Plain, |out| writeln!(out, "{}", serde_json::to_string_pretty(&self)?))?;
         source.commit(batch)?;
-        self.warnings = source.model.warnings().to_vec();
+        self.warnings = source.model.warnings().iter().map(ToString::to_string).collect();
         self.warnings.extend(types::rank_advice(&source.model, boundaries.into_iter()));
         Ok(self)
     }

@@ -14,10 +14,11 @@ use super::skeleton::Skeleton;
 use super::splice::{Draft, Splicer};
 use super::stale::{self, Stale};
 use super::types;
+use crate::diagnostic::WarningId;
 use crate::files::{Batch, Role};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, Model, NodeId, SizeError, Sizes, Type, ValueId};
-use crate::load::{self, ABSENT_WEIGHTS, LoadError, ModelFile};
+use crate::load::{self, LoadError, ModelFile};
 
 /// What the user says about a model's types, beyond what it declares.
 #[derive(Clone, Debug, Default)]
@@ -66,14 +67,19 @@ impl<'a> Source<'a> {
         let mut model = load::decode_bytes(skeleton.bytes(), arena)?;
         let original = Original::index(skeleton.bytes(), &model);
         if original.has_training_info {
-            model.warn("the training information is about the whole model, and is left out".to_owned());
+            model.warn(
+                WarningId::TrainingInfo.says("the training information is about the whole model, and is left out"),
+            );
         }
         let contradictions = typing.contradictions(&model)?;
         let stale = typing.apply(&mut model)?;
         let side_files = model.external_files.iter().filter_map(|location| beside(path, &location.text()));
         let (present, absent): (Vec<_>, Vec<_>) = side_files.partition(|side_file| side_file.exists());
         for side_file in absent {
-            model.warn(format!("{ABSENT_WEIGHTS} \"{}\" is absent; the part does not need it", side_file.display()));
+            model.warn(WarningId::AbsentWeights.says(format!(
+                "the external weights file \"{}\" is absent; the part does not need it",
+                side_file.display()
+            )));
         }
         let files = present.into_iter().chain([path.to_owned()]).collect();
         Ok(Self { model, path, file, skeleton, original, stale, contradictions, files })
@@ -138,7 +144,7 @@ impl Typing {
             *model = as_declared;
             return Ok(None);
         };
-        model.warn(warning);
+        model.warn(WarningId::StaleShapes.says(warning));
         stale::forget_sizes(model);
         infer_with(model, &self.types)?;
         Ok(Some(Stale { unaided, as_declared }))

@@ -23,6 +23,7 @@ pub(crate) use site::position;
 use site::{Outputs, Site};
 pub(crate) use size::fixed_size;
 
+use crate::diagnostic::WarningId;
 use crate::ir::{Data, Dim, ElemType, GraphId, MAX_RANK, Model, NodeId, Type, ValueId};
 
 /// How much inference may work out.
@@ -135,7 +136,7 @@ impl Pass {
     #[cold]
     fn report(self, model: &mut Model, node: NodeId, fault: &str) {
         if self.warns && !model.is_full_of_warnings() {
-            model.warn(format!("{}: {fault}", model.describe(node)));
+            model.warn(WarningId::Contradiction.says(format!("{}: {fault}", model.describe(node))));
         }
     }
 }

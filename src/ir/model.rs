@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::tensor::Decoded;
 use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Symbol, Use, Value, ValueId};
 use crate::catalog::{Domain, Op, Registry, kernels};
+use crate::diagnostic::{Warning, WarningId};
 
 /// A model full of faults would otherwise bury its report.
 const MAX_WARNINGS: usize = 20;
@@ -44,7 +45,7 @@ pub(crate) struct Model<'a> {
     pub external_files: BTreeSet<Name<'a>>,
     /// For the ORT format: operators that its saved runtime optimisations would create.
     pub deferred_operators: Vec<&'a Operator<'a>>,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
     operators: Vec<&'a Operator<'a>>,
     operator_index: FxHashMap<(Name<'a>, Name<'a>, u32), &'a Operator<'a>>,
     /// By `op as usize`: whether `operators` has it.
@@ -117,11 +118,11 @@ impl<'a> Model<'a> {
     }
 
     /// Records something odd that does not stop the analysis. Repeats, and all but the first few, are dropped.
-    pub(crate) fn warn(&mut self, warning: String) {
+    pub(crate) fn warn(&mut self, warning: Warning) {
         match self.warnings.len() {
             _ if self.warnings.contains(&warning) => {}
             ..MAX_WARNINGS => self.warnings.push(warning),
-            MAX_WARNINGS => self.warnings.push("further warnings are left out".to_owned()),
+            MAX_WARNINGS => self.warnings.push(WarningId::TooManyWarnings.says("further warnings are left out")),
             _ => {}
         }
     }
@@ -131,7 +132,7 @@ impl<'a> Model<'a> {
         self.warnings.len() > MAX_WARNINGS
     }
 
-    pub(crate) fn warnings(&self) -> &[String] {
+    pub(crate) fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 

@@ -20,6 +20,7 @@ pub(crate) use error::LoadError;
 pub(crate) use file::{Encoded, ModelFile, open};
 
 use crate::catalog::Op;
+use crate::diagnostic::WarningId;
 use crate::ir::{Census, Format, Model, NodeId};
 
 /// How deep subgraphs, function calls and container types may nest.
@@ -28,8 +29,6 @@ pub(crate) const MAX_DEPTH: usize = 64;
 pub(crate) const MAX_INLINED_NODES: usize = 1_000_000;
 /// No operator that the runtime defines has a fifth as many. Each look-up of an attribute goes through them all.
 const MAX_ATTRIBUTES: usize = 256;
-/// Starts the warning about an absent side file. Stored runs have it too, and reports know it by these words.
-pub(crate) const ABSENT_WEIGHTS: &str = "the external weights file";
 /// From this IR version on, an initializer that is also an input is only that input's default.
 const OVERRIDABLE_SINCE: i64 = 4;
 
@@ -43,7 +42,10 @@ pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'
     let mut model = decode_bytes(file.bytes(), arena)?;
     for name in model.external_files.clone() {
         if !file.has_neighbour(&name.text()) {
-            model.warn(format!("{ABSENT_WEIGHTS} \"{name}\" is absent; the analysis does not need it"));
+            model.warn(
+                WarningId::AbsentWeights
+                    .says(format!("the external weights file \"{name}\" is absent; the analysis does not need it")),
+            );
         }
     }
     Ok(model)

@@ -46,7 +46,7 @@ fn a_node_is_sorted_after_what_its_branches_read() {
     let model = model(BRANCHES);
     assert_eq!(ops(&model), "Abs If Neg Abs");
     assert_eq!(model.captures(model[GraphId::MAIN].nodes()[1]), [value(&model, "x"), value(&model, "a")]);
-    assert!(model.warnings()[0].contains("topological order"));
+    assert!(model.warnings()[0].text.contains("topological order"));
 }
 
 #[test]
@@ -93,7 +93,10 @@ fn a_long_list_stays_encoded_until_asked_for() {
 fn the_last_import_of_a_domain_holds() {
     let model = model("opset 17; opset ai.onnx 11; opset ai.onnx.ml 99");
     assert_eq!(model.opset(), 11);
-    assert!(model.warnings()[0].contains("takes the last") && model.warnings()[1].contains("newer than zooscan knows"));
+    assert!(
+        model.warnings()[0].text.contains("takes the last")
+            && model.warnings()[1].text.contains("newer than zooscan knows")
+    );
 }
 
 #[test]

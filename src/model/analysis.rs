@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assessments;
 use crate::catalog::Release;
+use crate::diagnostic::{self, Warning};
 use crate::digest::Digest;
 use crate::ir::{Binding, Census, Format};
 use crate::needs::Needs;
@@ -44,8 +45,8 @@ pub(crate) struct Analysis {
     #[serde(default, skip_serializing_if = "Binding::is_empty")]
     pub(crate) bound: Binding,
     /// From loading and inference. [`Self::all_warnings`] adds those about the config.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) warnings: Vec<String>,
+    #[serde(flatten, with = "diagnostic::stored")]
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// An input or output of a model, as declared.
@@ -68,7 +69,7 @@ impl Analysis {
         self.assessments.iter().find(|each| each.ort_version == release && *each.provider == *provider)
     }
 
-    pub(crate) fn all_warnings(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn all_warnings(&self) -> impl Iterator<Item = &Warning> {
         self.needs.warnings().iter().chain(&self.warnings)
     }
 }

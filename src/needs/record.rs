@@ -10,6 +10,7 @@ use super::TypeFilter;
 use super::called::Call;
 use super::names::{is_writable, meant_domain};
 use crate::catalog::{Op, qualified};
+use crate::diagnostic::{self, Warning, WarningId};
 use crate::ir::Census;
 
 /// A name from the catalog costs no allocation.
@@ -27,8 +28,8 @@ pub(crate) struct Needs {
     /// Operators of the runtime's own domains that it does not have, under names that a config cannot hold.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) unlistable: BTreeSet<Name>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
+    #[serde(flatten, with = "diagnostic::stored")]
+    warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,7 +86,7 @@ pub(crate) struct Need<'a> {
 pub(crate) struct Collector {
     groups: BTreeMap<(Origin, Text, u32), BTreeSet<Text>>,
     unlistable: BTreeSet<Name>,
-    warnings: BTreeSet<String>,
+    warnings: BTreeSet<Warning>,
 }
 
 impl Collector {
@@ -96,11 +97,17 @@ impl Collector {
         if is_writable(&domain, &operator) {
             self.groups.entry((origin, domain, opset)).or_default().insert(operator);
         } else if meant_domain(&domain).is_some() {
-            self.warn(format!("no build has the operator {:?}", qualified(&domain, &operator)));
+            self.warn(
+                WarningId::UnknownOperator
+                    .says(format!("no build has the operator {:?}", qualified(&domain, &operator))),
+            );
             self.unlistable.insert((domain, operator));
         } else {
             let name = qualified(&domain, &operator);
-            self.warn(format!("the custom operator {name:?} needs its own library, and no entry in the config"));
+            self.warn(
+                WarningId::CustomOperator
+                    .says(format!("the custom operator {name:?} needs its own library, and no entry in the config")),
+            );
         }
     }
 
@@ -111,12 +118,15 @@ impl Collector {
                 self.add(Origin::Written, entry.domain.clone().into(), entry.operator.clone().into(), entry.opset);
             } else {
                 let name = qualified(&entry.domain, &entry.operator);
-                self.warn(format!("level `written` leaves out {name}, as the model does not import its domain"));
+                self.warn(
+                    WarningId::DomainNotImported
+                        .says(format!("level `written` leaves out {name}, as the model does not import its domain")),
+                );
             }
         }
     }
 
-    pub fn warn(&mut self, warning: String) {
+    pub fn warn(&mut self, warning: Warning) {
         if self.warnings.len() < Self::MAX_WARNINGS {
             self.warnings.insert(warning);
         }
@@ -150,11 +160,11 @@ impl Needs {
     }
 
     /// What no config can mend: a node without a CPU kernel, a custom domain.
-    pub(crate) fn warnings(&self) -> &[String] {
+    pub(crate) fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
-    pub(crate) fn with_warnings(mut self, more: Vec<String>) -> Self {
+    pub(crate) fn with_warnings(mut self, more: Vec<Warning>) -> Self {
         self.warnings.extend(more);
         self
     }

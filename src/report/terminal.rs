@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{CONFIG, PAGE, Report, changes};
+use crate::diagnostic::{Warning, WarningId};
 use crate::history::{Listed, Standing};
-use crate::load::ABSENT_WEIGHTS;
 use crate::provider::{ProviderRelease, View};
 use crate::run::{Overview, ProviderSummary, Run, Summary, Totals};
 use crate::text::{counted, printable, printable_lines};
@@ -129,8 +129,8 @@ enum WarningKind<'r> {
 }
 
 impl<'r> WarningKind<'r> {
-    fn of(text: &'r str) -> Self {
-        if text.starts_with(ABSENT_WEIGHTS) { Self::AbsentWeights } else { Self::Other(text) }
+    fn of(warning: &'r Warning) -> Self {
+        if warning.id == WarningId::AbsentWeights { Self::AbsentWeights } else { Self::Other(&warning.text) }
     }
 }
 
@@ -138,7 +138,8 @@ impl<'r> WarningKind<'r> {
 pub(crate) fn warnings(overview: &Overview) -> Vec<String> {
     let mut kinds = BTreeMap::<WarningKind, (&str, &str, usize)>::new();
     for (path, analysis) in overview.run.analyses() {
-        let mut own: Vec<_> = analysis.all_warnings().map(|text| (WarningKind::of(text), text)).collect();
+        let mut own: Vec<_> =
+            analysis.all_warnings().map(|warning| (WarningKind::of(warning), &warning.text)).collect();
         own.dedup_by_key(|(kind, _)| *kind);
         for (kind, text) in own {
             kinds.entry(kind).or_insert((path, text, 0)).2 += 1;

@@ -134,7 +134,7 @@ impl Fleet {
         let mut models_by_warning = BTreeMap::<&str, Vec<&str>>::new();
         for (name, needs) in &self.models {
             for warning in needs.warnings() {
-                models_by_warning.entry(warning).or_default().push(name);
+                models_by_warning.entry(&warning.text).or_default().push(name);
             }
         }
         for (warning, models) in models_by_warning {

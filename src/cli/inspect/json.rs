@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Inspection;
+use crate::diagnostic::JsonWarnings;
 use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, ValueId};
 
 type Text<'a> = Cow<'a, str>;
@@ -16,7 +17,8 @@ struct Document<'a> {
     outputs: Vec<Text<'a>>,
     nodes: Vec<Node<'a>>,
     values: BTreeMap<Text<'a>, Value<'a>>,
-    warnings: &'a [String],
+    #[serde(flatten)]
+    warnings: JsonWarnings,
     #[serde(skip_serializing_if = "Option::is_none")]
     rewrites: Option<BTreeMap<&'static str, usize>>,
 }
@@ -52,7 +54,7 @@ pub(super) fn render(inspection: &Inspection) -> serde_json::Result<String> {
         outputs: names(model[GraphId::MAIN].outputs()),
         nodes: model.all_nodes().map(|node| describe_node(inspection, node)).collect(),
         values: describe_values(model),
-        warnings: model.warnings(),
+        warnings: model.warnings().into(),
         rewrites: inspection.trace.as_ref().map(|trace| trace.fired.iter().copied().collect()),
     };
     Ok(serde_json::to_string(&document)? + "\n")

@@ -13,6 +13,7 @@ use super::expansion::Expansion;
 use super::function::{Call, Function, Library};
 use super::tensor::{read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
+use crate::diagnostic::WarningId;
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
 use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE, check_attribute_count};
 use crate::wire::Fields;
@@ -170,7 +171,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         }
         if self.scopes.pop().is_some_and(|scope| scope.unsorted) {
             self.model.sort(graph).map_err(|cycle| LoadError::cycle(self.model, cycle))?;
-            self.model.warn("the nodes are not stored in topological order; they were sorted".to_owned());
+            self.model
+                .warn(WarningId::UnsortedNodes.says("the nodes are not stored in topological order; they were sorted"));
         }
         self.model.assume_sorted(graph);
         Ok(())

@@ -13,6 +13,7 @@ use function::Function;
 
 use super::LoadError;
 use crate::catalog::Domain;
+use crate::diagnostic::{Warning, WarningId};
 use crate::ir::{Format, Model, Name, Opsets};
 use crate::wire::Payload::{Bytes, Varint};
 use crate::wire::{Fields, Pieces, WireError};
@@ -29,7 +30,7 @@ struct Header<'a> {
     imports: Vec<&'a [u8]>,
     opsets: Opsets<'a>,
     functions: Vec<&'a [u8]>,
-    warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 impl<'a> Header<'a> {
@@ -74,11 +75,17 @@ impl<'a> Header<'a> {
     fn import(&mut self, (domain, version): (&'a [u8], u32)) {
         let name = Opsets::spelt(domain);
         if let Some(earlier) = self.opsets.import(domain, version).filter(|&earlier| earlier != version) {
-            self.warnings
-                .push(format!("{name} is imported as opset {earlier} and as {version}; the runtime takes the last"));
+            self.warnings.push(
+                WarningId::RepeatedOpset.says(format!(
+                    "{name} is imported as opset {earlier} and as {version}; the runtime takes the last"
+                )),
+            );
         }
         if let Some(newest) = Domain::find(domain).map(Domain::newest_opset).filter(|&newest| version > newest) {
-            self.warnings.push(format!("{name} opset {version} is newer than zooscan knows; it is read as {newest}"));
+            self.warnings.push(
+                WarningId::NewerOpset
+                    .says(format!("{name} opset {version} is newer than zooscan knows; it is read as {newest}")),
+            );
         }
     }
 }

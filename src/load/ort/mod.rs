@@ -27,6 +27,7 @@ use planus::errors::ErrorKind;
 use self::schema::{ModelRef, SessionRef};
 use self::source::Source;
 use super::LoadError;
+use crate::diagnostic::WarningId;
 use crate::ir::{Format, Model};
 
 type Result<T> = std::result::Result<T, LoadError>;
@@ -45,7 +46,11 @@ pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>> 
     let mut model = Model::new(arena, Format::Ort);
     if !FORMAT_VERSIONS.contains(&version) {
         let known = FORMAT_VERSIONS.join(" and ");
-        model.warn(format!("the ORT format version is \"{version:.16}\", but runtimes load {known}; convert it again"));
+        model.warn(
+            WarningId::OrtFormatVersion.says(format!(
+                "the ORT format version is \"{version:.16}\", but runtimes load {known}; convert it again"
+            )),
+        );
     }
     model.ir_version = stored.ir_version()?;
     model.producer = [source.name(stored.producer_name()?)?, source.name(stored.producer_version()?)?];

@@ -131,7 +131,7 @@ fn a_graph_that_no_runtime_would_take_is_refused_with_the_cause() {
 #[test]
 fn another_format_version_is_read_with_a_warning() {
     let old = Session { format_version: Some("4".to_owned()), ..session("input x; output x") };
-    assert!(decode(encode(&old)).unwrap().warnings()[0].starts_with("the ORT format version is \"4\""));
+    assert!(decode(encode(&old)).unwrap().warnings()[0].text.starts_with("the ORT format version is \"4\""));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::catalog::{Architecture, Domain, Op, Registry, kernels};
+use crate::diagnostic::{Warning, WarningId};
 use crate::ir::{ElemType, Model, NodeId, ValueId};
 use crate::needs::BuildTarget;
 
@@ -21,7 +22,7 @@ pub(super) fn without_kernel(model: &Model, target: &BuildTarget) -> Vec<NodeId>
 }
 
 /// One warning for each of these nodes that casts cannot help, and one for each custom domain.
-pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], target: &BuildTarget) -> Vec<String> {
+pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], target: &BuildTarget) -> Vec<Warning> {
     let mut warnings = Vec::new();
     let mut custom = BTreeMap::<_, BTreeSet<_>>::new();
     for &node in without_kernel {
@@ -30,14 +31,19 @@ pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], target: &BuildT
             custom.entry(operator.domain).or_default().insert(operator.op_type.text());
         } else if operator.op == Op::Custom {
             let (domain, opset) = (operator.domain, operator.opset);
-            warnings.push(format!("{}: {domain} has no such operator at opset {opset}", model.describe(node)));
+            warnings.push(
+                WarningId::UnknownOperator
+                    .says(format!("{}: {domain} has no such operator at opset {opset}", model.describe(node))),
+            );
         } else if let Some(registry) = target.registries().find(|&registry| !runs(model, node, registry)) {
-            warnings.push(no_kernel(model, node, registry));
+            warnings.push(WarningId::NoKernel.says(no_kernel(model, node, registry)));
         }
     }
     warnings.extend(custom.into_iter().map(|(domain, operators)| {
         let operators = Vec::from_iter(operators).join(", ");
-        format!("the custom domain {domain} ({operators}) needs its own operator library; no config provides it")
+        WarningId::CustomOperator.says(format!(
+            "the custom domain {domain} ({operators}) needs its own operator library; no config provides it"
+        ))
     }));
     warnings
 }

@@ -54,7 +54,7 @@ fn a_domain_that_is_not_imported_is_listed_at_its_newest_opset() {
     assert_eq!(config(&needs_at(Level::None, text)), "ai.onnx;17;Abs\ncom.microsoft;1;Gelu\n");
     let written = needs_at(Level::Written, text);
     assert_eq!(config(&written), "ai.onnx;17;Abs\n");
-    assert!(written.warnings()[0].contains("leaves out com.microsoft:Gelu"), "{written:?}");
+    assert!(written.warnings()[0].text.contains("leaves out com.microsoft:Gelu"), "{written:?}");
 }
 
 #[test]
@@ -170,5 +170,5 @@ fn names_that_differ_from_known_ones_only_in_case_are_left_out() {
     let needs =
         needs_at(Level::None, "input x: float[2]; a = ReLU(x); b = com.Microsoft.Gelu(a); y = Abs(b); output y");
     assert_eq!(config(&needs), "ai.onnx;17;Abs\n");
-    assert_eq!(needs.warnings().iter().filter(|warning| warning.contains("no build has")).count(), 2);
+    assert_eq!(needs.warnings().iter().filter(|warning| warning.text.contains("no build has")).count(), 2);
 }

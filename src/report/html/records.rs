@@ -56,7 +56,7 @@ fn write_analysis(table: &mut Table, analysis: &Analysis, own_kernels: &[Kernel]
     });
     let needs = pack_needs(table, &analysis.needs);
     let own_kernels = table.texts(own_kernels.iter().map(Kernel::to_string));
-    let warnings = table.texts(analysis.all_warnings());
+    let warnings = table.texts(analysis.all_warnings().map(|warning| &warning.text));
     let placements = pack_placements(table, &analysis.assessments);
     for list in [inputs, outputs, written, needs, own_kernels, warnings, placements] {
         table.reference(list);
