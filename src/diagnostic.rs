@@ -1,12 +1,13 @@
-//! Warnings about a model. Programs go by a warning's id, and people read its sentence, which may be reworded.
+//! Warnings. Programs go by a warning's id, and people read its sentence, which may be reworded.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 /// What a warning is about. JSON spells it in snake case, and a spelling never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum WarningId {
     AbsentWeights,
     UnsortedNodes,
@@ -22,14 +23,18 @@ pub(crate) enum WarningId {
     TrainingInfo,
     StaleShapes,
     TooManyWarnings,
+    /// A search left out files that may hold models.
+    PassedOver,
+    IdleGlob,
+    NoKernelFacts,
     /// From a run that another release stored.
     #[serde(other)]
     Other,
 }
 
-/// Warnings are ordered by their sentences, which is how people read them.
+/// Something that may make a result wrong. It displays as a sentence, and is ordered by that.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Warning {
+pub struct Warning {
     pub(crate) text: String,
     pub(crate) id: WarningId,
 }
@@ -37,6 +42,13 @@ pub(crate) struct Warning {
 impl WarningId {
     pub(crate) fn says(self, text: impl Into<String>) -> Warning {
         Warning { text: text.into(), id: self }
+    }
+}
+
+impl Warning {
+    /// What it is about, as JSON spells it in `warning_ids`, such as `absent_weights`.
+    pub fn id(&self) -> &'static str {
+        self.id.into()
     }
 }
 

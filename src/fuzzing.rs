@@ -11,13 +11,11 @@ use bumpalo::Bump;
 use crate::audit::Audit;
 use crate::catalog::Release;
 use crate::config::{Config, Coverage, Difference};
-use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, Model};
-use crate::model::Analysis;
+use crate::model::{self, Analyser, Analysis, Stage};
 use crate::needs::{BuildTarget, Needs};
 use crate::provider::{IfFixed, ProviderChoice, ProviderSet, Usability};
 use crate::scan::Options;
-use crate::scan::analyse::Analyser;
 use crate::{load, text};
 
 /// What a profile or a config is tried on.
@@ -39,15 +37,15 @@ pub fn ort(bytes: &[u8]) -> bool {
 
 fn model(bytes: &[u8]) -> bool {
     static ANALYSERS: LazyLock<[Analyser; 2]> = LazyLock::new(|| {
-        let judge = || ProviderSet::new(&ProviderChoice::default()).expect("built-in profiles load");
-        [false, true].map(|skip| Analyser::new(&Options::default().skip_optimize(skip), judge(), None))
+        let providers = || ProviderSet::new(&ProviderChoice::default()).expect("built-in profiles load");
+        [false, true].map(|skip| Options::default().skip_optimize(skip).analyser(Some(providers()), None))
     });
     let arena = Bump::new();
     let census = load::census(bytes.into()).unwrap_or_default();
     let Ok(model) = load::decode_bytes(bytes, &arena) else { return false };
     assert_reads_back(&Config::from_needs([&needs_of(model.clone()), &Needs::from_census(&census)]));
     for analyser in &*ANALYSERS {
-        let analysis = analyser.analyse_model(model.clone(), |_| {}).expect("without given sizes, nothing can misfit");
+        let (analysis, _) = analyser.analyse_model(model.clone(), |_| {});
         let stored = serde_json::to_string(&analysis).expect("an analysis can be stored");
         assert_eq!(serde_json::from_str::<Analysis>(&stored).expect("a stored analysis can be read"), analysis);
     }
@@ -56,7 +54,7 @@ fn model(bytes: &[u8]) -> bool {
 
 fn needs_of(model: Model) -> Needs {
     let types = model.format == Format::Ort;
-    crate::needs::needs_of(model, &BuildTarget { types, ..BuildTarget::default() })
+    model::needs_of(model, &BuildTarget { types, ..BuildTarget::default() })
 }
 
 fn samples(arena: &Bump) -> impl Iterator<Item = Model<'_>> {
@@ -90,16 +88,15 @@ pub fn profile(bytes: &[u8]) -> bool {
     let (text, arena) = (text::decode(bytes), Bump::new());
     let models = LazyCell::new(|| Vec::from_iter(samples(&arena).map(inferred)));
     let wrapped = text.strip_prefix("require:").map(|conditions| profile_requiring(conditions, &models));
-    let Ok(judge) = ProviderSet::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
+    let Ok(providers) = ProviderSet::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
     for model in &*models {
-        Usability::of(model, IfFixed::IgnoreShapes, &judge, true);
+        Usability::of(model, IfFixed::IgnoreShapes, &providers, true);
     }
     true
 }
 
-fn inferred(mut model: Model) -> Model {
-    infer::run(&mut model, InferenceMode::Full);
-    model
+fn inferred(model: Model) -> Model {
+    model::advance(model, Stage::Inferred, None, |_| {}).model
 }
 
 /// A profile that asks `conditions` of every operator in `models`.

@@ -2,7 +2,7 @@
 //!
 //! | Module | For |
 //! |---|---|
-//! | [`scan`] | Scanning a zoo, and reading a stored run |
+//! | [`scan`] | Scanning a zoo; checking a config against it; reading, comparing and writing runs |
 //! | [`config`] | Reading, merging and writing reduced-build configs |
 //! | [`extract`] | Cutting a part out of a model |
 //!
@@ -22,6 +22,7 @@ pub mod cli;
 pub mod config;
 mod diagnostic;
 mod digest;
+mod error;
 pub mod extract;
 mod files;
 #[cfg(feature = "internals")]
@@ -48,3 +49,5 @@ mod testing;
 mod text;
 mod threads;
 mod wire;
+
+pub use error::{Error, ErrorKind};

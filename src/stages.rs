@@ -5,12 +5,9 @@ use std::hint::black_box;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use bumpalo::Bump;
-
-use crate::load;
+use crate::model;
 use crate::provider::ProviderSet;
 use crate::scan::Options;
-use crate::scan::analyse::Analyser;
 
 /// Takes every model in `zoo` through a default scan on this thread, and gives the time spent in each stage.
 pub fn time(zoo: &Path) -> Result<Vec<(&'static str, Duration)>, Box<dyn Error>> {
@@ -23,16 +20,16 @@ pub fn time(zoo: &Path) -> Result<Vec<(&'static str, Duration)>, Box<dyn Error>>
         }
     };
     let options = Options::new([zoo]);
-    let analyser = Analyser::new(&options, ProviderSet::new(&options.selection)?, None);
+    let analyser = options.analyser(Some(ProviderSet::new(&options.providers)?), None);
     done("read the profiles");
     let files = options.search.find()?.files;
     done("discover");
     for found in files {
-        let (file, arena) = (load::open(&found.path)?, Bump::new());
-        done("map, unmap and free");
-        let model = load::decode(&file, &arena)?;
-        done("decode, with the page faults");
-        black_box(analyser.analyse_model(model, &mut done)?);
+        model::read(&found.path, |model| {
+            done("map and decode, with the page faults");
+            black_box(analyser.analyse_model(model, &mut done));
+        })?;
+        done("unmap and free");
     }
     Ok(times)
 }

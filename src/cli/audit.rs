@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Status, console, progress};
-use crate::audit::{Accepted, Audit, Usage};
-use crate::scan::discover::{ModelPath, Search};
+use crate::audit::{Accepted, Audit};
+use crate::scan;
 use crate::text::counted;
 
 /// Find the optimizers of an ONNX Runtime checkout whose opset lists lag behind their operators
@@ -44,7 +44,8 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
             ));
         }
     }
-    let is_zoo_read = args.zoo.is_empty() || rank_by_zoo(&mut audit, &args.zoo)?;
+    let unreadable = scan::rank_findings(&mut audit, &args.zoo, progress::LISTENER)?;
+    unreadable.iter().for_each(console::error);
     if args.json {
         console::print_json(&audit)?;
     } else if args.csv {
@@ -59,22 +60,5 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         counted(audit.lists, "list"),
         audit.findings.len() + audit.unresolved.len() - open - unresolved,
     ));
-    Ok(if open + unresolved == 0 && is_zoo_read { Status::Clean } else { Status::Findings })
-}
-
-/// Returns whether every model could be read.
-fn rank_by_zoo(audit: &mut Audit, zoo: &[PathBuf]) -> anyhow::Result<bool> {
-    let found = Search::new(zoo).find()?;
-    found.warnings().iter().for_each(console::warn);
-    let files = found.files;
-    let usage = |file: &ModelPath| audit.usage(&file.path).map_err(|error| error.to_string());
-    let mut usages: Vec<Usage> = Vec::new();
-    for (file, outcome) in files.iter().zip(progress::for_each(&files, None, usage)?) {
-        match outcome {
-            Ok(usage) => usages.push(usage),
-            Err(cause) => console::error(format_args!("{}: {cause}", file.name)),
-        }
-    }
-    audit.rank(&usages);
-    Ok(usages.len() == files.len())
+    Ok(Status::clean_if(open + unresolved + unreadable.len() == 0))
 }

@@ -36,6 +36,12 @@ pub(super) fn error(message: impl Display) {
     diagnose("error", message);
 }
 
+/// Reports models that could not be read. Returns whether the command may still end cleanly.
+pub(super) fn failures(failures: &[String], are_allowed: bool) -> bool {
+    failures.iter().for_each(if are_allowed { warn } else { error });
+    are_allowed || failures.is_empty()
+}
+
 /// Later lines are indented, so that a name with a line break cannot pass for a diagnostic of its own.
 fn diagnose(severity: &str, message: impl Display) {
     let message = message.to_string();

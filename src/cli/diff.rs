@@ -1,14 +1,10 @@
 //! `zooscan diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::ensure;
-
-use super::{Status, console};
-use crate::history::History;
+use super::{Status, console, progress};
+use crate::history::{History, find_run};
 use crate::report::changes;
-use crate::run::Run;
-use crate::run::compare::Comparison;
 
 /// Show what changed between two runs: models, verdicts and kernels
 #[derive(clap::Args)]
@@ -33,8 +29,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let history = args.history.as_deref().map(History::open).transpose()?;
-    let (old, new) = (find(&args.old, history.as_ref())?, find(&args.new, history.as_ref())?);
-    let comparison = Comparison::of(&old, &new);
+    let find = |name| find_run(name, history.as_ref(), progress::LISTENER);
+    let comparison = find(&args.old)?.compare(&find(&args.new)?);
     if args.json {
         console::print_json(&comparison)?;
     } else {
@@ -42,21 +38,4 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         console::print(&if args.markdown { outline.markdown() } else { outline.text() })?;
     }
     Ok(Status::Clean)
-}
-
-/// A label wins over a path, since zoo folders are often named as their releases.
-pub(super) fn find(name: &str, history: Option<&History>) -> anyhow::Result<Run> {
-    let exists = Path::new(name).exists();
-    if let Some(history) = history
-        && (!exists || history.has(name)?)
-    {
-        return Ok(history.run(name)?);
-    }
-    ensure!(exists, "there is no file {name}; if it is a label, give --history FILE");
-    let mut run = Run::read(name)?;
-    run.header.label.get_or_insert_with(|| name.to_owned());
-    if let Some(part) = run.header.shard {
-        console::warn(format_args!("{name} is only shard {} of a scan; `zooscan merge` joins shards", part.shard));
-    }
-    Ok(run)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::provider_args::judge_of_one;
+use super::provider_args::one_provider;
 use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::catalog::Release;
@@ -59,7 +59,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let typing = Typing { sizes: args.sizes.sizes(), types: args.types };
     let inputs = Inputs::of(args.nodes.iter().cloned().chain(args.partitions.iter().map(PathBuf::from)));
     if let Some(provider) = args.partitions {
-        write_partitions(&args.model, &args.out, &typing, &judge_of_one(provider, args.release, args.rules)?, inputs)?;
+        write_partitions(&args.model, &args.out, &typing, &one_provider(provider, args.release, args.rules)?, inputs)?;
     } else {
         let mut cut = match &args.nodes {
             Some(path) => Cut::node_list(text::read(path).with_context(|| format!("cannot read {}", path.display()))?),
@@ -75,10 +75,10 @@ fn write_partitions(
     model: &Path,
     out: &Path,
     typing: &Typing,
-    judge: &ProviderSet,
+    providers: &ProviderSet,
     inputs: Inputs,
 ) -> anyhow::Result<()> {
-    let index = extract::extract_partitions(model, out, typing, judge, inputs)?;
+    let index = extract::extract_partitions(model, out, typing, providers, inputs)?;
     warn_all(model, &index.warnings);
     if index.partitions.is_empty() {
         console::note("the provider takes no node; `zooscan usability --skip-optimize` says why");

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Status, console};
-use crate::history::{self, History};
+use crate::history::History;
 use crate::report::terminal;
 use crate::text::{counted, printable};
 
@@ -59,12 +59,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 fn prune(history: History, doomed: Doomed) -> anyhow::Result<()> {
-    let revision = history.revise()?;
-    let runs = revision.list()?;
-    let labels = doomed.keep.map_or(doomed.labels, |keep| history::older_than_last(&runs, keep));
-    revision.remove(&labels)?;
-    revision.shrink()?;
-    revision.commit()?;
+    let labels = history.prune(doomed.labels, doomed.keep)?;
     let listed: String = labels.iter().map(|label| format!("  {}\n", printable(label))).collect();
     console::print(&format!("Removed {}\n{listed}", counted(labels.len(), "run")))
 }

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use super::Status;
-use super::scan::destination::{Destination, DestinationArgs};
-use crate::files::Inputs;
-use crate::run::Run;
+use super::destination_args::{self, DestinationArgs};
+use crate::run::{FILE_NAME, Run};
 use crate::scan::shard;
 
 /// Join the shards of a scan into the result that a single scan gives
@@ -26,7 +25,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let read = |path: &PathBuf| Run::read(path).map(|run| (path.display().to_string(), run));
     let mut run = shard::merge(args.shards.iter().map(read).collect::<Result<_, _>>()?)?;
     run.header.label = args.destination.label.clone().or(run.header.label);
-    let inputs = args.shards.iter().flat_map(|path| [path.clone(), path.join(crate::run::FILE_NAME)]);
-    Destination::open(&args.destination, Inputs::of(inputs))?.deliver(&run)?;
-    Ok(args.destination.status(&run))
+    let inputs = args.shards.iter().flat_map(|path| [path.clone(), path.join(FILE_NAME)]);
+    let written = args.destination.destination().sparing(inputs).write(&run)?;
+    destination_args::print(&written, args.destination.allow_failures).map(Status::clean_if)
 }

@@ -4,6 +4,7 @@ mod audit;
 mod config;
 mod console;
 mod convert_worker;
+mod destination_args;
 mod diff;
 mod extract;
 mod history;
@@ -16,12 +17,16 @@ mod run;
 mod runtime_args;
 mod scan;
 mod sizes;
+mod status;
+mod target_args;
 mod trend;
 mod usability;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use self::status::{COULD_NOT_RUN, Status};
 
 /// Scan a zoo of ONNX models for ONNX Runtime, without reading their weights.
 #[derive(Parser)]
@@ -54,24 +59,15 @@ enum Command {
     ConvertWorker(convert_worker::Args),
 }
 
-/// How a command that could run has ended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Clean,
-    /// An unreadable model, a failed gate or check, an audit finding.
-    Findings,
-}
-
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     interrupt::tidy_on_signals();
     match dispatch(command) {
-        Ok(Status::Clean) => ExitCode::SUCCESS,
-        Ok(Status::Findings) => ExitCode::from(1),
+        Ok(status) => status.into(),
         Err(error) => {
             console::error(format_args!("{error:#}"));
-            ExitCode::from(2)
+            ExitCode::from(COULD_NOT_RUN)
         }
     }
 }

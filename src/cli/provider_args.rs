@@ -20,7 +20,7 @@ pub(super) struct ProviderArgs {
 }
 
 impl ProviderArgs {
-    pub(super) fn selection(&self) -> ProviderChoice {
+    pub(super) fn choice(&self) -> ProviderChoice {
         let providers = self.providers.iter().flat_map(|given| provider_names(given)).map(str::to_owned).collect();
         ProviderChoice { providers, releases: self.releases.concat(), rules: self.rules }
     }
@@ -48,19 +48,19 @@ pub(super) struct OneProviderArgs {
 
 impl OneProviderArgs {
     /// `None` unless a provider was given.
-    pub(super) fn judge(&self) -> anyhow::Result<Option<ProviderSet>> {
-        self.provider.clone().map(|provider| judge_of_one(provider, self.release, self.rules)).transpose()
+    pub(super) fn provider(&self) -> anyhow::Result<Option<ProviderSet>> {
+        self.provider.clone().map(|provider| one_provider(provider, self.release, self.rules)).transpose()
     }
 }
 
-/// A judge with one target, whose index is 0.
-pub(super) fn judge_of_one(
+/// One provider in one release, whose index is 0.
+pub(super) fn one_provider(
     provider: String,
     release: Option<Release>,
     rules: Option<Rules>,
 ) -> anyhow::Result<ProviderSet> {
     let (releases, rules) = (release.into_iter().collect(), rules.unwrap_or_default());
-    let judge = ProviderSet::new(&ProviderChoice { providers: vec![provider], releases, rules })?;
-    anyhow::ensure!(judge.targets().len() == 1, "give one provider, not all");
-    Ok(judge)
+    let providers = ProviderSet::new(&ProviderChoice { providers: vec![provider], releases, rules })?;
+    anyhow::ensure!(providers.targets().len() == 1, "give one provider, not all");
+    Ok(providers)
 }

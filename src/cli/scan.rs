@@ -1,19 +1,17 @@
-//! `zooscan scan`, and what `run` and `merge` share with it.
-
-pub(super) mod destination;
+//! `zooscan scan`.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use self::destination::{Destination, DestinationArgs, Provenance};
-use super::config::TargetArgs;
+use super::destination_args::{self, DestinationArgs};
 use super::provider_args::ProviderArgs;
 use super::runtime_args::RuntimeArgs;
 use super::sizes::SizeArgs;
-use super::{Status, console, progress};
-use crate::run::{Run, Shard};
+use super::target_args::TargetArgs;
+use super::{Status, progress};
+use crate::run::Shard;
+use crate::scan::Options;
 use crate::scan::discover::Search;
-use crate::scan::{Options, Plan};
 
 /// Analyse a zoo: a reduced-build config, verdicts per provider, and CSV, JSON and HTML reports
 #[derive(clap::Args)]
@@ -63,49 +61,18 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         jobs: args.jobs,
         shard: args.shard,
         label: args.destination.label.clone(),
-        selection: args.providers.selection(),
+        providers: args.providers.choice(),
         skip_optimize: args.skip_optimize,
         sizes: args.sizes.sizes(),
         level: args.target.level,
         platform: args.target.target_platform,
         types: args.enable_type_reduction,
-        checks_types: false,
         runtime: args.runtime.options(),
+        listener: progress::LISTENER,
+        ..Options::default()
     };
-    let plan = plan(&options)?;
-    let mut destination = Destination::open(&args.destination, plan.inputs())?;
-    let run = execute(plan, &options, &mut destination, args.no_cache)?;
-    destination.deliver(&run)?;
-    let status = args.destination.status(&run);
+    let (run, written) = args.destination.destination().scan(&options, !args.no_cache)?;
     // The process ends now, and freeing the records of a big zoo one by one would only delay that.
     std::mem::forget(run);
-    Ok(status)
-}
-
-/// Checks the options and finds the models.
-pub(super) fn plan(options: &Options) -> anyhow::Result<Plan> {
-    let plan = Plan::new(options)?;
-    plan.warnings.iter().for_each(console::warn);
-    Ok(plan)
-}
-
-/// Analyses the models under a progress bar, and tells `destination` how.
-pub(super) fn execute(
-    plan: Plan,
-    options: &Options,
-    destination: &mut Destination,
-    no_cache: bool,
-) -> anyhow::Result<Run> {
-    // A result from the history would leave no converted model to save.
-    let saves_models = options.runtime.as_ref().is_some_and(|runtime| runtime.save_to.is_some());
-    let history = destination.history.as_ref();
-    let digest = history.map(|_| plan.options_digest());
-    let reusable = history.zip(digest).filter(|_| !no_cache && !saves_models);
-    let cache = reusable.map(|(history, digest)| history.cache(digest)).transpose()?;
-    let bar = progress::bar(plan.names().len());
-    let scanned = plan.run(|file| cache.as_ref()?.recall(file), || bar.inc(1))?;
-    destination.outputs.inputs().extend(scanned.side_files);
-    destination.saved = scanned.saved;
-    destination.provenance = Provenance { options: digest, reused: scanned.reused, one_thread: options.one_thread() };
-    Ok(scanned.run)
+    destination_args::print(&written, args.destination.allow_failures).map(Status::clean_if)
 }

@@ -2,18 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use serde::Serialize;
 
 use super::provider_args::ProviderArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::diagnostic::JsonWarnings;
-use crate::infer::{self, InferenceMode};
-use crate::ir::Model;
-use crate::provider::{Division, IfFixed, NamedType, ProviderAdvice, ProviderSet, Rules, Usability, Verdict};
+use crate::model::Question;
+use crate::provider::{Division, NamedType, ProviderAdvice, ProviderSet, Rules, Usability, Verdict};
 use crate::text::{counted, printable_lines};
-use crate::{model, optimize};
 
 /// The version of the JSON that `--json` prints.
 const FORMAT_VERSION: u32 = 1;
@@ -63,41 +60,24 @@ struct Report {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
-    let judge = ProviderSet::new(&args.providers.selection())?;
-    let analysed =
-        model::read(&args.model, |model| analyse(model, &judge, &args)).unwrap_or_else(|error| Err(error.into()));
-    let report = analysed.with_context(|| args.model.display().to_string())?;
+    let choice = args.providers.choice();
+    let question = Question { path: &args.model, sizes: args.sizes.sizes(), skip_optimize: args.skip_optimize };
+    let (usability, warnings) = question.usability(&ProviderSet::new(&choice)?, args.log_level == Level::Debug)?;
+    warnings.iter().for_each(console::warn);
+    let report = Report {
+        format_version: FORMAT_VERSION,
+        model: args.model.display().to_string(),
+        rules: choice.rules,
+        optimized: !args.skip_optimize,
+        warnings: warnings[..].into(),
+        usability,
+    };
     if args.json {
         console::print_json(&report)?;
     } else {
-        let lines = lines(&report, args.log_level);
-        console::print(&printable_lines(lines))?;
+        console::print(&printable_lines(lines(&report, args.log_level)))?;
     }
     Ok(Status::Clean)
-}
-
-fn analyse(mut model: Model, judge: &ProviderSet, args: &Args) -> anyhow::Result<Report> {
-    let sizes = args.sizes.sizes();
-    sizes.check_used(&model::give_sizes(&mut model, &sizes)?)?;
-    let fixed;
-    let if_fixed = if args.skip_optimize {
-        infer::run(&mut model, InferenceMode::Full);
-        IfFixed::IgnoreShapes
-    } else {
-        optimize::prepare(&mut model);
-        optimize::basic(&mut model);
-        fixed = optimize::with_fixed_inputs(&model);
-        IfFixed::Optimised(fixed.as_ref())
-    };
-    model.warnings().iter().for_each(console::warn);
-    Ok(Report {
-        format_version: FORMAT_VERSION,
-        model: args.model.display().to_string(),
-        rules: args.providers.selection().rules,
-        optimized: !args.skip_optimize,
-        warnings: model.warnings().into(),
-        usability: Usability::of(&model, if_fixed, judge, args.log_level == Level::Debug),
-    })
 }
 
 fn lines(report: &Report, level: Level) -> Vec<String> {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::file::{History, locked};
 use super::read::result_text;
-use super::{History, HistoryError, locked};
 use crate::digest::Digest;
+use crate::error::Error;
 use crate::model::Analysis;
 use crate::scan::discover::ModelPath;
 
@@ -19,7 +20,7 @@ pub(crate) struct Cache<'h> {
 
 impl History {
     /// `options` is the digest of all that bears on a result besides the file.
-    pub(crate) fn cache(&self, options: Digest) -> Result<Cache<'_>, HistoryError> {
+    pub(crate) fn cache(&self, options: Digest) -> Result<Cache<'_>, Error> {
         self.with(|connection| {
             let mut query = connection.prepare("SELECT path, stamp, result_id FROM cache WHERE options = ?")?;
             let rows =

@@ -46,6 +46,12 @@ pub(crate) fn baseline(runs: &[Listed]) -> Option<&str> {
     passed.or(runs.get(first_failure.saturating_sub(1))).map(|run| run.summary.label.as_str())
 }
 
+/// The runs before one with this label, and the one that it replaces if there is any: it takes that one's place.
+pub(crate) fn split_at_label<'l>(stored: &'l [Listed], label: Option<&str>) -> (&'l [Listed], &'l [Listed]) {
+    let place = stored.iter().position(|listed| Some(listed.summary.label.as_str()) == label);
+    place.map_or((stored, &[]), |place| (&stored[..place], &stored[place..=place]))
+}
+
 /// The labels of all but the newest `keep` runs and their baseline, oldest first.
 pub(crate) fn older_than_last(runs: &[Listed], keep: usize) -> Vec<String> {
     let baseline = baseline(runs).filter(|_| keep > 0);

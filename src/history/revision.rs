@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
-use super::{Fault, History, HistoryError, PATIENCE, checked, migrate};
+use super::file::{Fault, History, PATIENCE, checked, current, in_memory, migrate};
+use crate::error::Error;
 use crate::files::{self, LockFile, Scratch};
 
 /// The history as it is now, which no other process changes meanwhile. Dropping it discards the changes.
@@ -24,8 +25,14 @@ pub(crate) struct Revision {
 }
 
 impl History {
+    /// Opens a history to add to it later, which makes the file if need be. Fails now if that could not be done.
+    pub(crate) fn create(path: &Path) -> Result<Self, Error> {
+        let history = Self::connect(path, || if path.exists() { current(path) } else { in_memory(None) })?;
+        room_for_copy(path).map(|_| history).map_err(|fault| fault.of(path))
+    }
+
     /// Waits for other runs to finish their changes. What they stored is in the revision.
-    pub(crate) fn revise(self) -> Result<Revision, HistoryError> {
+    pub(crate) fn revise(self) -> Result<Revision, Error> {
         let Self { path, connection, results } = self;
         drop(connection);
         let begin = || -> Result<_, Fault> {
@@ -49,7 +56,7 @@ impl History {
 }
 
 /// The file that `path` leads to, and a scratch folder beside it. Fails if the file could not be changed.
-pub(super) fn room_for_copy(path: &Path) -> Result<(PathBuf, Scratch), Fault> {
+fn room_for_copy(path: &Path) -> Result<(PathBuf, Scratch), Fault> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
@@ -66,7 +73,7 @@ pub(super) fn room_for_copy(path: &Path) -> Result<(PathBuf, Scratch), Fault> {
 
 impl Revision {
     /// Puts the changed history in its place.
-    pub(crate) fn commit(self) -> Result<(), HistoryError> {
+    pub(crate) fn commit(self) -> Result<(), Error> {
         let History { path, connection, .. } = self.history;
         drop(connection);
         let replaced =

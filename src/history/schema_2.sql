@@ -4,3 +4,5 @@ UPDATE runs SET gates = 'passed';
 
 -- What a build needs for a model that has an error only because the given sizes do not fit it.
 ALTER TABLE files ADD COLUMN needs TEXT;
+
+ALTER TABLE files ADD COLUMN error_id TEXT;

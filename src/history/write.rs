@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
 
-use super::{Fault, HistoryError, Revision, Standing, locked};
+use super::file::{Fault, History, locked};
+use super::{Revision, Standing, older_than_last};
 use crate::digest::Digest;
+use crate::error::Error;
 use crate::model::Analysis;
 use crate::run::{ModelRecord, Run, Summary};
 
@@ -25,7 +27,7 @@ pub(crate) struct Entry<'r> {
 
 impl Revision {
     /// Stores a run and returns its label. A shard is no run: only its results are kept, for reuse.
-    pub(crate) fn store(&self, entry: &Entry) -> Result<Option<String>, HistoryError> {
+    pub(crate) fn store(&self, entry: &Entry) -> Result<Option<String>, Error> {
         let read: FxHashMap<_, _> =
             locked(&self.results).iter().map(|(&id, result)| (Arc::as_ptr(result), id)).collect();
         self.with(|connection| {
@@ -57,7 +59,7 @@ impl Revision {
     }
 
     /// Removes runs, and the results that only they used. If a label is unknown, nothing is removed.
-    pub(crate) fn remove(&self, labels: &[String]) -> Result<(), HistoryError> {
+    pub(crate) fn remove(&self, labels: &[String]) -> Result<(), Error> {
         self.with(|connection| {
             let transaction = connection.transaction()?;
             let known = |label: &String| run_id(&transaction, label)?.ok_or_else(|| Fault::NoSuchRun(label.clone()));
@@ -68,10 +70,18 @@ impl Revision {
             Ok(transaction.commit()?)
         })
     }
+}
 
-    /// Gives the space of removed runs back to the file system. Without this, later runs fill it.
-    pub(crate) fn shrink(&self) -> Result<(), HistoryError> {
-        self.with(|connection| Ok(connection.execute_batch("VACUUM")?))
+impl History {
+    /// Removes the runs with these labels, or with `keep` all but the newest so many. Returns their labels.
+    pub(crate) fn prune(self, labels: Vec<String>, keep: Option<usize>) -> Result<Vec<String>, Error> {
+        let revision = self.revise()?;
+        let runs = revision.list()?;
+        let labels = keep.map_or(labels, |keep| older_than_last(&runs, keep));
+        revision.remove(&labels)?;
+        // Without this, the file keeps the space for later runs.
+        revision.with(|connection| Ok(connection.execute_batch("VACUUM")?))?;
+        revision.commit().map(|()| labels)
     }
 }
 
@@ -127,13 +137,14 @@ fn result_id(connection: &Connection, analysis: &Analysis, read_as: Option<i64>)
 }
 
 fn file_id(connection: &Connection, model: &ModelRecord, result: Option<i64>) -> Result<i64, Fault> {
+    let error_id = serde_json::to_value(model.error_id)?;
     let needs = model.needs.as_ref().map(serde_json::to_string).transpose()?;
     find_or_insert(
         connection,
         "SELECT id FROM files INDEXED BY files_by_path
-         WHERE path = ? AND bytes = ? AND error IS ? AND result_id IS ? AND needs IS ?",
-        "INSERT INTO files (path, bytes, error, result_id, needs) VALUES (?, ?, ?, ?, ?)",
-        (&model.path, model.bytes.cast_signed(), &model.error, result, &needs),
+         WHERE path = ? AND bytes = ? AND error IS ? AND result_id IS ? AND needs IS ? AND error_id IS ?",
+        "INSERT INTO files (path, bytes, error, result_id, needs, error_id) VALUES (?, ?, ?, ?, ?, ?)",
+        (&model.path, model.bytes.cast_signed(), &model.error, result, &needs, error_id.as_str()),
     )
 }
 

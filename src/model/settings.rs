@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Release;
 use crate::digest::Digest;
 use crate::ir::Sizes;
-use crate::needs::{Level, Platform, Serves};
+use crate::needs::{BuildTarget, Level, Platform, Serves};
 use crate::provider::{ProviderRelease, Rules};
 
 /// Runs with equal settings, made by one version of zooscan, can be merged, and can reuse each other's results.
@@ -57,14 +57,14 @@ impl Settings {
         }
     }
 
-    pub(crate) fn build(&self) -> crate::needs::BuildTarget {
+    pub(crate) fn build(&self) -> BuildTarget {
         let (level, platform, types) = (self.level, self.target_platform, self.type_reduction);
-        crate::needs::BuildTarget { level, platform, release: self.release(), types }
+        BuildTarget { level, platform, release: self.release(), types }
     }
 
     /// What each model's needs are worked out for.
-    pub(crate) fn surveyed(&self) -> crate::needs::BuildTarget {
-        crate::needs::BuildTarget { types: self.type_reduction || self.checks_types, ..self.build() }
+    pub(crate) fn surveyed(&self) -> BuildTarget {
+        BuildTarget { types: self.type_reduction || self.checks_types, ..self.build() }
     }
 
     pub(crate) fn provider_ids(&self) -> Vec<&str> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::config::Coverage;
 use crate::provider::{Assessment, Verdict, View};
-use crate::run::compare::{Cause, Comparison, VerdictChange};
+use crate::run::compare::{Cause, VerdictChange};
 use crate::run::{ModelRecord, Run};
 use crate::scan::globs::PathFilter;
 use crate::text::counted;
@@ -47,36 +47,6 @@ pub(crate) enum Baseline {
     /// The last run that passed.
     Previous,
     Labelled(String),
-}
-
-/// How a run fared at one gate.
-pub(crate) struct Outcome {
-    /// The gate, in words.
-    pub(crate) gate: String,
-    pub(crate) finding: Finding,
-    /// What is wrong, or was accepted.
-    pub(crate) faults: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Finding {
-    Passed,
-    Failed,
-    /// The user made this run the baseline.
-    Accepted,
-    /// This is the first run, so there is none to compare it with.
-    Skipped,
-}
-
-impl Outcome {
-    pub(crate) fn of(gate: impl ToString, faults: Vec<String>) -> Self {
-        let finding = if faults.is_empty() { Finding::Passed } else { Finding::Failed };
-        Self { gate: gate.to_string(), finding, faults }
-    }
-
-    pub(crate) fn failed(&self) -> bool {
-        self.finding == Finding::Failed
-    }
 }
 
 /// A comparison that would pass because it has nothing to compare.
@@ -142,7 +112,7 @@ pub(crate) fn check_paths_match<'p>(
 /// A model that can no longer be read has lost all its verdicts, so it counts too. So does a zoo that is half gone.
 pub(crate) fn regressions(baseline: &Run, run: &Run, most_gone_percent: u8) -> Result<Vec<String>, NothingToCompare> {
     check_paths_match(baseline, run.models.iter().map(ModelRecord::path))?;
-    let comparison = Comparison::of(baseline, run);
+    let comparison = baseline.compare(run);
     let broken = comparison.broken.iter().filter(|file| file.was_readable);
     // A verdict that falls only because zooscan changed is shown among the changes, and is no fault of the zoo.
     let is_corrected = baseline.header.settings.is_corrected_by(&run.header.settings);

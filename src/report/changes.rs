@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::{Report, escape, terminal};
-use crate::nightly::gates::{Finding, Outcome};
 use crate::run::compare::{Comparison, KernelChange, VerdictChange};
+use crate::run::{Finding, GateOutcome};
 use crate::text::{counted, printable};
 
 /// How many models a line about a kernel names.
@@ -92,8 +92,8 @@ fn kernel(change: &KernelChange, relation: &str) -> String {
     format!("{}, {relation} {}{more}", change.kernel, named.join(", "))
 }
 
-pub(crate) fn gates(outcomes: &[Outcome]) -> Outline {
-    let section = |Outcome { gate, finding, faults }: &Outcome| {
+pub(crate) fn gates(outcomes: &[GateOutcome]) -> Outline {
+    let section = |GateOutcome { gate, finding, faults }: &GateOutcome| {
         let heading = match finding {
             Finding::Passed => format!("passed: {gate}"),
             Finding::Failed => format!("FAILED: {gate}"),
@@ -110,7 +110,7 @@ pub(crate) fn gates(outcomes: &[Outcome]) -> Outline {
 }
 
 /// The Markdown that a pipeline leaves for a CI job's summary page.
-pub(crate) fn ci_summary(report: &Report, outcomes: &[Outcome]) -> String {
+pub(crate) fn ci_summary(report: &Report, outcomes: &[GateOutcome]) -> String {
     let summary = &report.overview.summary;
     let mut text = format!("# {}\n\n{}.\n\n", escape::markdown(&summary.label), terminal::totals(summary));
     text.extend((!outcomes.is_empty()).then(|| gates(outcomes).markdown()));

@@ -126,7 +126,7 @@ impl Trend {
             return Some(if self.runs.len() == 1 { Event::Present } else { Event::Added });
         };
         match (before.analysis.as_deref(), now.analysis.as_deref()) {
-            (_, None) => (before.error != now.error).then_some(Event::Unreadable),
+            (_, None) => now.fails_anew(before).then_some(Event::Unreadable),
             (None, Some(_)) => Some(Event::Repaired),
             (Some(old), Some(new)) if before.bytes != now.bytes || old.graph_differs(new) => Some(Event::Changed),
             (Some(old), Some(new)) => {

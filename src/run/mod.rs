@@ -4,12 +4,14 @@
 //! number of threads, nor sharding, nor reuse from a history can show in an output.
 
 pub(crate) mod compare;
+mod gate_outcome;
 mod overview;
 mod part;
 mod record;
 mod stored;
 mod summary;
 
+pub(crate) use gate_outcome::{Finding, GateOutcome};
 pub(crate) use overview::Overview;
 pub(crate) use part::{Fingerprint, Part, Shard};
 pub use record::ModelRecord;

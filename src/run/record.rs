@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::Warning;
 use crate::digest::Digest;
+use crate::error::ErrorKind;
 use crate::ir::Binding;
 use crate::model::Analysis;
 use crate::needs::Needs;
@@ -17,12 +19,16 @@ use crate::provider::{Verdict, View};
 pub struct ModelRecord {
     pub(crate) path: String,
     pub(crate) bytes: u64,
-    /// Set exactly when `analysis` is not.
+    /// In a full scan, set exactly when `analysis` is not.
     pub(crate) error: Option<String>,
+    /// Runs of zooscan 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) error_id: Option<ErrorKind>,
     /// The input that could not take the shape given for it, if that is the error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) misfit_input: Option<String>,
-    /// What a build needs for a model that has no `analysis` only because it cannot take the given sizes.
+    /// What a build needs for a model that has no `analysis` only because it cannot take the given sizes, or because
+    /// nothing else was asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) needs: Option<Needs>,
     /// The names in `--dim` and `--input-shape` that a model without `analysis` is known to have.
@@ -49,6 +55,22 @@ impl ModelRecord {
     /// Why the file could not be analysed, if it could not.
     pub fn error(&self) -> Option<&str> {
         self.error.as_deref()
+    }
+
+    /// The kind of that error.
+    pub fn error_kind(&self) -> Option<ErrorKind> {
+        self.error.as_ref().map(|_| self.error_id.unwrap_or(ErrorKind::Other))
+    }
+
+    /// What may make the model's results wrong.
+    pub fn warnings(&self) -> impl Iterator<Item = &Warning> {
+        self.analysis.iter().flat_map(|analysis| analysis.all_warnings())
+    }
+
+    /// Whether it cannot be read now, and could before or failed for another reason.
+    pub(crate) fn fails_anew(&self, before: &Self) -> bool {
+        let other_reason = self.error_id.zip(before.error_id).is_some_and(|(now, before)| now != before);
+        self.error.is_some() && (before.error.is_none() || other_reason)
     }
 
     /// The number of nodes as written, those of subgraphs included. `None` if the file could not be analysed.

@@ -9,9 +9,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{ModelRecord, Part};
 use crate::config::Config;
+use crate::diagnostic::Warning;
+use crate::error::{Error, ErrorKind};
 use crate::ir::{Binding, SizeError};
 use crate::model::{Analysis, Settings};
-use crate::scan::error::{Cause, Error};
 use crate::text::{self, counted};
 
 /// Raised when a field of `scan.json` goes or changes its meaning. New fields do not raise it.
@@ -25,6 +26,8 @@ pub struct Run {
     pub(crate) header: Header,
     /// Sorted by path.
     pub(crate) models: Vec<ModelRecord>,
+    /// They are not stored.
+    pub(crate) warnings: Vec<Warning>,
 }
 
 /// When and how a run was made.
@@ -78,23 +81,32 @@ fn known_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<(), D::Er
 }
 
 impl Run {
+    pub(crate) fn new(header: Header, models: Vec<ModelRecord>) -> Self {
+        Self { header, models, warnings: Vec::new() }
+    }
+
     /// Reads a run from its `scan.json`, or from the folder that holds it.
     ///
     /// # Errors
     /// If the file cannot be read, is no run, or comes from a newer zooscan.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = if path.as_ref().is_dir() { path.as_ref().join(FILE_NAME) } else { path.as_ref().to_owned() };
-        let unreadable = |cause| Error::new(Cause::Unreadable { path: path.clone(), cause });
+        let unreadable = |cause| ErrorKind::Run.says(format!("cannot read the run {}: {cause}", path.display()));
         let text = read_json(&path).map_err(|error| unreadable(error.to_string()))?;
         let Stored { run: header, mut models, .. } = serde_json::from_str(&text)
             .map_err(|error| unreadable(format!("{error}; give a {FILE_NAME} that this zooscan wrote")))?;
         models.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { header, models })
+        Ok(Self::new(header, models))
     }
 
     /// The name that the run was given, if any.
     pub fn label(&self) -> Option<&str> {
         self.header.label.as_deref()
+    }
+
+    /// The warnings about the scan as a whole, such as a glob that matched nothing. A run that was read back has none.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// Every file that was found, sorted by path.

@@ -18,8 +18,10 @@ use walkdir::WalkDir;
 
 use self::names::joined;
 pub(crate) use self::passed_over::PassedOver;
-use super::globs::{GlobError, Globs, PathFilter};
+use super::globs::{Globs, PathFilter};
 use super::stamp::Stamp;
+use crate::diagnostic::{Warning, WarningId};
+use crate::error::{Error, ErrorKind};
 use crate::files::Scratch;
 
 /// Their files only look like models. git-annex keeps the targets of its links in the first, and a Hugging Face cache
@@ -77,21 +79,10 @@ pub(crate) struct Found {
 
 impl Found {
     /// What the user should know of the search: files that may hide models, and globs that had no effect.
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let hidden = self.passed_over.suspicious().map(|passed_over| passed_over.to_string());
-        hidden.into_iter().chain(self.idle_globs.iter().cloned()).collect()
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        let hidden = self.passed_over.suspicious().map(|files| WarningId::PassedOver.says(files.to_string()));
+        hidden.into_iter().chain(self.idle_globs.iter().map(|text| WarningId::IdleGlob.says(text))).collect()
     }
-}
-
-/// Why a search gave no models.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum DiscoverError {
-    #[error("cannot read {}: {cause}; give a model file or a folder of models", path.display())]
-    Root { path: PathBuf, cause: io::Error },
-    #[error(transparent)]
-    Glob(#[from] GlobError),
-    #[error("no model found in {places} (looked for {wanted} files); {passed_over}")]
-    NoModels { places: String, wanted: &'static str, passed_over: PassedOver },
 }
 
 impl Search {
@@ -101,7 +92,7 @@ impl Search {
     }
 
     /// Lists the models. Links are followed, and each folder is searched once, under its own name if it has one here.
-    pub(crate) fn find(&self) -> Result<Found, DiscoverError> {
+    pub(crate) fn find(&self) -> Result<Found, Error> {
         let mut walk = Walk {
             formats: self.formats,
             selection: PathFilter { include: Globs::new(&self.include)?, exclude: Globs::new(&self.exclude)? },
@@ -131,14 +122,15 @@ impl Search {
         Ok(found)
     }
 
-    fn nothing_found(&self, passed_over: PassedOver) -> DiscoverError {
+    fn nothing_found(&self, passed_over: PassedOver) -> Error {
         let places: Vec<_> = self.paths.iter().map(|path| path.display().to_string()).collect();
+        let places = places.join(", ");
         let wanted = match self.formats {
             Formats::Onnx => ".onnx",
             Formats::Ort => ".ort",
             Formats::Both => ".onnx and .ort",
         };
-        DiscoverError::NoModels { places: places.join(", "), wanted, passed_over }
+        ErrorKind::NoModels.says(format!("no model found in {places} (looked for {wanted} files); {passed_over}"))
     }
 }
 

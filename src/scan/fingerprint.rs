@@ -8,15 +8,16 @@ use std::num::NonZeroUsize;
 
 use super::discover::ModelPath;
 use super::stamp::nanoseconds;
-use super::workers::{self, ThreadError};
+use super::workers;
 use crate::digest::Digest;
+use crate::error::Error;
 use crate::run::Fingerprint;
 
 /// A model starts with its exporter and its nodes, and ends with weights, inputs and outputs.
 const END_BYTES: u64 = 16 * 1024;
 
 impl Fingerprint {
-    pub(super) fn of(files: &[ModelPath], jobs: Option<NonZeroUsize>) -> Result<Self, ThreadError> {
+    pub(super) fn of(files: &[ModelPath], jobs: Option<NonZeroUsize>) -> Result<Self, Error> {
         // The shard that has a file reports it if it cannot be read.
         let each = workers::map(files, jobs, |file| Ok(of_file(file).ok()), |_, parts| parts.ok().flatten())?;
         let [ends, identities, times] =

@@ -2,12 +2,20 @@
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::error::{Error, ErrorKind};
+
 /// A pattern that is no glob.
 #[derive(Debug, thiserror::Error)]
 #[error("`{pattern}` is not a valid glob: {cause}")]
 pub(crate) struct GlobError {
     pattern: String,
     cause: String,
+}
+
+impl From<GlobError> for Error {
+    fn from(error: GlobError) -> Self {
+        ErrorKind::InvalidOption.says(error)
+    }
 }
 
 /// A list of patterns. One without a slash matches at any depth, and a match on a folder covers all that is in it. The

@@ -1,9 +1,10 @@
-//! Scans a zoo: finds the models, analyses each on its own, and merges the records into one [`Run`].
+//! Scans a zoo: finds the models, analyses each on its own, and joins the records into one [`Run`].
 //!
 //! ```
-//! use zooscan::scan::{Options, Verdict, scan};
+//! use zooscan::scan::{Destination, Options, Run, Verdict, check, scan};
 //!
-//! let run = scan(&Options::new(["tests/zoo"]).provider("xnnpack").exclude("drafts"))?;
+//! let options = Options::new(["tests/zoo"]).provider("xnnpack").exclude("drafts");
+//! let run = scan(&options)?;
 //! for model in run.models() {
 //!     match model.error() {
 //!         Some(cause) => eprintln!("{}: {cause}", model.path()),
@@ -12,25 +13,42 @@
 //!     }
 //! }
 //! assert!(run.config().entries().any(|entry| entry.operator == "Conv"));
+//!
+//! # let scratch = tempfile::tempdir().unwrap();
+//! # let report = scratch.path();
+//! Destination::new(report).write(&run)?;
+//! assert!(Run::read(report)?.compare(&run).is_empty());
+//! assert!(check(report.join("required_operators.config"), &options)?.passed());
 //! # Ok::<(), zooscan::scan::Error>(())
 //! ```
 
-pub(crate) mod analyse;
+mod check;
 pub(crate) mod discover;
-pub(crate) mod error;
 mod fingerprint;
 pub(crate) mod globs;
+mod listener;
 mod options;
 mod plan;
+mod saved;
 pub(crate) mod shard;
 mod stamp;
-pub(crate) mod workers;
+mod survey;
+mod touched;
+mod workers;
 
-pub use error::Error;
+pub(crate) use check::read_build;
+pub use check::{Check, check};
+pub(crate) use listener::{Listener, Tick};
 pub use options::Options;
 pub(crate) use plan::Plan;
+pub(crate) use survey::{Survey, Unreadable, User, create_config};
+pub(crate) use touched::rank_findings;
 
+pub use crate::diagnostic::Warning;
+pub use crate::error::Error;
+pub use crate::nightly::{Destination, Written};
 pub use crate::provider::Verdict;
+pub use crate::run::compare::{Comparison, VerdictChange};
 pub use crate::run::{ModelRecord, Run};
 
 /// Analyses every model that `options` select. A file that cannot be read is a record with an error, not a failure.
@@ -38,5 +56,5 @@ pub use crate::run::{ModelRecord, Run};
 /// # Errors
 /// If no model is found, a path or an option is invalid, or a size names nothing in any model.
 pub fn scan(options: &Options) -> Result<Run, Error> {
-    Ok(Plan::new(options)?.run(|_| None, || {})?.run)
+    Ok(Plan::new(options)?.run(|_| None)?.run)
 }

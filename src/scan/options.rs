@@ -4,14 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::discover::Search;
-use super::error::{Cause, Error};
+use super::listener::Listener;
+use crate::digest::Digest;
+use crate::error::{Error, ErrorKind};
 use crate::ir::Sizes;
+use crate::model::{Analyser, Converter, Settings};
 use crate::needs::{Level, Platform};
-use crate::provider::ProviderChoice;
+use crate::provider::{ProviderChoice, ProviderSet};
 use crate::run::Shard;
 use crate::runtime;
 
-/// The options of [`scan`](super::scan). Each method does what the flag of `zooscan scan` with its name does.
+/// The options of [`scan`](super::scan) and [`check`](super::check). Each method does what the flag of `zooscan scan` with its name does.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {
@@ -19,7 +22,7 @@ pub struct Options {
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) shard: Option<Shard>,
     pub(crate) label: Option<String>,
-    pub(crate) selection: ProviderChoice,
+    pub(crate) providers: ProviderChoice,
     pub(crate) skip_optimize: bool,
     pub(crate) sizes: Sizes,
     pub(crate) level: Level,
@@ -28,6 +31,9 @@ pub struct Options {
     /// Whether a gate needs each model's types, although the config may list none.
     pub(crate) checks_types: bool,
     pub(crate) runtime: Option<runtime::Options>,
+    /// Whether to work out only what a build needs, and no verdicts.
+    pub(crate) needs_only: bool,
+    pub(crate) listener: Listener,
 }
 
 impl Options {
@@ -59,7 +65,7 @@ impl Options {
 
     /// Judges only this provider, and others given so: an id such as `qnn`, or a profile file.
     pub fn provider(mut self, provider: impl Into<String>) -> Self {
-        self.selection.providers.push(provider.into());
+        self.providers.providers.push(provider.into());
         self
     }
 
@@ -68,7 +74,7 @@ impl Options {
     /// # Errors
     /// If zooscan has no facts on that release.
     pub fn ort_version(mut self, release: &str) -> Result<Self, Error> {
-        self.selection.releases.push(parsed(release)?);
+        self.providers.releases.push(parsed(release)?);
         Ok(self)
     }
 
@@ -78,6 +84,19 @@ impl Options {
     /// If `level` is none of these.
     pub fn level(self, level: &str) -> Result<Self, Error> {
         Ok(Self { level: parsed(level)?, ..self })
+    }
+
+    /// Serves only this platform, `arm` or `amd64`, instead of both.
+    ///
+    /// # Errors
+    /// If `platform` is neither.
+    pub fn target_platform(self, platform: &str) -> Result<Self, Error> {
+        Ok(Self { platform: Some(parsed(platform)?), ..self })
+    }
+
+    /// Names the run.
+    pub fn label(self, label: impl Into<String>) -> Self {
+        Self { label: Some(label.into()), ..self }
     }
 
     /// Judges the graphs as written instead of as the runtime optimises them.
@@ -96,8 +115,27 @@ impl Options {
         self.sizes.input_shapes.insert(input.into(), shape.iter().map(|&size| size.into()).collect());
         self
     }
+
+    pub(crate) fn analyser(&self, providers: Option<ProviderSet>, converter: Option<Converter>) -> Analyser {
+        let settings = Settings {
+            ort_versions: self.providers.sorted_releases(),
+            rules: self.providers.rules,
+            skip_optimize: self.skip_optimize,
+            sizes: self.sizes.clone(),
+            level: self.level,
+            target_platform: self.platform,
+            type_reduction: self.types,
+            checks_types: self.checks_types,
+            runtime: converter.is_some(),
+            runtime_release: converter.as_ref().map(|converter| converter.runtime().release()),
+            save_ort: converter.as_ref().is_some_and(Converter::saves),
+            targets: providers.as_ref().map(|providers| providers.targets().to_vec()).unwrap_or_default(),
+            profiles: providers.as_ref().map_or(Digest::START, |providers| Digest(providers.fingerprint())),
+        };
+        Analyser { settings, providers, converter }
+    }
 }
 
 fn parsed<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T, Error> {
-    text.parse().map_err(|error: T::Err| Error::new(Cause::Option(error.to_string())))
+    text.parse().map_err(|error: T::Err| ErrorKind::InvalidOption.says(error.to_string()))
 }

@@ -1,38 +1,35 @@
-//! A scan that is ready to start: its options are checked, its profiles compiled and its files listed.
+//! The one scanner. A plan is a scan that is ready to start: its options are checked, and its files listed.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::analyse::{Analyser, Failure};
 use super::discover::ModelPath;
-use super::error::{Cause, Error};
+use super::options::Options;
 use super::stamp::Stamp;
-use super::{Options, workers};
+use super::{saved, workers};
 use crate::catalog::kernels;
+use crate::diagnostic::{Warning, WarningId};
 use crate::digest::Digest;
+use crate::error::{Error, ErrorKind};
 use crate::files::{Batch, Inputs};
-use crate::model::{Analysis, Converter, Settings};
+use crate::model::{self, Analyser, Analysis, Converter, Failure, Settings};
 use crate::provider::ProviderSet;
 use crate::run::{Fingerprint, Header, ModelRecord, Part, Run};
+use crate::threads;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Tells apart builds that have one version number, and survives a reinstallation.
 const SOURCE_DIGEST: &str = env!("ZOOSCAN_SOURCE_DIGEST");
 
 pub(crate) struct Plan {
+    options: Options,
     analyser: Analyser,
     files: Vec<ModelPath>,
-    /// The profiles and the runtime library that it reads.
-    other_inputs: Vec<PathBuf>,
     shard: Option<Part>,
-    label: Option<String>,
     began: Instant,
     started: jiff::Timestamp,
-    jobs: Option<NonZeroUsize>,
-    /// What the user should know before the scan starts.
-    pub(crate) warnings: Vec<String>,
+    warnings: Vec<Warning>,
 }
 
 /// What carrying out a plan gives.
@@ -47,48 +44,33 @@ pub(crate) struct Scanned {
 
 impl Plan {
     pub(crate) fn new(options: &Options) -> Result<Self, Error> {
-        let (began, started) = (Instant::now(), jiff::Timestamp::now());
-        let (found, judge) = crate::threads::both(
-            options.one_thread(),
-            || options.search.find(),
-            || ProviderSet::new(&options.selection),
-        );
-        let (mut judge, mut found) = (judge.map_err(Error::new)?, found.map_err(Error::new)?);
+        let (began, started, mut options) = (Instant::now(), jiff::Timestamp::now(), options.clone());
+        let providers = |options: &Options| (!options.needs_only).then(|| ProviderSet::new(&options.providers));
+        let one_thread = options.one_thread() || options.needs_only;
+        let (found, chosen) = threads::both(one_thread, || options.search.find(), || providers(&options));
+        let (mut chosen, mut found) = (chosen.transpose()?, found?);
         if options.types && options.runtime.is_none() {
             check_all_converted(&found.files)?;
         }
-        let open = |runtime| Converter::open(runtime, &options.selection.releases, &options.search, &found.files);
-        let mut converter = options.runtime.as_ref().map(open).transpose().map_err(Error::new)?;
-        let mut options = options.clone();
-        if let Some(converter) = converter.as_ref().filter(|_| options.selection.releases.is_empty()) {
-            options.selection.releases.push(converter.runtime().release());
-            judge = ProviderSet::new(&options.selection).map_err(Error::new)?;
+        let converter = open_converter(&options, &found.files)?;
+        if let Some(converter) = converter.as_ref().filter(|_| options.providers.releases.is_empty()) {
+            options.providers.releases.push(converter.runtime().release());
+            chosen = providers(&options).transpose()?;
         }
         let mut shard = None;
         if let Some(wanted) = options.shard {
-            let contents = Fingerprint::of(&found.files, options.jobs).map_err(Error::new)?;
-            let others = found.files.iter().filter(|file| !wanted.has(file));
-            if let Some(converter) = &mut converter {
-                converter.leave_to_others(others.map(|file| file.name.as_str()));
-            }
+            let contents = Fingerprint::of(&found.files, options.jobs)?;
             shard = Some(Part { contents: Some(contents), ..wanted.select(&mut found.files) });
         }
-        let library = converter.as_ref().map(|converter| converter.runtime().library().to_owned());
-        let other_inputs = options.selection.providers.iter().map(PathBuf::from).chain(library).collect();
-        let (analyser, label) = (Analyser::new(&options, judge, converter), options.label.clone());
+        let analyser = options.analyser(chosen, converter);
         let mut warnings = found.warnings();
-        warnings.extend(kernels::caveat(analyser.settings.release()));
-        Ok(Self {
-            analyser,
-            files: found.files,
-            other_inputs,
-            shard,
-            label,
-            began,
-            started,
-            jobs: options.jobs,
-            warnings,
-        })
+        warnings.extend(kernels::caveat(analyser.settings.release()).map(|text| WarningId::NoKernelFacts.says(text)));
+        warnings.iter().for_each(|warning| options.listener.warn(warning));
+        Ok(Self { options, analyser, files: found.files, shard, began, started, warnings })
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -96,15 +78,21 @@ impl Plan {
     }
 
     /// The names of the files to analyse.
-    pub(crate) fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
         self.files.iter().map(|file| file.name.as_str())
     }
 
-    /// The files that the scan reads, but for side files, which only it can tell.
-    pub(crate) fn inputs(&self) -> Inputs {
-        let mut inputs = Inputs::of(&self.other_inputs);
+    /// Adds the files that the scan reads, but for side files.
+    pub(crate) fn add_inputs(&self, inputs: &mut Inputs) {
+        inputs.extend(&self.options.providers.providers);
+        inputs.extend(self.analyser.converter.iter().map(|converter| converter.runtime().library()));
         self.files.iter().for_each(|file| inputs.add_sized(&file.path, file.bytes()));
-        inputs
+    }
+
+    /// Takes a pass over the models of its own. A full scan finds their side files on its way.
+    pub(super) fn side_files(&self) -> Result<Vec<PathBuf>, Error> {
+        let find = |file: &ModelPath| Ok(model::side_files(&file.path));
+        Ok(workers::map(&self.files, self.options.jobs, find, |_, found| found.unwrap_or_default())?.concat())
     }
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
@@ -114,29 +102,24 @@ impl Plan {
         Digest::of(analysis.as_bytes()).number(runtime.map_or(0, |library| library.digest.0))
     }
 
-    /// Analyses each file for which `recall` has no result, and calls `tick` for each that is done.
-    pub(crate) fn run(
-        self,
-        recall: impl Fn(&ModelPath) -> Option<Arc<Analysis>> + Sync,
-        mut tick: impl FnMut(),
-    ) -> Result<Scanned, Error> {
+    /// Analyses each file for which `recall` has no result.
+    pub(crate) fn run(self, recall: impl Fn(&ModelPath) -> Option<Arc<Analysis>> + Sync) -> Result<Scanned, Error> {
         let work = |file: &ModelPath| {
-            let recalled = recall(file);
-            let is_reused = recalled.is_some();
-            Ok((record(file, recalled.map_or_else(|| self.analyser.analyse(file).map(Arc::new), Ok)), is_reused))
+            Ok(recall(file).map_or_else(|| (self.examine(file), false), |analysis| (record(file, Ok(analysis)), true)))
         };
-        let mut reused = 0;
-        let models = workers::map(&self.files, self.jobs, work, |file, outcome| {
-            let (record, is_reused) = outcome.unwrap_or_else(|cause| (record(file, Err(Failure::new(cause))), false));
+        let (mut reused, mut tick) = (0, self.options.listener.progress(self.files.len()));
+        let models = workers::map(&self.files, self.options.jobs, work, |file, outcome| {
+            let (record, is_reused) = outcome.unwrap_or_else(|error| (record(file, Err(error.into())), false));
             reused += usize::from(is_reused);
             tick();
             record
         });
-        let run = Run { models: models.map_err(Error::new)?, header: self.header() };
-        let saved = self.analyser.converter.map(Converter::finish).transpose().map_err(Error::new)?.flatten();
+        drop(tick);
+        let run = Run { models: models?, header: self.header(), warnings: self.warnings };
+        let saved = self.analyser.converter.map(Converter::finish).transpose()?.flatten();
         // A shard may well lack a name that another has; the merge checks them all.
         if self.shard.is_none() {
-            run.check_sizes_used().map_err(Error::new)?;
+            run.check_sizes_used()?;
         }
         let side_files = self.files.iter().zip(&run.models).flat_map(|(file, model)| {
             model.analysis.iter().flat_map(|analysis| &analysis.side_files).map(|name| file.path.with_file_name(name))
@@ -144,9 +127,19 @@ impl Plan {
         Ok(Scanned { side_files: side_files.collect(), run, reused, saved })
     }
 
+    fn examine(&self, file: &ModelPath) -> ModelRecord {
+        if !self.options.needs_only {
+            return record(file, self.analyser.analyse(&file.path, &file.name).map(Arc::new));
+        }
+        match self.analyser.needs(&file.path, &file.name) {
+            Ok(needs) => ModelRecord { needs: Some(needs), ..found(file) },
+            Err(error) => record(file, Err(error.into())),
+        }
+    }
+
     fn header(&self) -> Header {
         Header {
-            label: self.label.clone(),
+            label: self.options.label.clone(),
             started: format!("{:.0}", self.started),
             seconds: self.began.elapsed().as_millis() as f64 / 1e3,
             zooscan: VERSION.to_owned(),
@@ -156,21 +149,32 @@ impl Plan {
     }
 }
 
+fn open_converter(options: &Options, files: &[ModelPath]) -> Result<Option<Converter>, Error> {
+    let Some(runtime) = &options.runtime else { return Ok(None) };
+    let saved = runtime.save_to.as_deref().map(|folder| saved::batch(folder, &options.search, files, options.shard));
+    Converter::open(runtime, &options.providers.releases, saved.transpose()?).map(Some)
+}
+
 fn check_all_converted(files: &[ModelPath]) -> Result<(), Error> {
     let is_onnx = |file: &&ModelPath| file.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("onnx"));
-    files.iter().find(is_onnx).map_or(Ok(()), |file| Err(Error::new(Cause::TypesNeedRuntime(file.name.clone()))))
+    let refusal = |file: &ModelPath| Err(ErrorKind::InvalidOption.says(Analyser::types_need_runtime(&file.name)));
+    files.iter().find(is_onnx).map_or(Ok(()), refusal)
+}
+
+fn found(file: &ModelPath) -> ModelRecord {
+    ModelRecord { path: file.name.clone(), bytes: file.bytes(), ..ModelRecord::default() }
 }
 
 fn record(file: &ModelPath, result: Result<Arc<Analysis>, Box<Failure>>) -> ModelRecord {
-    let found = ModelRecord { path: file.name.clone(), bytes: file.bytes(), ..ModelRecord::default() };
     match result {
         Ok(analysis) => {
             let stamp = file.stamp.map(|stamp| stamp.with_side_files(&file.path, &analysis.side_files));
-            ModelRecord { analysis: Some(analysis), stamp, ..found }
+            ModelRecord { analysis: Some(analysis), stamp, ..found(file) }
         }
         Err(failure) => {
-            let Failure { cause, misfit_input, bound, needs } = *failure;
-            ModelRecord { error: Some(cause), misfit_input, bound, needs, ..found }
+            let Failure { error, misfit_input, bound, needs } = *failure;
+            let (error, error_id) = (Some(error.to_string()), Some(error.kind()));
+            ModelRecord { error, error_id, misfit_input, bound, needs, ..found(file) }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::discover::ModelPath;
 use crate::digest::Digest;
-use crate::ir::SizeError;
+use crate::error::{Error, ErrorKind};
 use crate::run::{Header, Part, Run, Shard};
 
 /// How many missing shards an error lists.
@@ -25,7 +25,7 @@ impl Shard {
 
 /// Why runs do not add up to one.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum MergeError {
+enum MergeError {
     #[error("there is nothing to merge")]
     Nothing,
     #[error("{0} is a whole run, not a shard; make the parts with `zooscan scan --shard K/N`")]
@@ -36,13 +36,11 @@ pub(crate) enum MergeError {
     Mismatched { first: String, second: String, difference: String },
     #[error("shards are missing: {0}; scan them, and give every shard's scan.json")]
     Missing(String),
-    #[error(transparent)]
-    Size(#[from] SizeError),
 }
 
 /// Joins the shards of one scan, each given with the name of its file.
-pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, MergeError> {
-    check_complete(&shards)?;
+pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, Error> {
+    check_complete(&shards).map_err(|error| ErrorKind::Run.says(error))?;
     let whole = shards.into_iter().map(|(_, run)| run).reduce(|mut whole, mut part| {
         whole.models.append(&mut part.models);
         whole.header.started = whole.header.started.min(part.header.started);
@@ -50,7 +48,7 @@ pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, MergeError> {
         whole.header.label.take_if(|label| Some(&*label) != part.header.label.as_ref());
         whole
     });
-    let mut whole = whole.ok_or(MergeError::Nothing)?;
+    let mut whole = whole.ok_or_else(|| ErrorKind::Run.says(MergeError::Nothing))?;
     whole.header.shard = None;
     // To the millisecond, as the parts are.
     whole.header.seconds = (whole.header.seconds * 1e3).round() / 1e3;

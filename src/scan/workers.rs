@@ -1,7 +1,7 @@
 //! Runs one job per model file on a pool of threads.
 //!
 //! ```text
-//! files, biggest first ──bounded──▶ workers (rayon, one model a task) ──bounded──▶ the calling thread
+//! files, biggest first ──bounded──▶ workers (each takes the next file) ──bounded──▶ the calling thread
 //! ```
 //!
 //! Results are handed over outside the pool and returned in the order of the files, so the number of threads never
@@ -15,19 +15,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crossbeam_channel::bounded;
 
 use super::discover::ModelPath;
+use crate::error::{Error, ErrorKind};
 
 /// How many files each worker may have waiting, and so how many results.
 const QUEUE_PER_THREAD: usize = 8;
 /// Room for the deepest nesting that the loader accepts. Only the pages in use take memory.
 const STACK_BYTES: usize = 32 << 20;
 
-/// What became of one file: the job's result, or the cause of its failure in words.
-pub(crate) type Outcome<T> = Result<T, String>;
-
-/// The operating system refused to start the workers.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot start the worker threads: {0}; try a smaller --jobs")]
-pub(crate) struct ThreadError(rayon::ThreadPoolBuildError);
+/// What became of one file: the job's result, or why there is none.
+type Outcome<T> = Result<T, Error>;
 
 /// Runs `work` on each file, with one thread a core unless `jobs` is given.
 ///
@@ -37,11 +33,12 @@ pub(crate) fn map<T: Send, U>(
     jobs: Option<NonZeroUsize>,
     work: impl Fn(&ModelPath) -> Outcome<T> + Sync,
     mut finish: impl FnMut(&ModelPath, Outcome<T>) -> U,
-) -> Result<Vec<U>, ThreadError> {
+) -> Result<Vec<U>, Error> {
     let wanted = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let threads = wanted.min(files.len()).max(1);
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map_err(ThreadError)?;
+    let refused =
+        |error| ErrorKind::Internal.says(format!("cannot start the worker threads: {error}; try a smaller --jobs"));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map_err(refused)?;
 
     // A big model that started last would leave the other threads idle.
     let mut order: Vec<_> = (0..files.len()).collect();
@@ -73,9 +70,10 @@ pub(crate) fn map<T: Send, U>(
 
 fn guarded<T>(file: &ModelPath, work: impl Fn(&ModelPath) -> Outcome<T>) -> Outcome<T> {
     if let Some(cause) = &file.unlisted {
-        return Err(cause.clone());
+        return Err(ErrorKind::Unreachable.says(cause));
     }
-    catch_unwind(AssertUnwindSafe(|| work(file))).unwrap_or_else(|panic| Err(describe_panic(panic.as_ref())))
+    catch_unwind(AssertUnwindSafe(|| work(file)))
+        .unwrap_or_else(|panic| Err(ErrorKind::Internal.says(describe_panic(panic.as_ref()))))
 }
 
 fn describe_panic(panic: &(dyn Any + Send)) -> String {
@@ -106,7 +104,7 @@ mod tests {
         files[2].unlisted = Some("cannot list".into());
         let work = |file: &ModelPath| if file.name == "0" { panic!("broken {}", file.name) } else { Ok(()) };
         let results = map(&files, NonZeroUsize::new(1), work, |_, outcome| outcome).unwrap();
-        assert!(results[0].as_ref().unwrap_err().starts_with("internal error: broken 0"));
-        assert_eq!(results[1..], [Ok(()), Err("cannot list".into())]);
+        assert!(results[0].as_ref().unwrap_err().to_string().starts_with("internal error: broken 0"));
+        assert_eq!(results[1..], [Ok(()), Err(ErrorKind::Unreachable.says("cannot list"))]);
     }
 }

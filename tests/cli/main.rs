@@ -10,6 +10,7 @@ mod harness;
 mod history;
 mod hostile;
 mod inspect;
+mod library;
 mod merged_fields;
 mod nightly;
 #[path = "../support/onnx_text.rs"]

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 
-use super::fleet::{Fleet, FleetArgs, Unreadable};
+use super::shared::SurveyArgs;
 use crate::cli::{Status, console};
-use crate::config::Config;
-use crate::files::{self, Batch};
-use crate::scan::discover::{Formats, Found};
+use crate::scan::discover::Formats;
+use crate::scan::{self, Options};
 use crate::text::counted;
 
 const FILE_NAME: &str = "required_operators.config";
@@ -36,7 +35,7 @@ pub(super) struct Args {
     enable_type_reduction: bool,
 
     #[command(flatten)]
-    fleet: FleetArgs,
+    survey: SurveyArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -53,15 +52,13 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         Format::Ort => Formats::Ort,
         Format::Both => Formats::Both,
     };
+    let options = args.survey.options(std::slice::from_ref(&args.path), formats);
     ensure!(
-        !args.enable_type_reduction || args.format == Format::Ort || args.fleet.converts(),
+        !args.enable_type_reduction || args.format == Format::Ort || options.runtime.is_some(),
         "type reduction needs the types in the optimised graph, which an .onnx file does not have; \
          give --runtime PATH to convert the models, or -f ORT for models that are converted already"
     );
     let destination = args.destination();
-    let search = args.fleet.search(std::slice::from_ref(&args.path), formats);
-    let found = search.find()?;
-    note_other_format(&found);
     let is_model = |path: &Path| {
         path.extension().is_some_and(|end| ["onnx", "ort"].iter().any(|model| end.eq_ignore_ascii_case(model)))
     };
@@ -70,35 +67,19 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         "{} names a model, not a config to write; give one model or folder",
         destination.display()
     );
-    let mut inputs = args.fleet.inputs(&found, Some(&destination))?;
-    files::check(&destination, &mut inputs)?;
 
-    let mut fleet = args.fleet.survey(&search, found, args.enable_type_reduction)?;
-    if fleet.status == Status::Findings {
-        let models = counted(fleet.unreadable.len(), "model");
+    let options = Options { types: args.enable_type_reduction, ..options };
+    let (survey, kernels) = scan::create_config(&options, &destination, args.survey.allow_failures)?;
+    args.survey.report_failures(&survey);
+    let Some(kernels) = kernels else {
+        let models = counted(survey.unreadable().len(), "model");
         console::error(format_args!(
             "{models} cannot be read, so no config is written; --allow-failures writes one for the rest"
         ));
         return Ok(Status::Findings);
-    }
-    let mut config = Config::from_needs(fleet.needs());
-    config.mark_unreadable(fleet.unreadable.iter().map(|Unreadable { path, error }| (path.as_str(), error.as_str())));
-    if config.is_empty() {
-        bail!(
-            "no readable model has an operator, and an empty config gives a build without kernels; nothing is written"
-        );
-    }
-    let text = config.render(&header(&fleet));
-    files::uninterrupted(|| {
-        files::write(&destination, text.as_bytes(), inputs)?;
-        fleet.saved.take().map_or(Ok(()), Batch::commit)
-    })?;
-    let kernels = counted(config.kernels(fleet.target.release).len(), "kernel");
-    console::note(format_args!(
-        "wrote {}: {kernels} for {}",
-        destination.display(),
-        counted(fleet.models.len(), "model")
-    ));
+    };
+    let (kernels, models) = (counted(kernels, "kernel"), counted(survey.models().count(), "model"));
+    console::note(format_args!("wrote {}: {kernels} for {models}", destination.display()));
     Ok(Status::Clean)
 }
 
@@ -113,18 +94,4 @@ impl Args {
             None => self.path.with_file_name(name),
         }
     }
-}
-
-fn note_other_format(found: &Found) {
-    for (count, kind) in [(found.passed_over.ort_files, ".ort file"), (found.passed_over.onnx_files, ".onnx file")] {
-        if count > 0 {
-            console::note(format_args!("passed over {}; -f chooses ONNX, ORT or BOTH", counted(count, kind)));
-        }
-    }
-}
-
-fn header(fleet: &Fleet) -> Vec<String> {
-    let mut lines = fleet.target.header(fleet.serves, ":");
-    lines.extend(fleet.models.iter().map(|(name, _)| format!("- {name}")));
-    lines
 }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 
-use super::{OutputArgs, ReleaseArgs};
-use crate::catalog::qualified;
-use crate::cli::Status;
+use super::shared::{OutputArgs, ReleaseArgs};
+use crate::catalog::{Release, kernels, qualified};
+use crate::cli::{Status, console, progress};
 use crate::config::{Allowed, Config, Difference};
 use crate::files::Inputs;
+use crate::scan::read_build;
 use crate::text::counted;
 
 /// Compare the kernels and types that two configs keep
@@ -30,13 +31,15 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
-    let difference = Difference::between(&build_from(&args.old)?, &build_from(&args.new)?, args.release.release());
+    let release = args.release.ort_version.unwrap_or(Release::NEWEST);
+    kernels::caveat(release).into_iter().for_each(console::warn);
+    let difference = Difference::between(&build_from(&args.old)?, &build_from(&args.new)?, release);
     args.output.emit(&difference, Inputs::of([&args.old, &args.new]), as_text)?;
     Ok(Status::Clean)
 }
 
 fn build_from(path: &Path) -> anyhow::Result<Config> {
-    let built = super::read_as_built(path)?;
+    let built = read_build(path, progress::LISTENER)?;
     match built.refusal(path) {
         Some(refusal) => bail!("{refusal}\n{}", built.cure(path).unwrap_or_default()),
         None => Ok(built.config),

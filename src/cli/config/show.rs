@@ -1,12 +1,12 @@
 //! `zooscan config show` and `merge`: both end in a config in normal form.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use serde::Serialize;
 
-use super::OutputArgs;
+use super::shared::OutputArgs;
 use crate::cli::{Status, console};
 use crate::config::Config;
 use crate::files::Inputs;
@@ -57,7 +57,7 @@ struct Listed<'a> {
 }
 
 pub(super) fn show(args: &ShowArgs) -> anyhow::Result<Status> {
-    let config = super::read(&args.config)?;
+    let config = read(&args.config)?;
     let writes_config = args.output.output.is_some() && !args.output.json;
     let path = args.config.display();
     ensure!(!config.is_empty() || !writes_config, "{path} lists no operator, so nothing is written");
@@ -65,7 +65,7 @@ pub(super) fn show(args: &ShowArgs) -> anyhow::Result<Status> {
 }
 
 pub(super) fn merge(args: &MergeArgs) -> anyhow::Result<Status> {
-    let configs = args.configs.iter().map(|path| super::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let configs = args.configs.iter().map(|path| read(path)).collect::<Result<Vec<_>, _>>()?;
     let mut merged = Config::default();
     configs.iter().for_each(|config| merged.merge(config));
     ensure!(!merged.is_empty(), "none of the configs lists an operator, so a build would get no kernel at all");
@@ -101,4 +101,15 @@ fn emit(config: &Config, inputs: Inputs, output: &OutputArgs) -> anyhow::Result<
     };
     output.emit(&contents, inputs, |_| config.to_string())?;
     Ok(Status::Clean)
+}
+
+/// Reads a config as it is meant, and reports each line that the runtime would read otherwise.
+fn read(path: &Path) -> anyhow::Result<Config> {
+    let (config, warnings) = Config::read(path)?;
+    let path = path.display();
+    warnings.iter().for_each(|warning| console::warn(format_args!("{path}:{}: {}", warning.line, warning.message)));
+    if !warnings.is_empty() && !config.is_empty() {
+        console::note(format_args!("{path} is read as it is meant; the runtime reads the result so too"));
+    }
+    Ok(config)
 }

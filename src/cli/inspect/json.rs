@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Inspection;
 use crate::diagnostic::JsonWarnings;
 use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, ValueId};
+use crate::model::Inspection;
 
 type Text<'a> = Cow<'a, str>;
 

@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Inspection;
 use crate::catalog::Domain;
 use crate::ir::{GraphId, NodeId, ValueId};
+use crate::model::Inspection;
 use crate::text::{counted, printable};
 
 impl Display for Inspection<'_> {
@@ -20,12 +20,12 @@ impl Display for Inspection<'_> {
         }
         writeln!(f)?;
         self.write_graph(f, GraphId::MAIN, 0)?;
-        if let Some(placed) = &self.placed {
-            let taken: usize = placed.partitions().iter().map(Vec::len).sum();
+        if let Some(assignment) = &self.assignment {
+            let taken: usize = assignment.partitions().iter().map(Vec::len).sum();
             writeln!(
                 f,
                 "\nThe provider takes {taken} of {nodes}, in {}.",
-                counted(placed.partitions().len(), "partition")
+                counted(assignment.partitions().len(), "partition")
             )?;
         }
         if let Some(trace) = &self.trace {

@@ -6,17 +6,12 @@ mod listing;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use bumpalo::Bump;
 
 use super::provider_args::OneProviderArgs;
 use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::extract;
-use crate::infer::{self, InferenceMode};
-use crate::ir::{Model, NodeId};
-use crate::load::{self, ModelFile};
-use crate::optimize::{self, Trace};
-use crate::provider::{NodeAssignment, ProviderSet};
+use crate::model::{self, Question};
 
 /// Show a model's nodes, types and shapes, as ONNX Runtime would hold them
 #[derive(clap::Args)]
@@ -42,50 +37,18 @@ pub(super) struct Args {
     provider: OneProviderArgs,
 }
 
-/// All that there is to show.
-struct Inspection<'a> {
-    model: Model<'a>,
-    /// With `--explain`.
-    trace: Option<Trace>,
-    /// With `--provider`.
-    placed: Option<NodeAssignment>,
-}
-
-impl Inspection<'_> {
-    /// Why the provider, if one was given, leaves a node on the CPU.
-    fn fallback(&self, node: NodeId) -> Option<&str> {
-        self.placed.as_ref()?.fallback(node)
-    }
-}
-
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
-    let judge = args.provider.judge()?;
-    let name = || args.model.display().to_string();
-    let file = load::open(&args.model).with_context(name)?;
-    let shown = show(&file, &args, judge.as_ref());
-    file.verify().with_context(name)?;
-    console::print(&shown?)?;
-    Ok(Status::Clean)
-}
-
-fn show(file: &ModelFile, args: &Args, judge: Option<&ProviderSet>) -> anyhow::Result<String> {
-    let name = || args.model.display().to_string();
-    let arena = Bump::new();
-    let mut model = load::decode(file, &arena).with_context(name)?;
     if args.node_names {
-        return Ok(extract::node_names(&args.model, &model)?);
+        let names = model::read(&args.model, |model| extract::node_names(&args.model, &model));
+        console::print(&names.with_context(|| args.model.display().to_string())??)?;
+        return Ok(Status::Clean);
     }
-    let sizes = args.sizes.sizes();
-    model.bind(&sizes).and_then(|bound| sizes.check_used(&bound)).with_context(name)?;
-    let trace = if args.skip_optimize {
-        infer::run(&mut model, InferenceMode::Full);
-        None
-    } else {
-        optimize::prepare(&mut model);
-        Some(optimize::basic(&mut model)).filter(|_| args.explain)
-    };
-    model.warnings().iter().for_each(console::warn);
-    let placed = judge.map(|judge| judge.place(&model, 0)).transpose()?;
-    let inspection = Inspection { model, trace, placed };
-    Ok(if args.json { json::render(&inspection)? } else { inspection.to_string() })
+    let question = Question { path: &args.model, sizes: args.sizes.sizes(), skip_optimize: args.skip_optimize };
+    let shown = question.inspect(args.provider.provider()?.as_ref(), |mut inspection| {
+        inspection.model.warnings().iter().for_each(console::warn);
+        inspection.trace.take_if(|_| !args.explain);
+        if args.json { json::render(&inspection) } else { Ok(inspection.to_string()) }
+    })??;
+    console::print(&shown)?;
+    Ok(Status::Clean)
 }

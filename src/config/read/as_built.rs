@@ -12,6 +12,7 @@ use crate::needs::types::GLOBAL_TYPE_NAMES;
 use crate::needs::{TypeFilter, type_usage};
 
 /// The build from a config file.
+#[derive(Debug)]
 pub(crate) struct AsBuilt {
     /// Empty if there is no build.
     pub(crate) config: Config,

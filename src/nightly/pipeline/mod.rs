@@ -240,7 +240,7 @@ impl ScanTable {
         Ok(Options {
             search,
             jobs: self.jobs,
-            selection: provider::ProviderChoice {
+            providers: provider::ProviderChoice {
                 providers: self.providers.0.into_iter().map(provider).collect(),
                 releases: self.ort_versions.0.into_iter().flat_map(|list| list.0).collect(),
                 rules: self.rules.0,

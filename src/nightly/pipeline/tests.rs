@@ -14,8 +14,8 @@ fn paths_are_relative_to_the_file() {
     assert_eq!(pipeline.options.search.paths, [Path::new("ci/zoo")]);
     assert_eq!(pipeline.folder, Path::new("ci/out"));
     assert_eq!(pipeline.history.unwrap().file, Path::new("ci/state/runs.db"));
-    assert_eq!(pipeline.options.selection.providers.iter().map(Path::new).collect::<Vec<_>>(), ["qnn", "ci/npu.toml"]);
-    assert_eq!(pipeline.options.selection.releases, Release::all().collect::<Vec<_>>());
+    assert_eq!(pipeline.options.providers.providers.iter().map(Path::new).collect::<Vec<_>>(), ["qnn", "ci/npu.toml"]);
+    assert_eq!(pipeline.options.providers.releases, Release::all().collect::<Vec<_>>());
 }
 
 #[test]

@@ -8,14 +8,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 pub(crate) use self::kernels::KernelChange;
-pub(crate) use self::verdicts::{Cause, VerdictChange};
+pub(crate) use self::verdicts::Cause;
+pub use self::verdicts::VerdictChange;
 use super::{FORMAT_VERSION, ModelRecord, Run};
 use crate::catalog::qualified;
+use crate::error::ErrorKind;
 use crate::model::Analysis;
 
-/// Every list of models is sorted by path.
+/// What changed between two runs. It serialises as the JSON of `zooscan diff`, and its lists are sorted by path.
 #[derive(Debug, Default, Serialize)]
-pub(crate) struct Comparison {
+pub struct Comparison {
     format_version: u32,
     /// The names of the runs.
     pub(crate) old: String,
@@ -46,12 +48,45 @@ pub(crate) struct ModelChange {
 pub(crate) struct Breakage {
     pub(crate) path: String,
     pub(crate) error: String,
+    error_id: Option<ErrorKind>,
     /// False for a file that is new.
     pub(crate) was_readable: bool,
 }
 
+impl Run {
+    /// What changed from this run to a `newer` one.
+    pub fn compare(&self, newer: &Self) -> Comparison {
+        Comparison::of(self, newer)
+    }
+}
+
 impl Comparison {
-    pub(crate) fn of(old: &Run, new: &Run) -> Self {
+    /// The paths of the models that only the newer run has.
+    pub fn added(&self) -> &[String] {
+        &self.added
+    }
+
+    /// The paths of the models that only the older run has.
+    pub fn removed(&self) -> &[String] {
+        &self.removed
+    }
+
+    /// The paths of the models whose graph or size differs.
+    pub fn changed(&self) -> impl Iterator<Item = &str> {
+        self.changed.iter().map(|model| model.path.as_str())
+    }
+
+    /// The paths of the files that cannot be read now, and were readable or absent before.
+    pub fn broken(&self) -> impl Iterator<Item = &str> {
+        self.broken.iter().map(|file| file.path.as_str())
+    }
+
+    /// The verdicts that moved.
+    pub fn verdicts(&self) -> &[VerdictChange] {
+        &self.verdicts
+    }
+
+    fn of(old: &Run, new: &Run) -> Self {
         let (before, after) = (&old.header, &new.header);
         let mut comparison = Self {
             format_version: FORMAT_VERSION,
@@ -79,7 +114,12 @@ impl Comparison {
             self.added.push(path());
         }
         if let Some(error) = new.error.as_ref().filter(|_| old.is_none_or(|old| old.error.is_none())) {
-            self.broken.push(Breakage { path: path(), error: error.clone(), was_readable: old.is_some() });
+            self.broken.push(Breakage {
+                path: path(),
+                error: error.clone(),
+                error_id: new.error_id,
+                was_readable: old.is_some(),
+            });
         }
         let (Some(old), Some(after)) = (old, &new.analysis) else { return };
         let Some(before) = &old.analysis else { return self.repaired.push(path()) };
@@ -92,7 +132,7 @@ impl Comparison {
     }
 
     /// Whether no model, verdict or kernel differs.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         let models = [self.added.len(), self.removed.len(), self.changed.len(), self.broken.len(), self.repaired.len()];
         models == [0; 5] && self.verdicts.is_empty() && self.kernels_gained.is_empty() && self.kernels_lost.is_empty()
     }

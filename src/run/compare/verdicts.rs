@@ -16,7 +16,7 @@ const NAMED_BLOCKERS: usize = 2;
 
 /// One model on one provider, of which the verdict as is, the verdict if fixed, or both have moved.
 #[derive(Debug, Serialize)]
-pub(crate) struct VerdictChange {
+pub struct VerdictChange {
     pub(crate) path: String,
     pub(crate) provider: Arc<str>,
     pub(crate) old_ort_version: Release,
@@ -57,8 +57,18 @@ impl fmt::Display for Cause {
 }
 
 impl VerdictChange {
+    /// The model.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The provider's id.
+    pub fn provider(&self) -> &str {
+        &self.provider
+    }
+
     /// Whether either verdict fell. UNKNOWN is no better or worse than anything.
-    pub(crate) fn is_worse(&self) -> bool {
+    pub fn is_worse(&self) -> bool {
         let fell = |old, new| new < old && new != Verdict::Unknown;
         fell(self.old_verdict, self.new_verdict) || fell(self.old_fixed_verdict, self.new_fixed_verdict)
     }

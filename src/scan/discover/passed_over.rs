@@ -22,7 +22,8 @@ pub(crate) struct PassedOver {
 impl PassedOver {
     /// Only the kinds that may hide models without the user having asked for that, if there are any.
     pub(crate) fn suspicious(self) -> Option<Self> {
-        (self.archives > 0).then(|| Self { archives: self.archives, ..Self::default() })
+        let Self { onnx_files, ort_files, archives, .. } = self;
+        Some(Self { onnx_files, ort_files, archives, ..Self::default() }).filter(|&some| some != Self::default())
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::{DiscoverError, joined};
+use super::names::joined;
+use crate::error::{Error, ErrorKind};
 
 pub(super) struct Root {
     pub(super) path: PathBuf,
@@ -19,8 +20,8 @@ pub(super) struct Root {
 }
 
 /// The distinct roots among `paths`, outer folders first.
-pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Root>, DiscoverError> {
-    let locate = |path: &PathBuf| locate(path).map_err(|cause| DiscoverError::Root { path: path.clone(), cause });
+pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Root>, Error> {
+    let locate = |path: &PathBuf| locate(path).map_err(|cause| unreachable(path, &cause));
     let mut roots = paths.iter().map(locate).collect::<Result<Vec<_>, _>>()?;
     roots.sort_by(|a, b| (&a.real_path, &a.spelling).cmp(&(&b.real_path, &b.spelling)));
     roots.dedup_by(|a, b| a.real_path == b.real_path);
@@ -36,6 +37,11 @@ pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Root>, DiscoverError> {
         root.name = joined("", &tail(&root.spelling, parts));
     }
     Ok(roots)
+}
+
+fn unreachable(path: &Path, cause: &io::Error) -> Error {
+    ErrorKind::Unreachable
+        .says(format!("cannot read {}: {cause}; give a model file or a folder of models", path.display()))
 }
 
 fn locate(path: &Path) -> io::Result<Root> {

@@ -64,7 +64,7 @@ fn only_the_globs_without_effect_are_warned_of() {
         warnings("app *.txt", "odl"),
         ["the include glob `*.txt` matches no model", "the exclude glob `odl` matches no model"]
     );
-    assert!(warnings("", "old !old/c.onnx")[0].starts_with("the exclude glob `!old/c.onnx` takes no model back"));
+    assert!(warnings("", "old !old/c.onnx")[0].text.starts_with("the exclude glob `!old/c.onnx` takes no model back"));
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn finding_nothing_says_what_was_passed_over() {
     let zoo = tree(&["pack.tar.gz", "notes.txt"]);
     let error = search(&zoo, &[""]).find().unwrap_err().to_string();
     assert!(error.ends_with("passed over 1 archive (unpack archives first), 1 other file"), "{error}");
-    assert!(matches!(search(&zoo, &["absent"]).find(), Err(DiscoverError::Root { .. })));
+    assert_eq!(search(&zoo, &["absent"]).find().unwrap_err().kind(), ErrorKind::Unreachable);
 }
 
 #[cfg(unix)]

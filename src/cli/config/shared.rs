@@ -1,0 +1,129 @@
+//! The flags that the subcommands of `zooscan config` share, and their ways to print.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use crate::catalog::Release;
+use crate::cli::runtime_args::RuntimeArgs;
+use crate::cli::target_args::TargetArgs;
+use crate::cli::{console, progress};
+use crate::files::{self, Inputs};
+use crate::provider::ProviderChoice;
+use crate::scan::discover::{Formats, Search};
+use crate::scan::{Options, Survey};
+
+/// Raised when a field of the `--json` output changes its meaning or goes.
+const JSON_FORMAT_VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub(super) struct ReleaseArgs {
+    /// The ONNX Runtime release that is built [default: that of --runtime, or else the newest]
+    #[arg(long, value_name = "RELEASE")]
+    pub ort_version: Option<Release>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct SurveyArgs {
+    #[command(flatten)]
+    target: TargetArgs,
+
+    #[command(flatten)]
+    release: ReleaseArgs,
+
+    #[command(flatten)]
+    runtime: RuntimeArgs,
+
+    /// Take only models whose relative path matches this glob; may repeat
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+
+    /// Leave out models whose relative path matches this glob; may repeat
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Go on, and exit with 0, although some models cannot be read
+    #[arg(long)]
+    pub allow_failures: bool,
+
+    /// How many models to read at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl SurveyArgs {
+    pub fn options(&self, paths: &[PathBuf], formats: Formats) -> Options {
+        let (include, exclude) = (self.include.clone(), self.exclude.clone());
+        Options {
+            search: Search { paths: paths.to_vec(), include, exclude, formats },
+            jobs: self.jobs,
+            providers: ProviderChoice { releases: Vec::from_iter(self.release.ort_version), ..Default::default() },
+            level: self.target.level,
+            platform: self.target.target_platform,
+            runtime: self.runtime.options(),
+            listener: progress::LISTENER,
+            ..Options::default()
+        }
+    }
+
+    /// Names the models that could not be read. Returns whether the command may still end cleanly.
+    pub fn report_failures(&self, survey: &Survey) -> bool {
+        let failures: Vec<_> = survey.run.failures().map(|(path, cause)| format!("{path}: {cause}")).collect();
+        console::failures(&failures, self.allow_failures)
+    }
+}
+
+// What `check` and `why` take after their first argument. A doc comment here would become their help.
+#[derive(clap::Args)]
+pub(super) struct ModelArgs {
+    /// Models of either format, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub survey: SurveyArgs,
+
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+impl ModelArgs {
+    pub fn options(&self) -> Options {
+        self.survey.options(&self.paths, Formats::Both)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct OutputArgs {
+    /// Give the result as JSON
+    #[arg(long)]
+    pub json: bool,
+
+    /// Write the result to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    pub fn emit<T: serde::Serialize>(
+        &self,
+        result: &T,
+        inputs: Inputs,
+        as_text: impl FnOnce(&T) -> String,
+    ) -> anyhow::Result<()> {
+        #[derive(serde::Serialize)]
+        struct Versioned<'a, T> {
+            format_version: u32,
+            #[serde(flatten)]
+            result: &'a T,
+        }
+        let text = if self.json {
+            serde_json::to_string_pretty(&Versioned { format_version: JSON_FORMAT_VERSION, result })? + "\n"
+        } else {
+            as_text(result)
+        };
+        match &self.output {
+            Some(path) => Ok(files::write(path, text.as_bytes(), inputs)?),
+            None => console::print(&text),
+        }
+    }
+}

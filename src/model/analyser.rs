@@ -1,0 +1,142 @@
+//! What a scan keeps of one model.
+
+use std::path::Path;
+
+use super::analysis::{Analysis, Port};
+use super::convert::Converter;
+use super::settings::Settings;
+use super::stages::{self, PREDICT, Stage};
+use super::{file, structure};
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, ValueId};
+use crate::needs::{Needs, NeedsCollector};
+use crate::provider::ProviderSet;
+
+/// Why one model has no analysis, and what is known of it all the same.
+pub(crate) struct Failure {
+    pub(crate) error: Error,
+    pub(crate) misfit_input: Option<String>,
+    pub(crate) bound: Binding,
+    /// Set if only the given sizes are at fault.
+    pub(crate) needs: Option<Needs>,
+}
+
+impl From<Error> for Box<Failure> {
+    fn from(error: Error) -> Self {
+        Self::new(Failure { error, misfit_input: None, bound: Binding::default(), needs: None })
+    }
+}
+
+/// What every model of a scan is analysed with.
+pub(crate) struct Analyser {
+    pub(crate) settings: Settings,
+    /// `None` gives no verdicts.
+    pub(crate) providers: Option<ProviderSet>,
+    pub(crate) converter: Option<Converter>,
+}
+
+impl Analyser {
+    /// Only what a build needs for the model at `path`, which the reports call `name`.
+    pub(crate) fn needs(&self, path: &Path, name: &str) -> Result<Needs, Error> {
+        let target = self.settings.surveyed();
+        match self.converter.as_ref().filter(|_| file::is_onnx(path)) {
+            Some(converter) => Ok(converter.convert(path, name, &target, self.settings.serves())?.needs),
+            None => Ok(file::needs(path, &target)?),
+        }
+    }
+
+    pub(crate) fn analyse(&self, path: &Path, name: &str) -> Result<Analysis, Box<Failure>> {
+        let analyse = |path| file::read(path, |model| self.analyse_model(model, |_| {})).map_err(Error::from);
+        let (mut analysis, mut misfit) = analyse(path)?;
+        let bound = analysis.bound.clone();
+        let failure = |error| Box::new(Failure { error, misfit_input: None, bound: bound.clone(), needs: None });
+        match (&self.converter, analysis.format) {
+            (Some(converter), Format::Onnx) => {
+                let conversion = converter.convert(path, name, &self.settings.surveyed(), self.settings.serves());
+                let conversion = conversion.map_err(failure)?;
+                analysis.needs = conversion.needs;
+                // The saved file is the one that ships, and its fused nodes are not those that a provider was offered.
+                if let Some(saved) = conversion.saved.as_ref().filter(|_| misfit.is_none()) {
+                    (Analysis { assessments: analysis.assessments, .. }, misfit) =
+                        analyse(saved.path()).map_err(failure)?;
+                }
+            }
+            (None, Format::Onnx) if self.settings.type_reduction => {
+                return Err(failure(ErrorKind::InvalidOption.says(Self::types_need_runtime("this file"))));
+            }
+            _ => {}
+        }
+        if let Some(error) = misfit {
+            let misfit_input = if let SizeError::Misfit { input, .. } = &error { Some(input.clone()) } else { None };
+            return Err(Box::new(Failure { error: error.into(), misfit_input, bound, needs: Some(analysis.needs) }));
+        }
+        analysis.kernels = analysis.needs.kernels(self.settings.release()).len();
+        Ok(analysis)
+    }
+
+    /// Analyses a freshly decoded model, and tells `done` of each step as it ends.
+    ///
+    /// A model that cannot take the given sizes gets no assessments, but all the rest.
+    pub(crate) fn analyse_model(
+        &self,
+        mut model: Model,
+        mut done: impl FnMut(&'static str),
+    ) -> (Analysis, Option<SizeError>) {
+        let (settings, target) = (&self.settings, self.settings.surveyed());
+        let mut analysis = as_written(&model);
+        analysis.bound = model.binding(&settings.sizes);
+
+        // A build must load the file as it is, so where the verdicts are for another graph, a copy gives the needs.
+        let mut needs = (!settings.skip_optimize && analysis.bound.is_empty()).then(|| NeedsCollector::new(&target));
+        if needs.is_none() {
+            analysis.needs = stages::needs_of(model.clone(), &target);
+        }
+        if let Err(misfit) = stages::give_sizes(&mut model, &settings.sizes) {
+            return (analysis, Some(misfit));
+        }
+        let staged = stages::advance(model, Stage::for_verdicts(settings.skip_optimize), needs.as_mut(), &mut done);
+        if let Some(providers) = &self.providers {
+            analysis.assessments = providers.assess(&staged.model, staged.if_fixed());
+        }
+        done("place");
+        if let Some(needs) = needs {
+            analysis.needs = needs.finish();
+        }
+        done(PREDICT);
+        analysis.warnings = staged.model.warnings().to_vec();
+        (analysis, None)
+    }
+
+    pub(crate) fn types_need_runtime(file: &str) -> String {
+        format!(
+            "type reduction (-t) needs the types that the real runtime ends up with, and {file} is not in the ORT \
+             format; give --runtime PATH to convert the ONNX models"
+        )
+    }
+}
+
+/// The part of an analysis that a freshly decoded model gives.
+fn as_written(model: &Model) -> Analysis {
+    let port =
+        |&value: &ValueId| Port { name: model[value].name.text().into_owned(), ty: model.type_text(model[value].ty) };
+    let main = &model[GraphId::MAIN];
+    let operators = model.census();
+    Analysis {
+        format: model.format,
+        producer: format!("{} {}", model.producer[0].text(), model.producer[1].text()).trim().to_owned(),
+        ir_version: model.ir_version,
+        opsets: model.opsets.iter().map(|(domain, version)| (domain.text().into_owned(), version)).collect(),
+        structure: structure::digest(model),
+        attributes: Some(structure::attributes::digest(model)),
+        nodes: operators.iter().map(|entry| entry.nodes).sum(),
+        inputs: main.inputs.iter().filter(|&&input| model[input].role == Role::Input).map(port).collect(),
+        outputs: main.outputs().iter().map(port).collect(),
+        operators,
+        needs: Needs::default(),
+        kernels: 0,
+        assessments: Vec::new(),
+        side_files: model.external_files.iter().map(|name| name.text().into_owned()).collect(),
+        bound: Binding::default(),
+        warnings: Vec::new(),
+    }
+}

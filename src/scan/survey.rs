@@ -1,0 +1,146 @@
+//! A scan for the models' needs alone, which is all that the `config` commands ask about.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::options::Options;
+use super::plan::{Plan, Scanned};
+use crate::catalog::{Domain, Op};
+use crate::config::Config;
+use crate::error::{Error, ErrorKind};
+use crate::files::{self, Batch, Inputs};
+use crate::needs::{Need, Needs};
+use crate::run::Run;
+use crate::text::{counted, suggestions};
+
+#[derive(Debug)]
+pub(crate) struct Survey {
+    /// Its records have needs, and no analysis.
+    pub(crate) run: Run,
+    /// All that was read.
+    pub(crate) inputs: Inputs,
+}
+
+/// A model that could not be read, as the commands' JSON has it.
+#[derive(Debug, Serialize)]
+pub(crate) struct Unreadable {
+    pub(crate) path: String,
+    pub(crate) error: String,
+    error_id: Option<ErrorKind>,
+}
+
+/// A model that needs an operator, and why.
+#[derive(Serialize)]
+pub(crate) struct User<'s> {
+    pub(crate) path: &'s str,
+    pub(crate) reasons: Vec<Need<'s>>,
+}
+
+impl Survey {
+    /// Fails before the work if `output` is one of the inputs, among which are `also_read`.
+    pub(crate) fn of(options: &Options, output: Option<&Path>, also_read: Option<&Path>) -> Result<Self, Error> {
+        let (survey, saved) = Self::with_saved(options, output, also_read)?;
+        saved.filter(|_| survey.models().next().is_some()).map(Batch::commit).transpose()?;
+        Ok(survey)
+    }
+
+    /// Also returns the files of `--save-ort`, which are not in their places yet.
+    fn with_saved(
+        options: &Options,
+        output: Option<&Path>,
+        also_read: Option<&Path>,
+    ) -> Result<(Self, Option<Batch>), Error> {
+        let plan = Plan::new(&Options { needs_only: true, ..options.clone() })?;
+        let mut inputs = Inputs::of(also_read);
+        plan.add_inputs(&mut inputs);
+        if let Some(output) = output {
+            // Last night's config is no side file, which spares the usual case a pass over the models.
+            if output.is_file() && !Config::read(output).is_ok_and(|(old, _)| !old.is_empty()) {
+                inputs.extend(plan.side_files()?);
+            }
+            files::check(output, &mut inputs)?;
+        }
+        let Scanned { run, saved, .. } = plan.run(|_| None)?;
+        let survey = Self { run, inputs };
+        survey.warnings().for_each(|warning| options.listener.warn(warning));
+        Ok((survey, saved))
+    }
+
+    /// The readable models, by path.
+    pub(crate) fn models(&self) -> impl Iterator<Item = (&str, &Needs)> {
+        self.run.models.iter().filter_map(|model| Some((model.path(), model.needs()?)))
+    }
+
+    pub(crate) fn unreadable(&self) -> Vec<Unreadable> {
+        let models = self.run.models.iter();
+        let failures = models.filter_map(|model| Some((model.path.clone(), model.error.clone()?, model.error_id)));
+        failures.map(|(path, error, error_id)| Unreadable { path, error, error_id }).collect()
+    }
+
+    /// A warning that many models share is given once.
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let mut models_by_warning = BTreeMap::<_, Vec<&str>>::new();
+        for (name, needs) in self.models() {
+            needs.warnings().iter().for_each(|warning| models_by_warning.entry(warning).or_default().push(name));
+        }
+        models_by_warning.into_iter().map(|(warning, models)| {
+            let others = (models.len() > 1).then(|| format!(" and {}", counted(models.len() - 1, "other model")));
+            format!("{}{}: {warning}", models[0], others.unwrap_or_default())
+        })
+    }
+
+    /// The models that need an operator, given as `Op`, `domain:Op` or `domain.Op` in any letter case.
+    ///
+    /// "No model needs it" would be a dangerous answer to a slip of the keyboard, so an unknown name is an error.
+    pub(crate) fn users_of(&self, asked: &str) -> Result<Vec<User<'_>>, Error> {
+        let users = self.models().map(|(path, needs)| User {
+            path,
+            reasons: needs.iter().filter(|need| is_named(asked, need.domain, need.operator)).collect(),
+        });
+        let users: Vec<_> = users.filter(|user| !user.reasons.is_empty()).collect();
+        if !users.is_empty() || Op::all().any(|op| is_named(asked, op.domain().map_or("", Domain::name), op.name())) {
+            return Ok(users);
+        }
+        let used = self.models().flat_map(|(_, needs)| needs.iter()).map(|need| need.operator);
+        let known: BTreeSet<&str> = used.chain(Op::all().map(|op| op.name())).collect();
+        let close = suggestions(asked.rsplit([':', '.']).next().unwrap_or(asked), known);
+        let hint = if close.is_empty() { String::new() } else { format!("; did you mean {}?", close.join(" or ")) };
+        let unknown = format!("neither the runtime nor any of the models has an operator `{asked}`{hint}");
+        Err(ErrorKind::InvalidOption.says(unknown))
+    }
+}
+
+fn is_named(asked: &str, domain: &str, operator: &str) -> bool {
+    let in_domain = |(asked_domain, name): (&str, &str)| {
+        asked_domain.trim_end_matches(':').eq_ignore_ascii_case(domain) && name.eq_ignore_ascii_case(operator)
+    };
+    asked.eq_ignore_ascii_case(operator) || asked.rsplit_once([':', '.']).is_some_and(in_domain)
+}
+
+/// Writes the config for the models to `path`, with the files of `--save-ort`. Also returns its number of kernels.
+///
+/// Unless failures are allowed, nothing is written if a model cannot be read, and there is no such number.
+pub(crate) fn create_config(
+    options: &Options,
+    path: &Path,
+    allow_failures: bool,
+) -> Result<(Survey, Option<usize>), Error> {
+    let (survey, saved) = Survey::with_saved(options, Some(path), None)?;
+    let (config, settings) = (survey.run.config(), &survey.run.header.settings);
+    if config.is_incomplete() && !allow_failures {
+        return Ok((survey, None));
+    } else if config.is_empty() {
+        let empty = "no readable model has an operator, and an empty config gives a build without kernels";
+        return Err(ErrorKind::Config.says(format_args!("{empty}; nothing is written")));
+    }
+    let mut header = settings.build().header(settings.serves(), ":");
+    header.extend(survey.models().map(|(name, _)| format!("- {name}")));
+    files::uninterrupted(|| {
+        files::write(path, config.render(&header).as_bytes(), survey.inputs.clone())?;
+        saved.map_or(Ok(()), Batch::commit)
+    })?;
+    let kernels = config.kernels(settings.release()).len();
+    Ok((survey, Some(kernels)))
+}

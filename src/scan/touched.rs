@@ -1,0 +1,27 @@
+//! Which findings of an audit touch the models of a zoo.
+
+use std::path::PathBuf;
+
+use super::discover::{ModelPath, Search};
+use super::listener::Listener;
+use super::workers;
+use crate::audit::Audit;
+use crate::error::Error;
+
+/// Puts the findings that touch most models first. Returns an error for each model that could not be read.
+pub(crate) fn rank_findings(audit: &mut Audit, zoo: &[PathBuf], listener: Listener) -> Result<Vec<Error>, Error> {
+    if zoo.is_empty() {
+        return Ok(Vec::new());
+    }
+    let found = Search::new(zoo).find()?;
+    found.warnings().iter().for_each(|warning| listener.warn(warning));
+    let (mut failures, mut tick) = (Vec::new(), listener.progress(found.files.len()));
+    let usage = |file: &ModelPath| Ok(audit.usage(&file.path)?);
+    let usages = workers::map(&found.files, None, usage, |file, usage| {
+        tick();
+        usage.map_err(|error| failures.push(error.about(file.name.as_ref()))).ok()
+    })?;
+    audit.rank(&Vec::from_iter(usages.into_iter().flatten()));
+    failures.sort_by_key(Error::to_string);
+    Ok(failures)
+}
