@@ -23,7 +23,7 @@ function blockerEffect({ becomeYes, becomeMaybe, partitions, partitionsWithout, 
 }
 
 function blockersCard() {
-  const modelsWith = ({ provider, cause, models }) => link("models", { provider, cause }, formatCount(models));
+  const modelsWith = ({ provider, id, models }) => link("models", { provider, blocker: id }, formatCount(models));
   const columns = [
     textColumn("Why nodes stay on the CPU", (blocker) => blocker.cause),
     textColumn("Provider", (blocker) => providerName(blocker.provider)),

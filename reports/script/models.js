@@ -19,18 +19,18 @@ const STATUSES = {
   warned: ["With warnings", (model) => model.lists.warnings],
 };
 
-const causesOf = memoised((list) => readPlacement(list)?.blockers.map((blocker) => blocker.cause) ?? []);
+const blockerIdsOf = memoised((list) => readPlacement(list)?.blockers.map((blocker) => blocker.id) ?? []);
 const usersOf = memoised((name) => new Set(operatorsOfZoo().find((operator) => operator.name === name)?.models));
 
 function passesFilters(model) {
-  const [status, verdict, cause, operator] = ["status", "verdict", "cause", "operator"].map(parameter);
+  const [status, verdict, blocker, operator] = ["status", "verdict", "blocker", "operator"].map(parameter);
   const suits = (provider) =>
     (!verdict || standing(model, provider).verdict === verdict) &&
-    (!cause || causesOf(placementList(model, provider)).includes(cause));
+    (!blocker || blockerIdsOf(placementList(model, provider)).includes(blocker));
   return (
     (!Object.hasOwn(STATUSES, status) || STATUSES[status][1](model)) &&
     (!operator || usersOf(operator).has(model)) &&
-    (!(verdict || cause) || (!model.error && providersChosen().some(suits)))
+    (!(verdict || blocker) || (!model.error && providersChosen().some(suits)))
   );
 }
 
@@ -40,9 +40,11 @@ const OWN_KERNELS_COLUMN = countColumn("Own kernels", (model) =>
 
 /** Says what a link from a blocker or an operator has narrowed the table to. */
 function narrowing() {
-  const says = { cause: "Only models with the blocker ", operator: "Only models that have or need " };
+  const says = { blocker: "Only models with the blocker ", operator: "Only models that have or need " };
   const key = Object.keys(says).find(parameter);
-  return key && note(says[key], html("b", {}, parameter(key)), ". ", link("models", {}, "Show all models"));
+  const isLinked = ({ id, provider }) => id === parameter("blocker") && ["", provider].includes(parameter("provider"));
+  const subject = (key === "blocker" && zooBlockers().find(isLinked)?.cause) || parameter(key);
+  return key && note(says[key], html("b", {}, subject), ". ", link("models", {}, "Show all models"));
 }
 
 function modelsView() {

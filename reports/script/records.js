@@ -30,6 +30,7 @@ function readPlacement(list) {
   const head = readStanding(reader);
   if (head === UNKNOWN) return null;
   const readBlocker = () => ({
+    id: reader.text(),
     cause: reader.text(),
     nodes: reader.number(),
     without: { verdict: reader.verdict(), supported: reader.number(), partitions: reader.number() },
@@ -89,6 +90,7 @@ const zooBlockers = memoised(() =>
     provider: reader.text(),
     release: reader.release(),
     view: VIEWS[reader.number()],
+    id: reader.text(),
     cause: reader.text(),
     models: reader.number(),
     nodes: reader.number(),

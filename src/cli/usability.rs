@@ -10,7 +10,7 @@ use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::infer::{self, InferenceMode};
 use crate::ir::Model;
-use crate::provider::{Division, IfFixed, NamedType, ProviderAdvice, ProviderSet, Rules, Usability, Verdict};
+use crate::provider::{IfFixed, NamedType, Placement, ProviderAdvice, ProviderSet, Rules, Usability, View};
 use crate::text::{counted, printable_lines};
 use crate::{model, optimize};
 
@@ -111,38 +111,39 @@ fn lines(report: &Report, level: Level) -> Vec<String> {
     }
     let (fixed, dynamic) = (usability.fixed_values, usability.dynamic_values);
     lines.push(format!("  Values: {fixed} of fixed shape, {dynamic} of dynamic shape"));
-    for fitness in &usability.providers {
+    for advice in &usability.providers {
         lines.push(String::new());
-        lines.extend(provider_lines(fitness, !usability.dynamic_inputs.is_empty(), level));
+        lines.extend(provider_lines(advice, !usability.dynamic_inputs.is_empty(), level));
     }
     lines.extend([String::new(), usability.conclusion.clone()]);
     lines
 }
 
-fn provider_lines(fitness: &ProviderAdvice, dynamic: bool, level: Level) -> Vec<String> {
-    let target = &fitness.target;
-    let title = format!("{} in ONNX Runtime {}: {}", target.name, target.ort_version, fitness.verdict);
-    let (Some(as_is), Some(if_fixed)) = (&fitness.as_is, &fitness.if_fixed) else {
+fn provider_lines(advice: &ProviderAdvice, dynamic: bool, level: Level) -> Vec<String> {
+    let ProviderAdvice { target, assessment, partition_nodes, .. } = advice;
+    let title = format!("{} in ONNX Runtime {}: {}", target.name, target.ort_version, assessment.verdict(View::AsIs));
+    let [Some(as_is), Some(if_fixed)] = View::BOTH.map(|view| assessment.placement(view)) else {
         return vec![format!("{title} (there are no facts for this release)")];
     };
-    let mut lines = vec![if dynamic { format!("{title} as is, {} if fixed", fitness.fixed_verdict) } else { title }];
-    lines.extend(division_lines("As is", as_is, fitness.verdict, level));
+    let mut lines = vec![if dynamic { format!("{title} as is, {} if fixed", if_fixed.verdict) } else { title }];
+    lines.extend(placement_lines("As is", as_is, partition_nodes.as_deref().unwrap_or_default(), level));
     if (if_fixed.nodes, &if_fixed.partition_sizes, &if_fixed.blockers)
         != (as_is.nodes, &as_is.partition_sizes, &as_is.blockers)
     {
-        lines.extend(division_lines("If fixed", if_fixed, fitness.fixed_verdict, level));
+        lines.extend(placement_lines("If fixed", if_fixed, &[], level));
     }
-    if !fitness.unchecked.is_empty() {
+    if !advice.unchecked.is_empty() {
         lines.push("  Left unchecked:".to_owned());
-        lines.extend(fitness.unchecked.iter().map(|unchecked| format!("    {}", unchecked.condition)));
+        lines.extend(advice.unchecked.iter().map(|unchecked| format!("    {}", unchecked.condition)));
     }
-    lines.push(format!("  Next step: {}", fitness.next_step));
+    lines.push(format!("  Next step: {}", advice.next_step));
     lines.push(format!("  Profile: {}", target.provenance()));
     lines
 }
 
-fn division_lines(view: &str, division: &Division, verdict: Verdict, level: Level) -> Vec<String> {
-    let Division { nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, .. } = division;
+fn placement_lines(view: &str, placement: &Placement, partition_nodes: &[Vec<String>], level: Level) -> Vec<String> {
+    let Placement { verdict, nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, .. } =
+        placement;
     if *nodes == 0 {
         return vec![format!("  {view}: there is nothing to place, so {verdict}")];
     }
@@ -153,7 +154,7 @@ fn division_lines(view: &str, division: &Division, verdict: Verdict, level: Leve
     let (share, partitions) = (u64::from(*supported_nodes) * 100 / u64::from(*nodes), partition_sizes.len());
     let (all, partitions) = (counted(*nodes as usize, "node"), counted(partitions, "partition"));
     let mut lines = vec![format!("  {view}: {supported_nodes} of {all} ({share}%) in {partitions}{sizes}")];
-    for (number, members) in (1..).zip(division.partition_nodes.iter().flatten()) {
+    for (number, members) in (1..).zip(partition_nodes) {
         lines.push(format!("    Partition {number}: {}", members.join(", ")));
     }
     if *subgraph_nodes > 0 {

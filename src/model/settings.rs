@@ -99,7 +99,9 @@ impl Settings {
     pub(crate) fn profiles_differ(&self, other: &Self) -> bool {
         let same_choice = (self.rules, &self.ort_versions, self.provider_ids())
             == (other.rules, &other.ort_versions, other.provider_ids());
-        same_choice && self.profiles != other.profiles
+        // zooscan 0.1.0 hashed the profiles in another way, so its digests say nothing beside later ones.
+        let is_current = |settings: &Self| settings.targets.iter().all(|target| target.profile_digest.is_some());
+        same_choice && is_current(self) == is_current(other) && self.profiles != other.profiles
     }
 
     /// Each option that differs, as `level: all -> basic`.

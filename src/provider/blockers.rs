@@ -1,11 +1,10 @@
 //! Causes of fallback over a whole zoo, ranked by what removing each would gain.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Assessment, Blocker, CauseKind, Placement, Verdict, View};
+use super::{Assessment, Blocker, CauseKind, Placement, Reason, Verdict, View};
 use crate::catalog::Release;
 use crate::text::counted;
 
@@ -15,7 +14,8 @@ pub(crate) struct ZooBlocker {
     pub provider: Arc<str>,
     pub ort_version: Release,
     pub view: View,
-    pub cause: Arc<str>,
+    /// As it is put for the model in which it has the most nodes.
+    pub cause: Reason,
     pub kind: CauseKind,
     pub models: usize,
     pub nodes: usize,
@@ -27,6 +27,8 @@ pub(crate) struct ZooBlocker {
     pub become_yes: usize,
     /// Models whose verdict would rise to MAYBE without it.
     pub become_maybe: usize,
+    /// The nodes that it has in that model.
+    most_nodes: u32,
 }
 
 impl ZooBlocker {
@@ -44,10 +46,14 @@ impl ZooBlocker {
             partitions_without: 0,
             become_yes: 0,
             become_maybe: 0,
+            most_nodes: blocker.nodes,
         }
     }
 
     fn add(&mut self, placement: &Placement, blocker: &Blocker) {
+        if (blocker.nodes, &blocker.cause) > (self.most_nodes, &self.cause) {
+            (self.most_nodes, self.cause) = (blocker.nodes, blocker.cause.clone());
+        }
         self.models += 1;
         self.nodes += blocker.nodes as usize;
         self.partitions += placement.partitions() as usize;
@@ -88,15 +94,19 @@ pub(crate) fn rank_blockers<'r>(assessments: impl IntoIterator<Item = &'r Assess
         for view in View::BOTH {
             let Some(placement) = assessment.placement(view) else { continue };
             for blocker in &placement.blockers {
-                let key = (&*assessment.provider, assessment.ort_version, view, &*blocker.cause);
+                let key = (&*assessment.provider, assessment.ort_version, view, blocker.id());
                 found.entry(key).or_insert_with(|| ZooBlocker::new(assessment, view, blocker)).add(placement, blocker);
             }
         }
     }
-    let mut ranked: Vec<_> = found.into_iter().collect();
-    ranked.sort_unstable_by_key(|(key, row)| {
+    let gain = |row: &ZooBlocker| {
         let saved_partitions = row.partitions.saturating_sub(row.partitions_without);
-        (Reverse((row.become_yes, row.become_maybe, saved_partitions, row.freed_nodes, row.nodes)), *key)
+        (row.become_yes, row.become_maybe, saved_partitions, row.freed_nodes, row.nodes)
+    };
+    let mut ranked: Vec<_> = found.into_values().collect();
+    ranked.sort_unstable_by(|a, b| {
+        let by_target = || (&a.provider, a.ort_version, a.view).cmp(&(&b.provider, b.ort_version, b.view));
+        gain(b).cmp(&gain(a)).then_with(by_target).then_with(|| a.cause.cmp(&b.cause))
     });
-    ranked.into_iter().map(|(_, row)| row).collect()
+    ranked
 }

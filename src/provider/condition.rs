@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::CauseKind;
+use super::operands::State;
 use super::operator_name::OperatorName;
 use super::predicates::{PREDICATES, Predicate};
 use crate::catalog::{ElemSet, ElemType, Op};
@@ -14,7 +15,7 @@ use crate::text;
 #[derive(Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct Condition {
-    /// As the profile spells it, by which a repeat is known.
+    /// As the profile spells it, with single spaces. It is part of the ids of causes, and shows a repeat.
     pub text: String,
     pub clause: Clause,
     pub guards: Vec<Clause>,
@@ -47,26 +48,6 @@ pub(super) enum Side {
     Input,
     Output,
     Both,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum State {
-    Present,
-    Absent,
-    Constant,
-    Variable,
-    /// Some node computes it.
-    Computed,
-    /// The provider takes the node that computes it.
-    Taken,
-    /// It is no output of a graph.
-    Internal,
-    Ranked,
-    Fixed,
-    /// The usability checker's idea of fixed: an initializer, or all sizes above 0.
-    Sized,
-    Nonempty,
-    PerTensor,
 }
 
 const STATES: [(&str, State); 12] = [
@@ -137,7 +118,7 @@ pub(super) struct Item {
 }
 
 impl Clause {
-    /// Whether it comes out the same for all nodes of a class; see [`super::layout::OperandTable::class`].
+    /// Whether it comes out the same for all nodes of a class; see [`super::operands::OperandTable::class`].
     pub(super) fn goes_by_class(&self) -> bool {
         match self {
             Self::State(_, state) => *state != State::Taken,
@@ -175,8 +156,7 @@ impl TryFrom<String> for Condition {
         if guards.iter().any(follows) || (follows(&clause) && required[0] != "input0") {
             return Err("`taken` can only be used as `input0 is taken`, before any `if`".to_owned());
         }
-        drop(words);
-        Ok(Self { text, clause, guards })
+        Ok(Self { text: words.join(" "), clause, guards })
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::condition::{Clause, Condition, Measure, Operands, Property, Side, State, Test};
-use super::layout::{FlatGraph, Operand, OperandTable};
+use super::condition::{Clause, Condition, Measure, Operands, Property, Side, Test};
+use super::operands::{Operand, State};
+use super::site::{RESIZE_REDESIGN, Site};
 use crate::catalog::Op;
 use crate::infer;
-use crate::ir::{AttrValue, Dim, ElemType, Model, Name, Node, NodeId, Role};
+use crate::ir::{AttrValue, Dim, ElemType, Name, Role};
 
 /// The defaults of the attributes that conditions test, where leaving one out could be taken to mean something else.
 const DEFAULTS: [(Op, &str, AttrValue); 12] = [
@@ -24,24 +25,9 @@ const DEFAULTS: [(Op, &str, AttrValue); 12] = [
     (Op::Upsample, "mode", AttrValue::String(b"nearest")),
 ];
 
-/// The version from which Resize has a `roi` input and its choice of coordinates.
-pub(super) const RESIZE_REDESIGN: u32 = 11;
-
 /// The inputs of a QuantizeLinear or DequantizeLinear node.
 const SCALE_INPUT: usize = 1;
 const ZERO_POINT_INPUT: usize = 2;
-
-/// A node as a provider sees it.
-pub(super) struct Site<'s, 'a> {
-    pub model: &'s Model<'a>,
-    pub id: NodeId,
-    pub node: &'s Node<'a>,
-    /// Whether it is the middle of a quantised unit.
-    pub quantised: bool,
-    layout: &'s FlatGraph<'s, 'a>,
-    tensors: &'s [Option<Operand>],
-    input_count: usize,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Finding<'a> {
@@ -97,38 +83,6 @@ impl<'a> Finding<'a> {
 }
 
 impl<'s, 'a> Site<'s, 'a> {
-    pub(super) fn new(
-        layout: &'s FlatGraph<'s, 'a>,
-        table: &'s OperandTable,
-        position: usize,
-        quantised: bool,
-    ) -> Self {
-        let (model, id) = (layout.model, layout.nodes[position]);
-        let (tensors, input_count) = table.of(position);
-        Self { model, id, node: &model[id], quantised, layout, tensors, input_count }
-    }
-
-    pub(super) fn inputs(&self) -> &'s [Option<Operand>] {
-        &self.tensors[..self.input_count]
-    }
-
-    pub(super) fn outputs(&self) -> &'s [Option<Operand>] {
-        &self.tensors[self.input_count..]
-    }
-
-    pub(super) fn input(&self, index: usize) -> Option<Operand> {
-        *self.inputs().get(index)?
-    }
-
-    pub(super) fn shape(&self, input: usize) -> Option<&'a [Dim]> {
-        self.model.shape(self.input(input)?.value)
-    }
-
-    /// The elements of a small input, if they are known.
-    pub(super) fn values(&self, input: usize) -> Option<&'a [f64]> {
-        self.layout.numbers(self.input(input)?.value)
-    }
-
     /// What a condition comes to for every node of this one's class, if that is the same for all.
     pub(super) fn check_class(&self, condition: &Condition) -> Option<Finding<'a>> {
         let rules_out = |guard: &Clause| matches!(self.clause(guard), Finding::Moot | Finding::Fails(_));
@@ -223,7 +177,7 @@ impl<'s, 'a> Site<'s, 'a> {
         let size = |dim: &Dim| dim.known().map_or(Finding::Undecided, |size| unsaid(size as f64, false));
         let values = |value| {
             let is_float = self.model.elem(value)?.is_float();
-            Some(Finding::all(self.layout.numbers(value)?.iter().map(|&number| unsaid(number, is_float))))
+            Some(Finding::all(self.flat.numbers(value)?.iter().map(|&number| unsaid(number, is_float))))
         };
         let parameter = |input| operand.quantiser.and_then(|quantiser| self.model.input(quantiser, input));
         match property {

@@ -1,7 +1,6 @@
 //! Operator tables in the form that ONNX Runtime publishes: `|ai.onnx:Conv|Only 2D Conv is supported.|`.
 
 use super::operator_name::OperatorName;
-use super::profile::Rule;
 use crate::catalog::{Domain, Op};
 use crate::text;
 
@@ -41,14 +40,14 @@ pub(super) fn is_table(source: &str) -> bool {
     rows(source).next().is_some() && !source.contains("[[rule]]")
 }
 
-/// One rule a row, with its note as conditions that go unchecked.
-pub(super) fn rules(source: &str) -> Result<Vec<Rule>, String> {
+/// The operator of each row, with the parts of its note.
+pub(super) fn operators(source: &str) -> Result<Vec<(OperatorName, Vec<String>)>, String> {
     let source = uncommented(source)?;
     let rows: Vec<_> = rows(&source).collect();
     let is_ruler = |index: usize| {
         rows.get(index).is_some_and(|(_, cells)| cells[0].contains('-') && cells[0].trim_matches(['-', ':']).is_empty())
     };
-    let mut rules = Vec::new();
+    let mut listed = Vec::new();
     for (index, (line, cells)) in rows.iter().enumerate() {
         let name = plain(cells[0]);
         let is_heading = is_ruler(index + 1) && !name.contains(':');
@@ -56,13 +55,13 @@ pub(super) fn rules(source: &str) -> Result<Vec<Rule>, String> {
             let notes =
                 cells.get(1).into_iter().flat_map(|note| note.split("<br/>")).flat_map(|note| note.split("<br>"));
             let notes = notes.map(str::trim).filter(|note| !note.is_empty()).map(str::to_owned).collect();
-            rules.push(Rule::listing(operator(name).map_err(|cause| format!("line {line}: {cause}"))?, notes));
+            listed.push((operator(name).map_err(|cause| format!("line {line}: {cause}"))?, notes));
         }
     }
-    if rules.is_empty() {
+    if listed.is_empty() {
         return Err("its table lists no operator; add a row such as `|ai.onnx:Conv||`".to_owned());
     }
-    Ok(rules)
+    Ok(listed)
 }
 
 /// Forgives the slips that the published tables have: dots for colons and the reverse, and letter case.

@@ -3,37 +3,57 @@
 //! What a provider accepts is data: a [`profile`] of [`condition`]s. A [`ProviderSet`] compiles the profiles once, and then
 //! takes each model through the same steps for every provider:
 //!
-//! 1. [`layout`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
+//! 1. [`flat_graph`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
 //! 2. [`screen`] finds every cause for which a node is refused;
-//! 3. [`partition`] groups the other nodes, and at the same time works out what removing each cause would do;
-//! 4. [`placed`] drives the last two steps, and puts their results into words and figures.
+//! 3. [`partition`] groups the other nodes, and [`what_if`] works out what removing each cause would do;
+//! 4. [`explain`] gives each cause its id and its sentence.
+//!
+//! The [`partitioner`] drives the last three steps, and sums them up as a [`Placement`].
+
+// The public view of a placement, and `NodeAssignment::fallback_ids`, have no callers yet.
+#![allow(dead_code)]
 
 mod assessment;
 mod blockers;
+mod choice;
 mod condition;
 mod evaluate;
-mod judge;
-mod layout;
+mod explain;
+mod flat_graph;
+mod interner;
 mod markdown;
+mod node_assignment;
+mod operands;
 mod operator_name;
 mod partition;
-mod placed;
+mod partitioner;
+mod placement;
 mod predicates;
 mod profile;
+mod provider_set;
+mod reason;
 mod ruleset;
 mod screen;
-mod selection;
+mod site;
 #[cfg(test)]
 mod tests;
 mod units;
 mod usability;
+mod verdict;
+mod what_if;
 mod wording;
 
-pub use assessment::Verdict;
-pub(crate) use assessment::{Assessment, Blocker, CauseKind, Outcome, Placement, Refusals, Unchecked, View};
+pub(crate) use assessment::Assessment;
+pub use assessment::View;
 pub(crate) use blockers::{ZooBlocker, rank_blockers};
-pub(crate) use judge::{IfFixed, ProviderRelease, ProviderSet};
-pub(crate) use placed::NodeAssignment;
+pub(crate) use choice::{ProviderChoice, Rules, parse_releases};
+pub(crate) use interner::Interner;
+pub(crate) use node_assignment::NodeAssignment;
+pub use placement::{Blocker, Placement};
+pub(crate) use placement::{Outcome, Refusals, Unchecked};
 pub(crate) use profile::ProviderError;
-pub(crate) use selection::{ProviderChoice, Rules, parse_releases};
-pub(crate) use usability::{Division, NamedType, ProviderAdvice, Usability};
+pub(crate) use provider_set::{IfFixed, ProviderRelease, ProviderSet};
+pub(crate) use reason::Reason;
+pub use reason::{CauseId, CauseKind};
+pub(crate) use usability::{NamedType, ProviderAdvice, Usability};
+pub use verdict::Verdict;

@@ -4,7 +4,7 @@
 //! topological order a node's *stage* is the highest of its producers', raised by one if that has the wrong parity:
 //! supported nodes have odd stages, the others even ones, and the nodes of one odd stage are a partition.
 
-use super::layout::Links;
+use super::flat_graph::Links;
 
 /// How many choices share a pass. Bit N of a node's mask says whether choice N supports it.
 pub(super) const LANES: usize = u8::BITS as usize;

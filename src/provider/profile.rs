@@ -1,18 +1,17 @@
 //! Profiles: what a provider accepts, as TOML data. `docs/profiles.md` describes the format.
 
 use std::collections::BTreeMap;
-use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use rustc_hash::FxHasher;
 use serde::Deserialize;
 
 use super::condition::Condition;
 use super::markdown;
 use super::operator_name::OperatorName;
 use crate::catalog::Release;
+use crate::digest::Digest;
 use crate::text;
 
 macro_rules! embed {
@@ -95,10 +94,6 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    pub(super) fn listing(operator: OperatorName, unchecked: Vec<String>) -> Self {
-        Self { operators: Some(vec![operator]), unchecked, ..Self::default() }
-    }
-
     pub(super) fn applies_in(&self, release: Release) -> bool {
         within(release, self.since, self.until)
     }
@@ -129,7 +124,8 @@ impl Profile {
             return Self::from_toml(source, id);
         }
         let read_from = "an operator table".to_owned();
-        let mut rules = markdown::rules(source)?;
+        let listing = |(operator, unchecked)| Rule { operators: Some(vec![operator]), unchecked, ..Rule::default() };
+        let mut rules: Vec<_> = markdown::operators(source)?.into_iter().map(listing).collect();
         rules.push(Rule { require: vec!["inputs are sized".to_owned().try_into()?], ..Rule::default() });
         Self { read_from, subgraphs: true, rules, ..Self::default() }.completed(source, id)
     }
@@ -143,14 +139,14 @@ impl Profile {
         if let Some(version) = self.format_version.filter(|&version| version != FORMAT_VERSION) {
             return Err(format!("its format_version is {version}, but this zooscan reads {FORMAT_VERSION}"));
         }
-        let mut hasher = FxHasher::default();
-        (source, self.operator_table.as_ref().map(|_| TABLES_TOML)).hash(&mut hasher);
+        let tables = if self.operator_table.is_some() { TABLES_TOML } else { "" };
+        let mut digest = Digest::of(source.as_bytes()).bytes(tables.as_bytes());
         if let Some(name) = &self.include {
             let (id, source) = BUILT_IN.iter().chain(&FRAGMENTS).find(|(id, _)| id == name).ok_or_else(|| {
                 format!("it includes `{name}`, which is not built in; choose from {}", ids().join(", "))
             })?;
             let included = Self::from_toml(source, id)?;
-            included.fingerprint.hash(&mut hasher);
+            digest = digest.number(included.fingerprint);
             self.rules.splice(0..0, included.rules);
             self.operator_table = self.operator_table.or(included.operator_table);
         }
@@ -168,7 +164,7 @@ impl Profile {
         fill(&mut self.id, default_id);
         fill(&mut self.name, &self.id);
         fill(&mut self.read_from, "a source that the profile does not name");
-        Ok(Self { fingerprint: hasher.finish(), ..self })
+        Ok(Self { fingerprint: digest.0, ..self })
     }
 
     pub(super) fn covers(&self, release: Release) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::condition::{Clause, Condition, Measure, Operands, Side, State, Test};
+use super::condition::Condition;
 use super::operator_name::{OperatorName, name_of};
 use super::profile::{Profile, Rule};
 use super::{CauseKind, Rules};
@@ -150,11 +150,6 @@ pub(super) fn key(operator: &Operator) -> OperatorName {
 }
 
 fn checker_conditions(rank_limit: Option<u32>) -> Vec<Condition> {
-    let sized = Clause::State(Operands { side: Side::Input, indexes: SmallVec::new() }, State::Sized);
-    let rank = rank_limit.map(|limit| Clause::Node(Measure::Rank, Test::AtMost(limit.into())));
-    [sized]
-        .into_iter()
-        .chain(rank)
-        .map(|clause| Condition { text: String::new(), clause, guards: Vec::new() })
-        .collect()
+    let texts = ["inputs are sized".to_owned()].into_iter().chain(rank_limit.map(|limit| format!("rank <= {limit}")));
+    texts.map(|text| text.try_into().expect("the checker's conditions are well formed")).collect()
 }

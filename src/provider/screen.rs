@@ -8,10 +8,12 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::CauseKind;
-use super::condition::{Clause, State};
-use super::evaluate::{Finding, Seen, Site};
-use super::layout::{FlatGraph, OperandTable};
+use super::condition::Clause;
+use super::evaluate::{Finding, Seen};
+use super::flat_graph::FlatGraph;
+use super::operands::{OperandTable, State};
 use super::ruleset::{Check, RuleSet, key};
+use super::site::Site;
 
 /// A reason for fallback that many nodes may share. An operator is given by its index in the model.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -106,7 +108,7 @@ struct Plan {
 }
 
 struct Screener<'l, 'r, 'a> {
-    layout: &'l FlatGraph<'l, 'a>,
+    flat: &'l FlatGraph<'l, 'a>,
     operands: &'l OperandTable,
     rules: &'r RuleSet,
     ignore_shapes: bool,
@@ -117,21 +119,21 @@ struct Screener<'l, 'r, 'a> {
 }
 
 /// With `ignore_shapes`, no node is refused for a dynamic shape.
-pub(super) fn screen<'r, 'a>(layout: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
-    let (traits, count) = (rules.traits(), layout.nodes.len());
-    let units = traits.filter(|profile| profile.quantised_units).and_then(|_| layout.units());
-    let operands = units.map_or(&layout.operands, |units| &units.operands);
+pub(super) fn screen<'r, 'a>(flat: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
+    let (traits, count) = (rules.traits(), flat.nodes.len());
+    let units = traits.filter(|profile| profile.quantised_units).and_then(|_| flat.units());
+    let operands = units.map_or(&flat.operands, |units| &units.operands);
     // The nodes from this position on are in subgraphs that the provider does not enter.
-    let reach = if traits.is_some_and(|profile| !profile.subgraphs) { layout.main_nodes() } else { count };
+    let reach = if traits.is_some_and(|profile| !profile.subgraphs) { flat.main_nodes() } else { count };
     let result = Screening { spans: vec![0..0; count], ..Screening::default() };
-    let mut screener = Screener { layout, operands, rules, ignore_shapes, plans: vec![], checks: vec![], result };
+    let mut screener = Screener { flat, operands, rules, ignore_shapes, plans: vec![], checks: vec![], result };
     // By position; empty until the provider meets an operator at which it stops.
     let mut stopped = Vec::new();
     for position in 0..count {
         let middle = units.and_then(|units| units.middles[position]).map(|middle| middle as usize);
         let quantised = middle == Some(position);
         let plan = screener.plan(position, quantised);
-        let follows_stop = || layout.links.producers(position).iter().any(|&producer| stopped[producer as usize]);
+        let follows_stop = || flat.links.producers(position).iter().any(|&producer| stopped[producer as usize]);
         let stops = plan.stops || (!stopped.is_empty() && follows_stop());
         if stops {
             stopped.resize(count, false);
@@ -147,7 +149,7 @@ pub(super) fn screen<'r, 'a>(layout: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ign
 
 impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
     fn site(&self, position: usize, quantised: bool) -> Site<'l, 'a> {
-        Site::new(self.layout, self.operands, position, quantised)
+        Site::new(self.flat, self.operands, position, quantised)
     }
 
     #[inline]
@@ -215,7 +217,7 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
             _ => plan.causes.clone(),
         };
         for member in site.inputs().iter().chain(site.outputs()).flatten().filter_map(|operand| operand.quantiser) {
-            self.result.spans[self.layout.position(member)] = span.clone();
+            self.result.spans[self.flat.position(member)] = span.clone();
         }
         span
     }
@@ -230,7 +232,7 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
                 Finding::Fails(seen) => {
                     let follows = matches!(check.condition.clause, Clause::State(_, State::Taken));
                     match site.model.source(site.id, 0).filter(|_| follows) {
-                        Some(producer) => leader = Some(self.layout.position(producer)),
+                        Some(producer) => leader = Some(self.flat.position(producer)),
                         None => self.result.push(failure(check, site, seen)),
                     }
                 }

@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
-use super::layout::{FlatGraph, Operand, OperandTable};
+use super::operands::{Operand, OperandTable};
 use crate::catalog::Op;
 use crate::ir::{ElemType, Model, NodeId, ValueId};
 
 pub(super) struct Units {
-    /// As [`FlatGraph::operands`], but the middle of a unit has the integer tensors as its operands.
+    /// As those of the graph, but the middle of a unit has the integer tensors as its operands.
     pub operands: OperandTable,
     /// For each position, that of the middle of its unit.
     pub middles: Vec<Option<u32>>,
@@ -34,13 +34,13 @@ fn quantised_inputs(op: Op) -> Option<std::ops::Range<usize>> {
 }
 
 impl Units {
-    pub(super) fn find(layout: &FlatGraph) -> Option<Self> {
-        let model = layout.model;
+    /// `nodes` is by position, and `positions` by [`NodeId::index`].
+    pub(super) fn find(model: &Model, nodes: &[NodeId], positions: &[u32], operands: &OperandTable) -> Option<Self> {
         if !model.operators().iter().any(|operator| dequantises(operator.op)) {
             return None;
         }
-        let mut units = Self { operands: layout.operands.clone(), middles: vec![None; layout.nodes.len()] };
-        for (position, &node) in layout.nodes.iter().enumerate() {
+        let mut units = Self { operands: operands.clone(), middles: vec![None; nodes.len()] };
+        for (position, &node) in nodes.iter().enumerate() {
             let Some([before, after]) = members(model, node) else { continue };
             let (inputs, outputs) = units.operands.of_mut(position);
             let behind = |member: &Option<Member>| member.map(|(node, value)| Operand::new(model, value, Some(node)));
@@ -48,10 +48,10 @@ impl Units {
                 *slot = behind(member).or(*slot);
             }
             for member in before.iter().chain(&after).flatten().map(|member| member.0).chain([node]) {
-                units.middles[layout.position(member)] = Some(position as u32);
+                units.middles[positions[member.index()] as usize] = Some(position as u32);
             }
         }
-        Some(Self { operands: units.operands.classified(model, &layout.nodes), ..units })
+        Some(Self { operands: units.operands.classified(model, nodes), ..units })
     }
 }
 

@@ -1,10 +1,11 @@
-//! Everything about one model's fitness for providers, with advice on what to do next.
+//! Everything about how providers suit one model, with advice on what to do next.
 
-use serde::Serialize;
+use rustc_hash::FxHashSet;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use super::{
-    Assessment, Blocker, CauseKind, IfFixed, Placement, ProviderRelease, ProviderSet, Refusals, Unchecked, Verdict,
-    View,
+    Assessment, Blocker, CauseKind, IfFixed, Placement, ProviderRelease, ProviderSet, Unchecked, Verdict, View,
 };
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
 
@@ -29,48 +30,38 @@ pub(crate) struct NamedType {
 }
 
 /// One provider in one release.
-#[derive(Serialize)]
 pub(crate) struct ProviderAdvice {
-    #[serde(flatten)]
     pub target: ProviderRelease,
-    pub verdict: Verdict,
-    pub fixed_verdict: Verdict,
-    /// `None`, as is `if_fixed`, where there are no facts.
-    pub as_is: Option<Division>,
-    pub if_fixed: Option<Division>,
+    pub assessment: Assessment,
+    /// On request, for the model as it is: the nodes of each partition, as `Conv:stem`.
+    pub partition_nodes: Option<Vec<Vec<String>>>,
+    /// Those of both views, and those that the checker's rules pass over.
     pub unchecked: Vec<Unchecked>,
     pub next_step: String,
 }
 
-/// A [`Placement`] in full, where a stored one leaves out what is empty.
-#[derive(Serialize)]
-pub(crate) struct Division {
-    pub nodes: u32,
-    pub supported_nodes: u32,
-    pub subgraph_nodes: u32,
-    pub partition_sizes: Vec<u32>,
-    pub refused: Refusals,
-    pub blockers: Vec<Blocker>,
-    /// On request, for the model as it is: the nodes of each partition, as `Conv:stem`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub partition_nodes: Option<Vec<Vec<String>>>,
-}
-
 impl Usability {
-    pub(crate) fn of(model: &Model, if_fixed: IfFixed, judge: &ProviderSet, list_nodes: bool) -> Self {
+    pub(crate) fn of(model: &Model, if_fixed: IfFixed, set: &ProviderSet, list_nodes: bool) -> Self {
         let main = &model[GraphId::MAIN];
         let inputs = main.inputs.iter().copied().filter(|&input| model[input].role == Role::Input);
         let values = inputs.clone().chain(model.all_nodes().flat_map(|node| model[node].results()));
         let (fixed, dynamic): (Vec<_>, Vec<_>) = values.partition(|&value| model[value].ty.is_static());
-        let assessments = judge.assess(model, if_fixed);
-        let fitness = |(index, assessment)| ProviderAdvice::new(model, judge, index, assessment, list_nodes);
-        let providers: Vec<_> = assessments.iter().enumerate().map(fitness).collect();
+        let assessments = set.assess(model, if_fixed);
+        let advice = |(index, assessment)| {
+            let remedy = |view, blocker: &Blocker| {
+                let remedy = set.remedy(model, (view == View::IfFixed).then_some(if_fixed), index, blocker.id());
+                remedy.expect("screening a model again gives the same causes")
+            };
+            let next_step = next_step(&assessment, remedy);
+            ProviderAdvice::new(model, set, index, assessment, next_step, list_nodes)
+        };
+        let providers: Vec<_> = assessments.into_iter().enumerate().map(advice).collect();
         Self {
             dynamic_inputs: dynamic_among(model, inputs),
             dynamic_outputs: dynamic_among(model, main.outputs().iter().copied()),
             fixed_values: fixed.len(),
             dynamic_values: dynamic.len(),
-            worth_trying: providers.iter().any(|fitness| fitness.best_verdict() > Verdict::No),
+            worth_trying: providers.iter().any(|advice| advice.best_verdict() > Verdict::No),
             conclusion: conclusion(&providers),
             providers,
         }
@@ -83,46 +74,74 @@ fn dynamic_among(model: &Model, values: impl Iterator<Item = ValueId>) -> Vec<Na
 }
 
 impl ProviderAdvice {
-    fn new(model: &Model, judge: &ProviderSet, index: usize, assessment: &Assessment, list_nodes: bool) -> Self {
-        let placed = judge.place(model, index).ok();
+    fn new(
+        model: &Model,
+        set: &ProviderSet,
+        index: usize,
+        assessment: Assessment,
+        next_step: String,
+        list_nodes: bool,
+    ) -> Self {
+        let assignment = set.place(model, index).ok();
         let label = |&node: &NodeId| {
             let output = model[node].results().next().filter(|_| model[node].name.is_empty());
             let name = output.map_or_else(|| model[node].name.text(), |output| model.value_name(output));
             format!("{}:{name}", model[node].operator.op_type)
         };
-        let partitions = placed.as_ref().filter(|_| list_nodes).map(|placed| placed.partitions().iter());
+        let partitions = assignment.as_ref().filter(|_| list_nodes).map(|assignment| assignment.partitions().iter());
         let partition_nodes = partitions.map(|all| all.map(|nodes| nodes.iter().map(label).collect()).collect());
 
         let placements = View::BOTH.into_iter().filter_map(|view| assessment.placement(view));
-        let skipped = placed.iter().flat_map(|placed| placed.skipped_conditions());
-        let mut unchecked: Vec<_> = placements.flat_map(|found| &found.unchecked).chain(skipped).cloned().collect();
+        let skipped = assignment.iter().flat_map(|assignment| &assignment.skipped);
+        let all = placements.flat_map(|found| &found.unchecked).chain(skipped);
+        let mut seen = FxHashSet::default();
+        let mut unchecked: Vec<_> = all.filter(|unchecked| seen.insert(unchecked.condition.id())).cloned().collect();
         unchecked.sort_by(|a, b| a.condition.cmp(&b.condition));
-        unchecked.dedup_by(|a, b| a.condition == b.condition);
-        Self {
-            target: judge.targets()[index].clone(),
-            verdict: assessment.verdict(View::AsIs),
-            fixed_verdict: assessment.verdict(View::IfFixed),
-            as_is: assessment.placement(View::AsIs).map(|found| Division { partition_nodes, ..found.into() }),
-            if_fixed: assessment.placement(View::IfFixed).map(Division::from),
-            unchecked,
-            next_step: next_step(assessment),
-        }
+        Self { target: set.targets()[index].clone(), assessment, partition_nodes, unchecked, next_step }
     }
 
     fn best_verdict(&self) -> Verdict {
-        self.verdict.max(self.fixed_verdict)
+        self.assessment.verdict(View::AsIs).max(self.assessment.verdict(View::IfFixed))
+    }
+
+    /// A placement as it is stored, but with objects for rows, and without what stands beside it.
+    fn spelt_out(&self, view: View) -> Option<Value> {
+        let placement = self.assessment.placement(view)?;
+        let object = |Blocker { cause, kind, nodes, without }: &Blocker| json!({"cause": cause.sentence(), "id": cause.id(), "kind": kind, "nodes": nodes, "without": without});
+        let mut fields = json!(placement);
+        fields["blockers"] = placement.blockers.iter().map(object).collect();
+        if let (Some(nodes), View::AsIs) = (&self.partition_nodes, view) {
+            fields["partition_nodes"] = json!(nodes);
+        }
+        fields.as_object_mut()?.retain(|name, _| !["verdict", "unchecked"].contains(&name.as_str()));
+        Some(fields)
     }
 }
 
-impl From<&Placement> for Division {
-    fn from(placement: &Placement) -> Self {
-        let Placement { nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, .. } =
-            placement.clone();
-        Self { nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, partition_nodes: None }
+impl Serialize for ProviderAdvice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Fields<'a> {
+            #[serde(flatten)]
+            target: &'a ProviderRelease,
+            verdict: Verdict,
+            fixed_verdict: Verdict,
+            as_is: Option<Value>,
+            if_fixed: Option<Value>,
+            unchecked: Value,
+            next_step: &'a str,
+        }
+        let object = |Unchecked { condition, nodes }: &Unchecked| json!({"condition": condition.sentence(), "id": condition.id(), "nodes": nodes});
+        let [verdict, fixed_verdict] = View::BOTH.map(|view| self.assessment.verdict(view));
+        let [as_is, if_fixed] = View::BOTH.map(|view| self.spelt_out(view));
+        let (target, next_step, unchecked) =
+            (&self.target, &*self.next_step, self.unchecked.iter().map(object).collect());
+        Fields { target, verdict, fixed_verdict, as_is, if_fixed, unchecked, next_step }.serialize(serializer)
     }
 }
 
-fn next_step(assessment: &Assessment) -> String {
+/// `remedy` says how to be rid of a blocker in one view.
+fn next_step(assessment: &Assessment, remedy: impl Fn(View, &Blocker) -> String) -> String {
     let (Some(as_is), Some(fixed)) = (assessment.placement(View::AsIs), assessment.placement(View::IfFixed)) else {
         return "Choose another --ort-version, or give a profile of your own with --provider.".to_owned();
     };
@@ -130,7 +149,7 @@ fn next_step(assessment: &Assessment) -> String {
     let cure = |placement: &Placement| {
         let mut blockers = placement.blockers.iter().filter(|blocker| blocker.kind != CauseKind::DynamicShape);
         blockers.find_map(|blocker| {
-            Some((blocker.cause.clone(), blocker.without.filter(|then| then.verdict > placement.verdict)?))
+            Some((blocker.clone(), blocker.without.filter(|then| then.verdict > placement.verdict)?))
         })
     };
     let first = if fixed.verdict > as_is.verdict { "Fix the input shapes, and" } else { "With fixed input shapes," };
@@ -138,8 +157,14 @@ fn next_step(assessment: &Assessment) -> String {
         _ if as_is.nodes == 0 => "None: no node is left to place.".to_owned(),
         _ if as_is.verdict == Verdict::Yes => "Measure it on a device.".to_owned(),
         _ if fixed.verdict == Verdict::Yes => FIX_SHAPES.to_owned() + " That makes it YES.",
-        (Some((cause, then)), _) if then.verdict > fixed.verdict => format!("Remove \"{cause}\": {}.", then.summary()),
-        (_, Some((cause, then))) => format!("{first} remove \"{cause}\": {}.", then.summary()),
+        (Some((blocker, then)), _) if then.verdict > fixed.verdict => {
+            let mut step = remedy(View::AsIs, &blocker);
+            step[..1].make_ascii_uppercase();
+            format!("{step}. That gives {}.", then.summary())
+        }
+        (_, Some((blocker, then))) => {
+            format!("{first} {}. That gives {}.", remedy(View::IfFixed, &blocker), then.summary())
+        }
         _ if fixed.verdict > as_is.verdict => format!("{FIX_SHAPES} That makes it {}.", fixed.verdict),
         _ if as_is.verdict == Verdict::Maybe => "Measure it on a device, beside the CPU alone.".to_owned(),
         _ => "Stay on the CPU: no single change lifts the verdict.".to_owned(),
@@ -149,19 +174,18 @@ fn next_step(assessment: &Assessment) -> String {
 const FIX_SHAPES: &str = "Fix the input shapes, by exporting again or with onnxruntime.tools.make_dynamic_shape_fixed.";
 
 fn conclusion(providers: &[ProviderAdvice]) -> String {
-    let several_releases =
-        providers.iter().any(|fitness| fitness.target.ort_version != providers[0].target.ort_version);
-    let describe = |fitness: &ProviderAdvice| {
-        let release = if several_releases { format!(" {}", fitness.target.ort_version) } else { String::new() };
-        let condition = if fitness.fixed_verdict > fitness.verdict { " if fixed" } else { "" };
-        format!("{}{release} ({}{condition})", fitness.target.name, fitness.best_verdict())
+    let several_releases = providers.iter().any(|advice| advice.target.ort_version != providers[0].target.ort_version);
+    let describe = |advice: &ProviderAdvice| {
+        let release = if several_releases { format!(" {}", advice.target.ort_version) } else { String::new() };
+        let condition = if advice.best_verdict() > advice.assessment.verdict(View::AsIs) { " if fixed" } else { "" };
+        format!("{}{release} ({}{condition})", advice.target.name, advice.best_verdict())
     };
-    let mut worthy: Vec<_> = providers.iter().filter(|fitness| fitness.best_verdict() > Verdict::No).collect();
-    worthy.sort_by_key(|fitness| std::cmp::Reverse((fitness.best_verdict(), fitness.verdict)));
-    let known: Vec<_> = providers.iter().filter_map(|fitness| fitness.as_is.as_ref()).collect();
+    let mut worthy: Vec<_> = providers.iter().filter(|advice| advice.best_verdict() > Verdict::No).collect();
+    worthy.sort_by_key(|advice| std::cmp::Reverse((advice.best_verdict(), advice.assessment.verdict(View::AsIs))));
+    let known: Vec<_> = providers.iter().filter_map(|advice| advice.assessment.placement(View::AsIs)).collect();
     match known.first() {
         None => "There are no facts about these providers in that release, so nothing can be said.".to_owned(),
-        Some(division) if division.nodes == 0 => "No provider is worth trying: there is nothing to place.".to_owned(),
+        Some(placement) if placement.nodes == 0 => "No provider is worth trying: there is nothing to place.".to_owned(),
         Some(_) if worthy.is_empty() => "No provider is worth trying; use the CPU.".to_owned(),
         Some(_) => format!("Worth trying: {}.", worthy.into_iter().map(describe).collect::<Vec<_>>().join(", ")),
     }

@@ -1,11 +1,18 @@
 //! Conditions in words: what one demands, and why a node fails it.
 
-use super::condition::{Clause, Condition, Measure, Operands, Property, Side, State, Test};
+use super::condition::{Clause, Condition, Measure, Operands, Property, Side, Test};
 use super::evaluate::Seen;
+use super::operands::State;
 
 /// Why a node fails: `mode is reflect; only constant is supported`.
 pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
-    let (subject, allowed) = sides(&condition.clause);
+    // "Input 1 or 2 is not constant when ..." would read as a riddle, so these say what must hold instead.
+    if let Clause::State(operands, _) = &condition.clause
+        && (operands.indexes.len() > 1 || notable_guards(condition).next().is_some())
+    {
+        return demand(condition, "must be");
+    }
+    let (subject, allowed) = sides(&condition.clause, Operands::any);
     let compared = |test: Option<&Test>| match (seen, test) {
         (Seen::Nothing, Some(Test::AtMost(bound))) => format!("{subject} is above {bound}"),
         (Seen::Nothing, Some(Test::AtLeast(bound))) => format!("{subject} is below {bound}"),
@@ -23,43 +30,51 @@ pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
         Clause::Operand(_, _, test) | Clause::Node(_, test) | Clause::Attribute(_, test) => compared(Some(test)),
         Clause::Type(..) | Clause::Producer(..) => compared(None),
     };
-    fault + &circumstances(condition)
+    fault + &circumstances(condition, &subject)
 }
 
-/// What a condition demands: `mode must be constant`.
-pub(super) fn demand(condition: &Condition) -> String {
-    statement(&condition.clause, "must be") + &circumstances(condition)
+/// What a condition demands, with `must be` or `is` as the verb: `mode must be constant`.
+pub(super) fn demand(condition: &Condition, verb: &str) -> String {
+    let (subject, allowed) = sides(&condition.clause, Operands::each);
+    format!("{subject} {verb} {allowed}{}", circumstances(condition, &subject))
 }
 
-fn circumstances(condition: &Condition) -> String {
-    // Being unquantised is the usual case, and not worth a mention.
-    let notable = condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false)));
-    let guards: Vec<_> = notable.map(|guard| statement(guard, "is")).collect();
-    if guards.is_empty() { String::new() } else { format!(" when {}", guards.join(" and ")) }
+/// Being unquantised is the usual case, and not worth a mention.
+fn notable_guards(condition: &Condition) -> impl Iterator<Item = &Clause> {
+    condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false)))
 }
 
-fn statement(clause: &Clause, verb: &str) -> String {
-    let (subject, allowed) = sides(clause);
-    format!("{subject} {verb} {allowed}")
+/// ` when mode is linear`, to follow a statement about `subject`.
+fn circumstances(condition: &Condition, subject: &str) -> String {
+    let mut text = String::new();
+    for guard in notable_guards(condition) {
+        let (about, allowed) = sides(guard, Operands::each);
+        let (joiner, about) = match text.is_empty() {
+            true => (" when ", if about == subject { "it" } else { &about }),
+            false => (" and ", &*about),
+        };
+        text.extend([joiner, about, " is ", &allowed]);
+    }
+    text
 }
 
 fn form(quantised: bool) -> &'static str {
     if quantised { "quantised" } else { "unquantised" }
 }
 
-/// What a clause is about, and what it allows.
-fn sides(clause: &Clause) -> (String, String) {
+/// What a clause is about, and what it allows. `name` says how to speak of several operands.
+fn sides(clause: &Clause, name: fn(&Operands) -> String) -> (String, String) {
     match clause {
-        Clause::Type(operands, types) => (operands.name(), alternatives(types.iter().map(|elem| elem.name()))),
+        Clause::Type(operands, types) => (name(operands), alternatives(types.iter().map(|elem| elem.name()))),
         Clause::Producer(operands, ops) => {
-            (format!("the producer of {}", operands.name()), alternatives(ops.iter().map(|op| op.name())))
+            (format!("the producer of {}", name(operands)), alternatives(ops.iter().map(|op| op.name())))
         }
         Clause::Operand(operands, property, test) => {
-            (format!("{} of {}", property.name(), operands.name()), test.name())
+            (format!("{} of {}", property.name(), name(operands)), test.name())
         }
         Clause::Node(measure, test) => (measure.name().to_owned(), test.name()),
         Clause::Attribute(name, test) => (name.clone(), test.name()),
-        Clause::State(operands, state) => (operands.name(), state.phrases().0.to_owned()),
+        Clause::State(operands, state) => (name(operands), state.phrases().0.to_owned()),
         Clause::NoAttribute(name) => (name.clone(), State::Absent.phrases().0.to_owned()),
         Clause::Quantised(wanted) => ("the node".to_owned(), form(*wanted).to_owned()),
         Clause::Passes(predicate) => (predicate.subject.to_owned(), predicate.demand.to_owned()),
@@ -68,24 +83,46 @@ fn sides(clause: &Clause) -> (String, String) {
 
 /// `a, b or c`.
 pub(super) fn alternatives<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
-    let words: Vec<_> = words.into_iter().collect();
-    let words: Vec<_> = words.iter().map(AsRef::as_ref).collect();
-    match words.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
-        _ => words.concat(),
+    list(words, " or ")
+}
+
+/// The words with commas between them, and `joiner` before the last.
+pub(super) fn list<S: AsRef<str>>(words: impl IntoIterator<Item = S>, joiner: &str) -> String {
+    let (mut text, mut words) = (String::new(), words.into_iter().peekable());
+    while let Some(word) = words.next() {
+        if !text.is_empty() {
+            text.push_str(if words.peek().is_some() { ", " } else { joiner });
+        }
+        text.push_str(word.as_ref());
     }
+    text
 }
 
 impl Operands {
-    fn name(&self) -> String {
-        let side = match self.side {
-            Side::Input => "input",
-            Side::Output => "output",
-            Side::Both => "input or output",
-        };
-        match self.indexes.is_empty() {
-            true => format!("an {side}"),
-            false => format!("{side} {}", alternatives(self.indexes.iter().map(u8::to_string))),
+    /// `input 1 or 2`, for a fault that one of them has.
+    fn any(&self) -> String {
+        match self.indexes.as_slice() {
+            [] => format!("an {}", self.side.name()),
+            indexes => format!("{} {}", self.side.name(), alternatives(indexes.iter().map(u8::to_string))),
+        }
+    }
+
+    /// `each of inputs 1 and 2`, for what all of them must meet.
+    fn each(&self) -> String {
+        match self.indexes.as_slice() {
+            [] => format!("every {}", self.side.name()),
+            [index] => format!("{} {index}", self.side.name()),
+            indexes => format!("each of {}s {}", self.side.name(), list(indexes.iter().map(u8::to_string), " and ")),
+        }
+    }
+}
+
+impl Side {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Output => "output",
+            Self::Both => "input or output",
         }
     }
 }

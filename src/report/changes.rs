@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Report, escape, terminal};
+use super::totals::totals;
+use super::{Report, escape};
 use crate::nightly::gates::{Finding, Outcome};
 use crate::run::compare::{Comparison, KernelChange, VerdictChange};
 use crate::text::{counted, printable};
@@ -102,17 +103,28 @@ pub(crate) fn gates(outcomes: &[Outcome]) -> Outline {
         };
         (heading, faults.clone())
     };
-    let failed = outcomes.iter().filter(|outcome| outcome.failed()).count();
-    Outline {
-        title: format!("{failed} of {} failed", counted(outcomes.len(), "gate")),
-        sections: outcomes.iter().map(section).collect(),
+    Outline { title: gates_title(outcomes), sections: outcomes.iter().map(section).collect() }
+}
+
+/// `1 of 3 gates failed`, or else `2 gates passed, 1 skipped`.
+fn gates_title(outcomes: &[Outcome]) -> String {
+    let count = |is: fn(&Finding) -> bool| outcomes.iter().filter(|outcome| is(&outcome.finding)).count();
+    if let failed @ 1.. = outcomes.iter().filter(|outcome| outcome.failed()).count() {
+        return format!("{failed} of {} failed", counted(outcomes.len(), "gate"));
     }
+    let others = [
+        (count(|finding| matches!(finding, Finding::Accepted)), "accepted"),
+        (count(|finding| matches!(finding, Finding::Skipped)), "skipped"),
+    ];
+    let mut title = format!("{} passed", counted(count(|finding| matches!(finding, Finding::Passed)), "gate"));
+    title.extend(others.iter().filter(|other| other.0 > 0).map(|(count, how)| format!(", {count} {how}")));
+    title
 }
 
 /// The Markdown that a pipeline leaves for a CI job's summary page.
 pub(crate) fn ci_summary(report: &Report, outcomes: &[Outcome]) -> String {
     let summary = &report.overview.summary;
-    let mut text = format!("# {}\n\n{}.\n\n", escape::markdown(&summary.label), terminal::totals(summary));
+    let mut text = format!("# {}\n\n{}.\n\n", escape::markdown(&summary.label), totals(summary));
     text.extend((!outcomes.is_empty()).then(|| gates(outcomes).markdown()));
     text.extend(report.changes.as_ref().map(|changes| outline(changes).markdown()));
     text

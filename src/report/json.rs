@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Report, Sink};
+use super::Report;
+use crate::files::Sink;
 use crate::needs::Kernel;
 use crate::run::{FORMAT_VERSION, ModelRecord, Overview, Summary};
 

@@ -2,8 +2,9 @@
 
 use std::io;
 
+use super::Report;
 use super::csv_writer::CsvWriter;
-use super::{Report, Sink};
+use crate::files::Sink;
 use crate::ir::Format;
 use crate::model::Analysis;
 use crate::provider::{Assessment, Placement, ProviderRelease, View};
@@ -14,10 +15,10 @@ const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs
 const PROVIDERS: &str = "path,provider,ort_version,nodes,supported_nodes,partitions,verdict,fixed_nodes,\
     fixed_supported_nodes,fixed_partitions,fixed_verdict,partition_sizes,subgraph_nodes,refused_operator,\
     refused_dynamic_shape,refused_rank,refused_other,unchecked_conditions,top_blocker,top_blocker_nodes,\
-    partitions_without,verdict_without,conditions_read_from,compared_with_provider";
+    partitions_without,verdict_without,conditions_read_from,compared_with_provider,top_blocker_id";
 const OPERATORS: &str = "domain,operator,opset,models,nodes";
 const BLOCKERS: &str = "provider,ort_version,view,cause,kind,models,nodes,freed_nodes,partitions,partitions_without,\
-    become_yes,become_maybe,effect";
+    become_yes,become_maybe,effect,id";
 
 pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
     let Overview { run, own_kernels, .. } = &report.overview;
@@ -74,13 +75,14 @@ pub(super) fn figures(table: &mut CsvWriter<impl io::Write>, assessment: &Assess
 
 fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target: &ProviderRelease) {
     let (refused, top) = (placement.refused, placement.blockers.first());
+    let (cause, id) = top.map(|blocker| blocker.cause.parts()).map_or(("", ""), |(cause, id)| (cause, id.as_str()));
     let without = top.and_then(|blocker| blocker.without);
     table.list(&placement.partition_sizes, " ").value(placement.subgraph_nodes);
     table.value(refused.operator).value(refused.dynamic_shape).value(refused.rank).value(refused.other);
     table.value(placement.unchecked.len());
-    table.optional(top.map(|blocker| &blocker.cause)).optional(top.map(|blocker| blocker.nodes));
+    table.text(cause).optional(top.map(|blocker| blocker.nodes));
     table.optional(without.map(|then| then.partitions)).optional(without.map(|then| then.verdict));
-    table.text(&target.read_from).value(target.compared);
+    table.text(&target.read_from).value(target.compared).text(id);
 }
 
 pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {
@@ -95,10 +97,11 @@ pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {
 pub(super) fn blockers(report: &Report, out: &mut Sink) -> io::Result<()> {
     let mut table = CsvWriter::new(out, BLOCKERS)?;
     for row in &report.overview.blockers {
-        table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(&row.cause).text(row.kind.name());
+        let (cause, id) = row.cause.parts();
+        table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(cause).text(row.kind.name());
         table.value(row.models).value(row.nodes).value(row.freed_nodes).value(row.partitions);
         table.value(row.partitions_without).value(row.become_yes).value(row.become_maybe).text(&row.effect());
-        table.end_row()?;
+        table.text(id.as_str()).end_row()?;
     }
     table.finish()
 }

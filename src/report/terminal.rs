@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::totals::totals;
 use super::{CONFIG, PAGE, Report, changes};
 use crate::history::{Listed, Standing};
 use crate::load::ABSENT_WEIGHTS;
 use crate::provider::{ProviderRelease, View};
-use crate::run::{Overview, ProviderSummary, Run, Summary, Totals};
+use crate::run::{Overview, ProviderSummary, Run, Totals};
 use crate::text::{counted, printable, printable_lines};
 
 const LISTED_FAILURES: usize = 5;
@@ -41,23 +42,6 @@ pub(crate) fn summary(report: &Report, ending: &Ending) -> String {
     printable_lines(lines)
 }
 
-/// `82 models (3.2 GB, 39000 nodes, 2 unreadable)`.
-pub(super) fn totals(summary: &Summary) -> String {
-    let failures = if summary.failures > 0 { format!(", {} unreadable", summary.failures) } else { String::new() };
-    format!(
-        "{} ({}, {}{failures})",
-        counted(summary.files, "model"),
-        size(summary.bytes),
-        counted(summary.nodes, "node")
-    )
-}
-
-fn size(bytes: u64) -> String {
-    let units = [("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)];
-    let unit = units.into_iter().find(|&(_, scale)| bytes as f64 >= scale);
-    unit.map_or_else(|| format!("{bytes} B"), |(name, scale)| format!("{:.1} {name}", bytes as f64 / scale))
-}
-
 /// One row a provider, under the newest release.
 fn providers(overview: &Overview) -> Vec<String> {
     let settings = &overview.run.header.settings;
@@ -84,7 +68,7 @@ fn provider_row(overview: &Overview, target: &ProviderRelease, counts: &Provider
     let [yes, maybe, no, fixed_yes] = [yes, maybe, no, counts.if_fixed.yes].map(|count| count.to_string());
     // Rounded down, so that 100% means every node.
     let share = counts.as_is.coverage().map_or_else(|| "-".to_owned(), |percent| format!("{}%", percent.floor()));
-    [name, yes, maybe, no, share, fixed_yes, top.map(|blocker| shortened(&blocker.cause)).unwrap_or_default()]
+    [name, yes, maybe, no, share, fixed_yes, top.map(|blocker| shortened(blocker.cause.sentence())).unwrap_or_default()]
 }
 
 fn shortened(text: &str) -> String {
@@ -111,7 +95,7 @@ fn config(overview: &Overview) -> String {
     let (kernels, level) = (counted(summary.config_kernels(), "kernel"), run.header.settings.level);
     let costs = run.models.iter().zip(own_kernels.iter().map(Vec::len)).filter(|&(_, cost)| cost > 0);
     let dearest = costs.rev().max_by_key(|&(_, cost)| cost).filter(|_| summary.files > 1);
-    let dearest = dearest.map(|(model, cost)| format!("; only {} needs {cost} of them", model.path));
+    let dearest = dearest.map(|(model, cost)| format!("; dropping {} would save {cost}", model.path));
     format!("Config: {kernels} at level {level}{incomplete}{}", dearest.unwrap_or_default())
 }
 

@@ -2,22 +2,19 @@
 //!
 //! A model's history has a step only where something about it changed, so a year of quiet nights adds nothing to it.
 
+mod files;
 mod spell;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{Report, html};
+pub(crate) use self::files::{PAGE, write_for};
 use crate::catalog::Release;
-use crate::files::{Batch, Role, WriteError};
 use crate::model::Analysis;
 use crate::provider::{Assessment, ProviderRelease, Verdict, View};
 use crate::run::{ModelRecord, Run, Summary};
 use crate::text::counted;
-
-/// The name of the HTML page.
-pub(crate) const PAGE: &str = "trend.html";
 
 #[derive(Default)]
 pub(crate) struct Trend {
@@ -170,22 +167,6 @@ impl Trend {
             [] => count,
         }
     }
-
-    /// Writes the files of the trend, without putting them in their places yet.
-    pub(crate) fn write(&self, batch: &Batch, role: Role) -> Result<(), WriteError> {
-        if self.has_models() {
-            batch.write("model_trend.csv", role, |out| self.write_models(out))?;
-        }
-        batch.write("trend.csv", role, |out| self.write_runs(out))?;
-        batch.write(PAGE, role, |out| html::write_trend(self, out))
-    }
-}
-
-/// The trend up to the run of `report`. It comes from the summaries alone, so a long history costs a night nothing.
-pub(crate) fn write_for(report: &Report, batch: &Batch) -> Result<(), WriteError> {
-    let mut trend = Trend { runs: report.runs().to_vec(), ..Trend::default() };
-    trend.describe_providers(report.overview.run);
-    trend.write(batch, Role::Optional)
 }
 
 /// A verdict with its nodes, supported nodes and partitions. `None` for UNKNOWN.

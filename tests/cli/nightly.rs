@@ -44,11 +44,7 @@ fn three_releases_a_model_is_added_one_regresses_and_one_needs_a_new_kernel() {
     scratch.run("run ci/night.toml --label v1").exits(0).prints("skipped: no verdict worse");
 
     scratch.write("zoo/text.onnx", between("c = Relu(a); b = Tanh(c)"));
-    scratch
-        .run("run ci/night.toml --label v2")
-        .exits(0)
-        .prints("Since v1: 1 model added\n")
-        .prints("0 of 3 gates failed");
+    scratch.run("run ci/night.toml --label v2").exits(0).prints("Since v1: 1 model added\n").prints("3 gates passed\n");
     let changes = diff("v1 v2");
     let filled: Vec<_> = changes.as_object().unwrap().iter().filter(|(_, list)| list.get(0).is_some()).collect();
     assert_eq!(filled, [(&"added".to_owned(), &json!(["text.onnx"]))]);
@@ -165,5 +161,5 @@ fn the_example_pipelines_run() {
         scratch.write(&file, std::fs::read(project.join(&file)).unwrap()).run(&format!("run {file}")).exits(0);
         assert!(!scratch.read(&format!("pipelines/out/{output}")).is_empty());
     }
-    scratch.run("run pipelines/nightly.toml").exits(0).prints("no changes").prints("0 of 3 gates failed");
+    scratch.run("run pipelines/nightly.toml").exits(0).prints("no changes").prints("3 gates passed\n");
 }

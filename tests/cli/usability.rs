@@ -96,6 +96,7 @@ fn ep_pad_reflect() {
         let found = judged(&reflecting_pad(), provider);
         assert_eq!(sizes(&found), &json!([1, 1]));
         assert_eq!(causes(&found), ["Pad: mode is reflect; only constant is supported"]);
+        assert!(found["as_is"]["blockers"][0]["id"].as_str().unwrap().starts_with("Pad/@mode in constant"));
         assert_eq!(
             found["as_is"]["blockers"][0]["without"],
             json!({"supported_nodes": 3, "partitions": 1, "verdict": "YES"})

@@ -147,6 +147,7 @@ def blockers_lead_to_their_models(reader):
     assert shown == [[row["cause"], row["models"], row["nodes"]] for row in rows] != []
     reader.follow(page.get_by_role("table", name="Top blockers").get_by_role("link").first, "Models")
     assert len(reader.names()) == int(rows[0]["models"])
+    assert rows[0]["cause"] in page.get_by_text("Only models with the blocker").inner_text()
 
 
 @check

@@ -2,7 +2,7 @@
 
 use crate::catalog::Op;
 use crate::ir::{Model, NodeId};
-use crate::provider::evaluate::Site;
+use crate::provider::site::Site;
 
 /// The only reader of a node's first output, if it is an `op`.
 fn next(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {

@@ -1,10 +1,12 @@
 //! The few conditions that need code. A profile names one with `passes NAME`.
 
 mod fusions;
+mod logic;
 mod resize;
 
+use self::logic::{all, equal};
 use super::CauseKind;
-use super::evaluate::Site;
+use super::site::Site;
 use crate::infer::position;
 use crate::ir::{Dim, Ints};
 
@@ -95,23 +97,6 @@ predicates! {
     Other "splits-evenly" splits_evenly:
         "the parts" "equal"
         else "the parts are not equal"
-}
-
-/// Whether two sizes are equal, if that is known.
-fn equal(a: Dim, b: Dim) -> Option<bool> {
-    if a.same_as(b) { Some(true) } else { Some(a.known()? == b.known()?) }
-}
-
-/// False if any is, even where others are unknown.
-fn all(findings: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    let mut certain = true;
-    for finding in findings {
-        if finding == Some(false) {
-            return finding;
-        }
-        certain &= finding.is_some();
-    }
-    certain.then_some(true)
 }
 
 fn all_equal<T: PartialEq>(numbers: &[T]) -> bool {

@@ -2,10 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::all;
+use super::logic::all;
 use crate::infer::position;
 use crate::ir::Ints;
-use crate::provider::evaluate::{RESIZE_REDESIGN, Site};
+use crate::provider::site::{RESIZE_REDESIGN, Site};
 
 /// The factor for each axis of the input, where it is known.
 fn factors(site: &Site) -> Option<SmallVec<[Option<f64>; 5]>> {

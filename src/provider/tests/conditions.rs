@@ -9,16 +9,16 @@ fn cases(table: &str) -> impl Iterator<Item = &str> {
 
 #[test]
 fn qnn_and_webgpu_answer_as_the_real_providers_did() {
-    let judges = [judge("qnn", Rules::Provider), judge("webgpu", Rules::Provider)];
+    let sets = [provider_set("qnn", Rules::Provider), provider_set("webgpu", Rules::Provider)];
     let mut differences = Vec::new();
     for line in cases(include_str!("../../../tests/providers/probes.txt")) {
         let words: Vec<_> = line.split_whitespace().collect();
-        let (answers, probe) = words.split_at(judges.len());
+        let (answers, probe) = words.split_at(sets.len());
         let model = one_node(&probe.join(" "));
-        for (judge, &answer) in judges.iter().zip(answers).filter(|(_, answer)| **answer != "-") {
-            let reason = fallback(judge, &model);
+        for (set, &answer) in sets.iter().zip(answers).filter(|(_, answer)| **answer != "-") {
+            let reason = fallback(set, &model);
             if answer != if reason.is_none() { "yes" } else { "no" } {
-                differences.push(format!("{}: {line}: {reason:?}", judge.targets()[0].provider));
+                differences.push(format!("{}: {line}: {reason:?}", set.targets()[0].provider));
             }
         }
     }
@@ -27,19 +27,19 @@ fn qnn_and_webgpu_answer_as_the_real_providers_did() {
 
 #[test]
 fn refusals_have_their_reasons() {
-    let mut judges = Vec::new();
+    let mut sets = Vec::new();
     let mut differences = Vec::new();
     for line in cases(include_str!("../../../tests/providers/reasons.txt")) {
         if let Some(targets) = line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) {
-            judges = targets.split(' ').map(|target| judge(target, Rules::Provider)).collect();
+            sets = targets.split(' ').map(|target| provider_set(target, Rules::Provider)).collect();
             continue;
         }
         let (probe, expected) = line.split_once(" => ").unwrap();
         let model = one_node(probe);
-        for judge in &judges {
-            let reason = fallback(judge, &model).unwrap_or_else(|| "taken".to_owned());
+        for set in &sets {
+            let reason = fallback(set, &model).unwrap_or_else(|| "taken".to_owned());
             if reason != expected {
-                differences.push(format!("{}: {probe} => {reason}", judge.targets()[0].provider));
+                differences.push(format!("{}: {probe} => {reason}", set.targets()[0].provider));
             }
         }
     }
@@ -47,7 +47,7 @@ fn refusals_have_their_reasons() {
 }
 
 fn reason(target: &str, text: &str) -> Option<String> {
-    fallback(&judge(target, Rules::Provider), &model(text))
+    fallback(&provider_set(target, Rules::Provider), &model(text))
 }
 
 #[test]
@@ -67,14 +67,14 @@ fn qnn_takes_dynamic_quantisation_as_a_whole() {
              q, s, z = DynamicQuantizeLinear(x); i = MatMulInteger(q, w, z, wz); f = Cast<to=1>(i)
              both = Mul(s, ws); y = Mul(f, both); output y"
         );
-        placement(&judge("qnn", Rules::Provider), &text).supported_nodes
+        placement(&provider_set("qnn", Rules::Provider), &text).supported_nodes
     };
     assert_eq!((product("const"), product("input")), (5, 3));
 }
 
 #[test]
 fn a_refused_unit_takes_its_quantisers_with_it() {
-    let nnapi = judge("nnapi", Rules::Provider);
+    let nnapi = provider_set("nnapi", Rules::Provider);
     let supported =
         |probe| nnapi.assess(&one_node(probe), IfFixed::Optimised(None))[0].as_is.clone().unwrap().supported_nodes;
     assert_eq!(supported("MatMul-17 q:uint8[3,4] q:uint8[4,4]=1 ->q:uint8"), 4);
@@ -96,8 +96,8 @@ fn xnnpack_takes_an_activation_only_with_its_convolution() {
         format!("input x: float[1,2,4,4]; {role} w: float[2,2,1,1]; c = Conv(x, w); y = Relu(c) as probe; output y")
     };
     assert_eq!(reason("xnnpack", &text("const")), None);
-    let blockers = placement(&judge("xnnpack", Rules::Provider), &text("input")).blockers;
-    assert_eq!((blockers.len(), &*blockers[0].cause), (1, "Conv: input 1 or 2 is not constant"));
+    let blockers = placement(&provider_set("xnnpack", Rules::Provider), &text("input")).blockers;
+    assert_eq!((blockers.len(), blockers[0].cause()), (1, "Conv: each of inputs 1 and 2 must be constant"));
     assert_eq!(blockers[0].without.unwrap().supported_nodes, 2);
 }
 
@@ -111,17 +111,14 @@ fn nnapi_stops_at_non_max_suppression() {
 #[test]
 fn what_cannot_be_decided_is_taken_and_listed() {
     let text = "input x: float[1,1,4,4]; const p: int64[8] = external \"w.bin\"; y = Pad(x, p); output y";
-    let found = placement(&judge("nnapi", Rules::Provider), text);
+    let found = placement(&provider_set("nnapi", Rules::Provider), text);
     assert_eq!(found.supported_nodes, 1);
-    assert_eq!(
-        found.unchecked,
-        [Unchecked { condition: "Pad: a value of input 1 must be at least 0".into(), nodes: 1 }]
-    );
+    assert_eq!(unchecked(&found), [("Pad/input1.values >= 0", "Pad: a value of input 1 must be at least 0", 1)]);
 }
 
 #[test]
 fn the_checker_goes_by_operator_shape_and_rank_alone() {
-    let coreml = judge("coreml-neuralnetwork", Rules::Checker);
+    let coreml = provider_set("coreml-neuralnetwork", Rules::Checker);
     let cases = [
         ("Conv-17 float[1,2,4,4,4] float[2,2,1,1,1]", None),
         ("Resize-17 float[1,1,4,4] _ float[4]=1,1,2,2", None),
@@ -141,9 +138,9 @@ fn a_constant_is_read_once_however_many_nodes_share_it() {
     let pads: String = (0..500).map(|node| format!("v{} = Pad(v{node}, p)\n", node + 1)).collect();
     let zeros = ["0"; 1000].join(",");
     let model = testing::model(&format!("input v0: float[1,1,4,4]; const p: int64[1000] = {{{zeros}}}\n{pads}"));
-    let judge = custom_judge("[[rule]]\noperators = ['Pad']\nrequire = ['input1.values >= 1']");
+    let set = custom_set("[[rule]]\noperators = ['Pad']\nrequire = ['input1.values >= 1']");
     let before = model.arena.allocated_bytes();
-    assert_eq!(judge.assess(&model, IfFixed::Optimised(None))[0].as_is.as_ref().unwrap().refused.other, 500);
+    assert_eq!(set.assess(&model, IfFixed::Optimised(None))[0].as_is.as_ref().unwrap().refused.other, 500);
     // The arena grows by doubling; a reading for each node would take 8 MB.
     assert!(model.arena.allocated_bytes() < 4 * before + 100_000);
 }

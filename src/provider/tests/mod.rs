@@ -1,6 +1,8 @@
 //! Tests of the whole module, through [`ProviderSet`].
 
+mod advice;
 mod conditions;
+mod ids;
 mod partitions;
 mod profiles;
 
@@ -10,15 +12,15 @@ use crate::infer::{self, InferenceMode};
 use crate::ir::Model;
 use crate::testing;
 
-/// A judge for `nnapi`, or for `nnapi@1.24`.
-fn judge(target: &str, rules: Rules) -> ProviderSet {
+/// The set for `nnapi`, or for `nnapi@1.24`.
+fn provider_set(target: &str, rules: Rules) -> ProviderSet {
     let (provider, releases) = target.split_once('@').unwrap_or((target, "1.32"));
     let releases = parse_releases(releases).unwrap();
     ProviderSet::new(&ProviderChoice { providers: vec![provider.to_owned()], releases, rules }).unwrap()
 }
 
-/// A judge for a profile given as text.
-fn custom_judge(source: &str) -> ProviderSet {
+/// The set for a profile given as text.
+fn custom_set(source: &str) -> ProviderSet {
     ProviderSet::of_text(source).unwrap()
 }
 
@@ -28,14 +30,19 @@ fn model(text: &str) -> Model<'static> {
     model
 }
 
-fn placement(judge: &ProviderSet, text: &str) -> Placement {
-    judge.assess(&model(text), IfFixed::Optimised(None))[0].placement(View::AsIs).unwrap().clone()
+fn placement(set: &ProviderSet, text: &str) -> Placement {
+    set.assess(&model(text), IfFixed::Optimised(None))[0].placement(View::AsIs).unwrap().clone()
+}
+
+/// The id, the sentence and the nodes of each unchecked condition.
+fn unchecked(placement: &Placement) -> Vec<(&str, &str, u32)> {
+    placement.unchecked.iter().map(|row| (row.condition.id().as_str(), row.condition.sentence(), row.nodes)).collect()
 }
 
 /// Why the node named `probe` stays on the CPU.
-fn fallback(judge: &ProviderSet, model: &Model) -> Option<String> {
+fn fallback(set: &ProviderSet, model: &Model) -> Option<String> {
     let node = model.all_nodes().find(|&node| model[node].name.0 == b"probe").unwrap();
-    judge.place(model, 0).unwrap().fallback(node).map(str::to_owned)
+    set.place(model, 0).unwrap().fallback(node).map(str::to_owned)
 }
 
 /// A model of one node, named `probe`, from the one-line form that `tools/probe_providers.py` describes.

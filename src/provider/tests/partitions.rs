@@ -54,10 +54,10 @@ proptest! {
 
     #[test]
     fn lanes_agree_with_partitioning_each_case_by_itself(sketch in sketches()) {
-        let found = placement(&custom_judge(ONLY_OP0), &text_of(&sketch));
-        prop_assert_eq!(&found.partition_sizes, &simulate(&sketch, |op| op == 0));
+        let found = placement(&custom_set(ONLY_OP0), &text_of(&sketch));
+        prop_assert_eq!(found.partition_sizes(), simulate(&sketch, |op| op == 0));
         for blocker in &found.blockers {
-            let removed: usize = blocker.cause.split(':').nth(1).unwrap()["Op".len()..].parse().unwrap();
+            let removed: usize = blocker.cause().split(':').nth(1).unwrap()["Op".len()..].parse().unwrap();
             let sizes = simulate(&sketch, |op| op == 0 || op == removed);
             let without = blocker.without.unwrap();
             prop_assert_eq!((without.partitions, without.supported_nodes), (sizes.len() as u32, sizes.iter().sum()));
@@ -66,9 +66,9 @@ proptest! {
 }
 
 #[test]
-fn only_the_lesser_of_hundreds_of_causes_go_without_an_effect() {
+fn the_effect_is_worked_out_for_255_causes_at_most() {
     let chain = (0..300_usize).map(|node| (node + 1, node.checked_sub(1).into_iter().collect())).collect();
-    let blockers = placement(&custom_judge(ONLY_OP0), &text_of(&chain)).blockers;
+    let blockers = placement(&custom_set(ONLY_OP0), &text_of(&chain)).blockers;
     assert_eq!((blockers.len(), blockers.iter().filter(|blocker| blocker.without.is_some()).count()), (300, 255));
 }
 
@@ -78,15 +78,15 @@ const BRANCHES: &str = "input x: float[4]; input flag: bool[]; a = Tanh(x)
 
 #[test]
 fn subgraphs_are_partitioned_by_themselves_and_their_reads_count() {
-    let found = placement(&judge("nnapi", Rules::Checker), BRANCHES);
-    assert_eq!((found.nodes, found.subgraph_nodes, found.partition_sizes), (6, 3, vec![1, 1, 2, 1]));
+    let found = placement(&provider_set("nnapi", Rules::Checker), BRANCHES);
+    assert_eq!((found.nodes, found.subgraph_nodes, found.partition_sizes.to_vec()), (6, 3, vec![1, 1, 2, 1]));
 }
 
 #[test]
 fn a_provider_without_subgraphs_leaves_them() {
-    let found = placement(&judge("nnapi", Rules::Provider), BRANCHES);
+    let found = placement(&provider_set("nnapi", Rules::Provider), BRANCHES);
     assert_eq!(
-        (found.partition_sizes, found.refused),
+        (found.partition_sizes.to_vec(), found.refused),
         (vec![1, 1], Refusals { operator: 1, other: 3, ..<_>::default() })
     );
 }
@@ -94,7 +94,7 @@ fn a_provider_without_subgraphs_leaves_them() {
 #[test]
 fn a_lone_reshape_is_dropped_unless_removing_a_cause_gives_it_company() {
     let text = "input x: float[2,2]; const s: int64[1] = {4}; a = Erf(x); b = Reshape(a, s); y = Erf(b); output y";
-    let found = placement(&judge("nnapi", Rules::Provider), text);
+    let found = placement(&provider_set("nnapi", Rules::Provider), text);
     let effect = |blocker: &Blocker| (blocker.cause.to_string(), blocker.without.unwrap().supported_nodes);
     assert_eq!(found.supported_nodes, 0);
     assert_eq!(
@@ -109,13 +109,13 @@ fn a_lone_reshape_is_dropped_unless_removing_a_cause_gives_it_company() {
 #[test]
 fn ignoring_shapes_keeps_the_rank_limit() {
     let text = "input x: float[N,2]; input z: float[N,1,1,1,1,1]; a = Relu(x); b = Relu(z); output a; output b";
-    let found = &judge("coreml-mlprogram", Rules::Checker).assess(&model(text), IfFixed::IgnoreShapes)[0];
+    let found = &provider_set("coreml-mlprogram", Rules::Checker).assess(&model(text), IfFixed::IgnoreShapes)[0];
     assert_eq!(View::BOTH.map(|view| found.placement(view).unwrap().supported_nodes), [0, 1]);
 }
 
 #[test]
 fn blockers_are_ranked_over_a_zoo_by_the_verdicts_they_would_change() {
-    let nnapi = judge("nnapi", Rules::Provider);
+    let nnapi = provider_set("nnapi", Rules::Provider);
     let padded = "input x: float[1,1,4,4]; const p: int64[8]; a = Tanh(x); b = Pad<mode=\"reflect\">(a, p)
                   y = Sigmoid(b); output y";
     let doubly = "input x: float[N]; a = Erf(x); b = Erf(a); y = Erf(b); output y";

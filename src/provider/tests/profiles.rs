@@ -15,9 +15,9 @@ fn tables_have_as_many_operators_as_the_wheels_list() {
 
 #[test]
 fn a_release_without_facts_is_unknown() {
-    let judge = ProviderSet::new(&ProviderChoice { releases: parse_releases("1.32, 1.18").unwrap(), ..<_>::default() })
+    let set = ProviderSet::new(&ProviderChoice { releases: parse_releases("1.32, 1.18").unwrap(), ..<_>::default() })
         .unwrap();
-    let found = judge.assess(&one_node("Softmax-17 float[1,4]"), IfFixed::Optimised(None));
+    let found = set.assess(&one_node("Softmax-17 float[1,4]"), IfFixed::Optimised(None));
     let verdicts = |release| -> Vec<_> {
         found.iter().filter(|row| row.ort_version == release).map(|row| row.verdict(View::IfFixed).name()).collect()
     };
@@ -27,24 +27,24 @@ fn a_release_without_facts_is_unknown() {
 
 #[test]
 fn the_fingerprint_follows_profiles_releases_and_rules() {
-    let listing = |op| custom_judge(&format!("[[rule]]\noperators = ['{op}']"));
-    let judges = [
-        judge("nnapi", Rules::Provider),
-        judge("nnapi", Rules::Checker),
-        judge("nnapi@1.20", Rules::Provider),
+    let listing = |op| custom_set(&format!("[[rule]]\noperators = ['{op}']"));
+    let sets = [
+        provider_set("nnapi", Rules::Provider),
+        provider_set("nnapi", Rules::Checker),
+        provider_set("nnapi@1.20", Rules::Provider),
         listing("Add"),
         listing("Mul"),
     ];
-    let distinct: std::collections::BTreeSet<_> = judges.iter().map(ProviderSet::fingerprint).collect();
-    assert_eq!(distinct.len(), judges.len());
-    assert_eq!(judges[0].fingerprint(), judge("NNAPI", Rules::Provider).fingerprint());
+    let distinct: std::collections::BTreeSet<_> = sets.iter().map(ProviderSet::fingerprint).collect();
+    assert_eq!(distinct.len(), sets.len());
+    assert_eq!(sets[0].fingerprint(), provider_set("NNAPI", Rules::Provider).fingerprint());
 }
 
 #[test]
 fn the_first_format_of_profiles_is_still_read() {
-    let judge = custom_judge(include_str!("../../../tests/providers/profile_v1.toml"));
-    assert_eq!((&*judge.targets()[0].provider, judge.targets()[0].name.as_str()), ("edge-npu", "Edge NPU"));
-    let reason = |probe| fallback(&judge, &one_node(probe));
+    let set = custom_set(include_str!("../../../tests/providers/profile_v1.toml"));
+    assert_eq!((&*set.targets()[0].provider, set.targets()[0].name.as_str()), ("edge-npu", "Edge NPU"));
+    let reason = |probe| fallback(&set, &one_node(probe));
     assert_eq!(reason("acme:Decode-1 float[4]"), None);
     assert_eq!(reason("Relu-17 double[4]").unwrap(), "input 0 is double; only float or float16 is supported");
     let dilated = reason("Conv-17 group=2 dilations=[2,2] float[1,2,4,4] float[2,1,1,1]=1").unwrap();
@@ -53,8 +53,8 @@ fn the_first_format_of_profiles_is_still_read() {
 
 #[test]
 fn a_profile_can_tighten_a_built_in_one() {
-    let judge = custom_judge("include = 'nnapi'\n[[rule]]\noperators = ['Elu']\nrequire = ['@alpha in 0.2']");
-    let taken = |probe| fallback(&judge, &one_node(probe)).is_none();
+    let set = custom_set("include = 'nnapi'\n[[rule]]\noperators = ['Elu']\nrequire = ['@alpha in 0.2']");
+    let taken = |probe| fallback(&set, &one_node(probe)).is_none();
     let probes = ["Elu-17 alpha=0.2 float[4]", "Elu-17 alpha=0.3 float[4]", "Relu-17 float[4]", "Relu-17 double[4]"];
     assert_eq!(probes.map(taken), [true, false, true, false]);
 }
@@ -64,9 +64,9 @@ fn a_table_is_read_with_its_slips_and_its_notes_go_unchecked() {
     let table = "<!-- c -->\r\n| Operator | Note |\r\n|:---|---|\r\n|ai.onnx:Argmax||\r\n|ai.onnx.Relu|One.<br/>Two.|\r\n\
                  |ai:onnx:Tanh||\r\n| `Neg` |";
     let text = "input x: float[4]; a = Relu(x); b = Tanh(a); c = Neg(b); y = ArgMax(c); output y";
-    let found = placement(&custom_judge(table), text);
-    assert_eq!(found.partition_sizes, [4]);
-    assert_eq!(found.unchecked.iter().map(|note| &*note.condition).collect::<Vec<_>>(), ["Relu: One.", "Relu: Two."]);
+    let found = placement(&custom_set(table), text);
+    assert_eq!(found.partition_sizes(), [4]);
+    assert_eq!(unchecked(&found), [("Relu/note/1", "Relu: One.", 1), ("Relu/note/2", "Relu: Two.", 1)]);
 }
 
 #[test]
@@ -112,16 +112,16 @@ fn the_manual_names_every_predicate() {
 fn what_a_profile_says_twice_counts_once() {
     let rule = "[[rule]]\noperators = ['Elu', 'Elu']\nrequire = ['@alpha in 1']\nunchecked = ['slow']\n";
     let text = "input x: float[4]; a = Elu<alpha=0.5>(x); y = Elu(a); output y";
-    let found = placement(&custom_judge(&rule.repeat(2)), text);
+    let found = placement(&custom_set(&rule.repeat(2)), text);
     let effect = |blocker: &Blocker| (blocker.nodes, blocker.without.unwrap().supported_nodes);
     assert_eq!(found.blockers.iter().map(effect).collect::<Vec<_>>(), [(1, 2)]);
-    assert_eq!(found.unchecked, [Unchecked { condition: "Elu: slow".into(), nodes: 1 }]);
+    assert_eq!(unchecked(&found), [("Elu/note/1", "Elu: slow", 1)]);
 }
 
 /// Whether a profile of one condition takes each of these nodes.
 fn meets<const N: usize>(condition: &str, probes: [&str; N]) -> [bool; N] {
-    let judge = custom_judge(&format!("[[rule]]\noperators = ['Relu', 'Split', 'Add']\nrequire = ['{condition}']"));
-    probes.map(|probe| fallback(&judge, &one_node(probe)).is_none())
+    let set = custom_set(&format!("[[rule]]\noperators = ['Relu', 'Split', 'Add']\nrequire = ['{condition}']"));
+    probes.map(|probe| fallback(&set, &one_node(probe)).is_none())
 }
 
 #[test]

@@ -10,7 +10,8 @@ use super::table::Table;
 use crate::catalog::Release;
 use crate::files::Sink;
 use crate::provider::{ProviderRelease, Verdict, View};
-use crate::report::{Report, build_config, changes, terminal};
+use crate::report::totals::totals;
+use crate::report::{Report, build_config, changes};
 use crate::run::{Header, Run, Summary};
 use crate::text::{counted, printable};
 
@@ -75,7 +76,7 @@ pub(in crate::report) fn write(report: &Report, out: &mut Sink) -> io::Result<()
         header: &run.header,
         summary,
         headline: headline(summary),
-        totals: terminal::totals(summary),
+        totals: totals(summary),
         tiles: tiles(report),
         failures: run.failures().take(LISTED_FAILURES).collect(),
         unlisted_failures: summary.failures.saturating_sub(LISTED_FAILURES),

@@ -96,20 +96,20 @@ fn write_placement(table: &mut Table, placement: &Placement) {
     placement.partition_sizes.iter().for_each(|&size| _ = table.number(size));
     table.number(placement.blockers.len());
     for blocker in &placement.blockers {
-        table.text(&blocker.cause).number(blocker.nodes);
+        table.reason(&blocker.cause).number(blocker.nodes);
         match blocker.without {
             Some(then) => table.verdict(then.verdict).number(then.supported_nodes).number(then.partitions),
             None => table.verdict(Verdict::Unknown).number(0).number(0),
         };
     }
     for unchecked in &placement.unchecked {
-        table.text(&unchecked.condition).number(unchecked.nodes);
+        table.text(unchecked.condition.sentence()).number(unchecked.nodes);
     }
 }
 
 fn write_zoo_blocker(table: &mut Table, blocker: &ZooBlocker) {
     table.text(&blocker.provider).release(blocker.ort_version).number(blocker.view == View::IfFixed);
-    table.text(&blocker.cause).number(blocker.models).number(blocker.nodes).number(blocker.freed_nodes);
+    table.reason(&blocker.cause).number(blocker.models).number(blocker.nodes).number(blocker.freed_nodes);
     table.number(blocker.partitions).number(blocker.partitions_without);
     table.number(blocker.become_yes).number(blocker.become_maybe);
 }

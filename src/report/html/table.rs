@@ -4,11 +4,10 @@
 //! and everything else is lists of numbers, each packed into a string and likewise stored once. The browser parses
 //! little more than strings, and unpacks a list when it shows it.
 
-use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::catalog::Release;
-use crate::provider::Verdict;
+use crate::provider::{Interner, Reason, Verdict};
 use crate::text::printable;
 
 /// A number is written from its lowest digit up. The second half of the alphabet says that more digits follow.
@@ -20,15 +19,24 @@ const BASE: u64 = DIGITS.len() as u64 / 2;
 pub(super) struct List(usize);
 
 /// The texts and lists of one page. Methods that return the table add to the innermost open list.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(super) struct Table {
     #[serde(serialize_with = "as_printable")]
-    texts: Pool,
+    texts: Interner,
     #[serde(serialize_with = "as_they_are")]
-    lists: Pool,
+    lists: Interner,
     /// The lists being written, the innermost last.
     #[serde(skip)]
     open: String,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        let mut table = Self { texts: Interner::default(), lists: Interner::default(), open: String::new() };
+        table.texts.number("");
+        table.lists.number("");
+        table
+    }
 }
 
 impl Table {
@@ -36,7 +44,7 @@ impl Table {
     pub(super) fn list(&mut self, fill: impl FnOnce(&mut Self)) -> List {
         let start = self.open.len();
         fill(self);
-        let list = List(self.lists.index(&self.open[start..]));
+        let list = List(self.lists.number(&self.open[start..]));
         self.open.truncate(start);
         list
     }
@@ -65,8 +73,14 @@ impl Table {
     }
 
     pub(super) fn text(&mut self, text: &str) -> &mut Self {
-        let index = self.texts.index(text);
+        let index = self.texts.number(text);
         self.number(index)
+    }
+
+    /// The id, and then the sentence.
+    pub(super) fn reason(&mut self, reason: &Reason) -> &mut Self {
+        let (sentence, id) = reason.parts();
+        self.text(id.as_str()).text(sentence)
     }
 
     pub(super) fn reference(&mut self, list: List) -> &mut Self {
@@ -82,34 +96,12 @@ impl Table {
     }
 }
 
-/// Distinct strings, numbered as they come, so that the same run gives the same page.
-struct Pool(FxHashMap<Box<str>, usize>);
-
-impl Default for Pool {
-    fn default() -> Self {
-        Self(FxHashMap::from_iter([(Box::default(), 0)]))
-    }
+fn as_they_are<S: Serializer>(interner: &Interner, serializer: S) -> Result<S::Ok, S::Error> {
+    interner.in_order().serialize(serializer)
 }
 
-impl Pool {
-    fn index(&mut self, text: &str) -> usize {
-        let next = self.0.len();
-        self.0.get(text).copied().unwrap_or_else(|| *self.0.entry(text.into()).or_insert(next))
-    }
-
-    fn in_order(&self) -> Vec<&str> {
-        let mut texts = vec![""; self.0.len()];
-        self.0.iter().for_each(|(text, &index)| texts[index] = text);
-        texts
-    }
-}
-
-fn as_they_are<S: Serializer>(pool: &Pool, serializer: S) -> Result<S::Ok, S::Error> {
-    pool.in_order().serialize(serializer)
-}
-
-fn as_printable<S: Serializer>(pool: &Pool, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(pool.in_order().into_iter().map(printable))
+fn as_printable<S: Serializer>(interner: &Interner, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(interner.in_order().into_iter().map(printable))
 }
 
 #[cfg(test)]

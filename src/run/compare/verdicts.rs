@@ -3,12 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::catalog::Release;
 use crate::model::Analysis;
-use crate::provider::{Assessment, Placement, Verdict, View};
+use crate::provider::{Assessment, Blocker, Placement, Verdict, View};
 use crate::run::Header;
 
 /// How many causes of fallback a detail names.
@@ -28,6 +27,15 @@ pub(crate) struct VerdictChange {
     pub(crate) cause: Cause,
     /// In words: the partitions before and after, and the causes of fallback that came or went.
     pub(crate) detail: String,
+    /// All the causes of fallback that came, and all that went, of which `detail` names the first few.
+    new_blockers: Vec<NamedBlocker>,
+    former_blockers: Vec<NamedBlocker>,
+}
+
+#[derive(Debug, Serialize)]
+struct NamedBlocker {
+    id: String,
+    cause: String,
 }
 
 /// What differs between the runs that can explain a moved verdict.
@@ -154,6 +162,13 @@ fn change(path: &str, before: &Assessment, after: &Assessment, cause: Cause) -> 
     let ([old_verdict, old_fixed_verdict], [new_verdict, new_fixed_verdict]) = (verdicts(before), verdicts(after));
     let view = if old_verdict == new_verdict { View::IfFixed } else { View::AsIs };
     let both = before.placement(view).zip(after.placement(view));
+    let [new_blockers, former_blockers] =
+        both.map(|(old, new)| [blockers_beyond(new, old), blockers_beyond(old, new)]).unwrap_or_default();
+    let mut detail =
+        both.map_or_else(|| "only one run has facts on this provider".to_owned(), |(old, new)| figures(old, new));
+    for (heading, blockers) in [("new blocker", &new_blockers), ("no longer blocked by", &former_blockers)] {
+        detail.extend(blockers.iter().take(NAMED_BLOCKERS).map(|blocker| format!("; {heading} \"{}\"", blocker.cause)));
+    }
     VerdictChange {
         path: path.to_owned(),
         provider: after.provider.clone(),
@@ -164,19 +179,18 @@ fn change(path: &str, before: &Assessment, after: &Assessment, cause: Cause) -> 
         old_fixed_verdict,
         new_fixed_verdict,
         cause,
-        detail: both
-            .map_or_else(|| "only one run has facts on this provider".to_owned(), |(old, new)| detail(old, new)),
+        detail,
+        new_blockers,
+        former_blockers,
     }
 }
 
-fn detail(old: &Placement, new: &Placement) -> String {
+fn blockers_beyond(one: &Placement, other: &Placement) -> Vec<NamedBlocker> {
+    let named = |blocker: &Blocker| NamedBlocker { id: blocker.id().to_string(), cause: blocker.cause().to_owned() };
+    one.blockers_beyond(other).map(named).collect()
+}
+
+fn figures(old: &Placement, new: &Placement) -> String {
     let share = |placement: &Placement| format!("{}/{}", placement.supported_nodes, placement.nodes);
-    let mut text =
-        format!("partitions {} -> {}, nodes {} -> {}", old.partitions(), new.partitions(), share(old), share(new));
-    for (heading, one, other) in [("new blocker", new, old), ("no longer blocked by", old, new)] {
-        let known: FxHashSet<_> = other.blockers.iter().map(|blocker| &blocker.cause).collect();
-        let only = one.blockers.iter().filter(|blocker| !known.contains(&blocker.cause));
-        text.extend(only.take(NAMED_BLOCKERS).map(|blocker| format!("; {heading} \"{}\"", blocker.cause)));
-    }
-    text
+    format!("partitions {} -> {}, nodes {} -> {}", old.partitions(), new.partitions(), share(old), share(new))
 }

@@ -23,6 +23,9 @@ fn version_1_of_scan_json_and_of_the_history_is_read() {
         assert_eq!(changes["removed"], json!(["empty.onnx"]));
         assert_eq!(pick(&changes["verdicts"], "path old_verdict new_verdict"), json!([["split.onnx", "NO", "YES"]]));
         assert_eq!(pick(&changes["kernels_lost"], "operator"), json!([["Erf"]]));
+        let former = json!([{"id": "Erf/unsupported", "cause": "Erf: the operator is not supported"}]);
+        assert_eq!(changes["verdicts"][0]["former_blockers"], former);
+        assert!(!changes["options"].to_string().contains("profile"), "{changes}");
     }
 }
 

@@ -1,21 +1,20 @@
 //! The entry point: the chosen providers and releases, made ready once and then applied to any number of models.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
-use super::layout::FlatGraph;
-use super::placed::{Interner, Partitioner};
+use super::flat_graph::FlatGraph;
+use super::partitioner::Partitioner;
 use super::profile::{self, Profile};
 use super::ruleset::RuleSet;
-use super::{Assessment, NodeAssignment, Placement, ProviderChoice, ProviderError, Rules};
+use super::{Assessment, CauseId, NodeAssignment, Placement, ProviderChoice, ProviderError, Rules};
 use crate::catalog::Release;
+use crate::digest::Digest;
 use crate::ir::{GraphId, Model, Role};
 
 /// One provider in one release, and how far its profile can be trusted.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ProviderRelease {
     pub provider: Arc<str>,
     /// As people write it: `CoreML MLProgram`.
@@ -29,6 +28,9 @@ pub(crate) struct ProviderRelease {
     pub compared: bool,
     /// Whether it runs on the CPU, so that its verdict goes by share alone.
     pub runs_on_cpu: bool,
+    /// Changes whenever the profile's text does. Runs of zooscan 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile_digest: Option<Digest>,
 }
 
 impl ProviderRelease {
@@ -56,48 +58,45 @@ pub(crate) struct ProviderSet {
     /// Each distinct one once.
     rule_sets: Vec<RuleSet>,
     fingerprint: u64,
-    phrases: Interner,
 }
 
 impl ProviderSet {
     /// Reads the profiles, on the calling thread.
-    pub(crate) fn new(selection: &ProviderChoice) -> Result<Self, ProviderError> {
+    pub(crate) fn new(choice: &ProviderChoice) -> Result<Self, ProviderError> {
         let mut names: Vec<&str> = Vec::new();
-        for name in selection.providers.iter().map(String::as_str) {
+        for name in choice.providers.iter().map(String::as_str) {
             let meant = if name.eq_ignore_ascii_case("all") { &profile::ids()[..] } else { &[name] };
             names.extend(meant.iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
         }
         if names.is_empty() {
             names.extend(profile::ids());
         }
-        Self::of(names.into_iter().map(Profile::find).collect::<Result<_, _>>()?, selection)
+        Self::of(names.into_iter().map(Profile::find).collect::<Result<_, _>>()?, choice)
     }
 
-    /// A judge for one profile or operator table that is in no file.
+    /// A set of one profile or operator table that is in no file.
     #[cfg(any(test, feature = "internals"))]
     pub(crate) fn of_text(source: &str) -> Result<Self, String> {
         Self::of(vec![Profile::from_text(source, "custom")?], &ProviderChoice::default())
             .map_err(|error| error.to_string())
     }
 
-    fn of(profiles: Vec<Profile>, selection: &ProviderChoice) -> Result<Self, ProviderError> {
-        let mut hasher = FxHasher::default();
-        (selection.rules, selection.sorted_releases()).hash(&mut hasher);
-        profiles.iter().for_each(|profile| (&profile.id, profile.fingerprint).hash(&mut hasher));
-        let mut judge = Self {
-            targets: Vec::new(),
-            rule_set_of: Vec::new(),
-            rule_sets: Vec::new(),
-            fingerprint: hasher.finish(),
-            phrases: Interner::default(),
-        };
+    fn of(profiles: Vec<Profile>, choice: &ProviderChoice) -> Result<Self, ProviderError> {
+        let releases = choice.sorted_releases();
+        let digest =
+            Digest::of(choice.rules.name().as_bytes()).numbers(releases.iter().map(|release| release.0.into()));
+        let digest = profiles
+            .iter()
+            .fold(digest, |digest, profile| digest.bytes(profile.id.as_bytes()).number(profile.fingerprint));
+        let mut set =
+            Self { targets: Vec::new(), rule_set_of: Vec::new(), rule_sets: Vec::new(), fingerprint: digest.0 };
         for profile in profiles.into_iter().map(Arc::new) {
-            if judge.targets.iter().any(|target| *target.provider == profile.id) {
+            if set.targets.iter().any(|target| *target.provider == profile.id) {
                 return Err(ProviderError::Duplicate(profile.id.clone()));
             }
-            selection.sorted_releases().into_iter().for_each(|release| judge.add(&profile, release, selection.rules));
+            releases.iter().for_each(|&release| set.add(&profile, release, choice.rules));
         }
-        Ok(judge)
+        Ok(set)
     }
 
     fn add(&mut self, profile: &Arc<Profile>, release: Release, rules: Rules) {
@@ -117,6 +116,7 @@ impl ProviderSet {
             read_from: profile.read_from.clone(),
             compared: profile.compared,
             runs_on_cpu: profile.runs_on_cpu,
+            profile_digest: Some(Digest(profile.fingerprint)),
         });
     }
 
@@ -132,11 +132,11 @@ impl ProviderSet {
 
     /// The model under every target, as it is and with its inputs fixed.
     pub(crate) fn assess(&self, model: &Model, if_fixed: IfFixed) -> Vec<Assessment> {
-        let layout = FlatGraph::new(model);
-        let as_is = self.placements(&layout, false);
+        let flat = FlatGraph::new(model);
+        let as_is = self.placements(&flat, false);
         let fixed = match if_fixed {
             IfFixed::Optimised(Some(fixed)) => self.placements(&FlatGraph::new(fixed), false),
-            IfFixed::IgnoreShapes if has_dynamic_input(model) => self.placements(&layout, true),
+            IfFixed::IgnoreShapes if has_dynamic_input(model) => self.placements(&flat, true),
             _ => Vec::new(),
         };
         let assessment = |(target, &index): (&ProviderRelease, &Option<usize>)| Assessment {
@@ -148,8 +148,8 @@ impl ProviderSet {
         self.targets.iter().zip(&self.rule_set_of).map(assessment).collect()
     }
 
-    fn placements(&self, layout: &FlatGraph, ignore_shapes: bool) -> Vec<Arc<Placement>> {
-        let placement = |rules| Arc::new(Partitioner::new(layout, rules, ignore_shapes).placement(&self.phrases));
+    fn placements(&self, flat: &FlatGraph, ignore_shapes: bool) -> Vec<Arc<Placement>> {
+        let placement = |rules| Arc::new(Partitioner::new(flat, rules, ignore_shapes).placement());
         self.rule_sets.iter().map(placement).collect()
     }
 
@@ -158,7 +158,25 @@ impl ProviderSet {
         let ProviderRelease { provider, ort_version, .. } = &self.targets[target];
         let no_facts = || ProviderError::NoFacts { provider: provider.to_string(), release: *ort_version };
         let rules = &self.rule_sets[self.rule_set_of[target].ok_or_else(no_facts)?];
-        Ok(Partitioner::new(&FlatGraph::new(model), rules, false).placed())
+        Ok(Partitioner::new(&FlatGraph::new(model), rules, false).assignment())
+    }
+
+    /// What to do so that a blocker of the model, as it is or `if_fixed`, goes: `replace the 28 HardSigmoid nodes`.
+    pub(super) fn remedy(
+        &self,
+        model: &Model,
+        if_fixed: Option<IfFixed>,
+        target: usize,
+        id: CauseId,
+    ) -> Option<String> {
+        let rules = &self.rule_sets[self.rule_set_of[target]?];
+        let remedy =
+            |model: &Model, ignore_shapes| Partitioner::new(&FlatGraph::new(model), rules, ignore_shapes).remedy(id);
+        match if_fixed {
+            Some(IfFixed::Optimised(Some(fixed))) => remedy(fixed, false),
+            Some(IfFixed::IgnoreShapes) => remedy(model, has_dynamic_input(model)),
+            _ => remedy(model, false),
+        }
     }
 }
 

@@ -1,34 +1,28 @@
-//! A model flattened for judging: the work that every provider would otherwise repeat.
-//!
-//! Nodes are numbered by *position*: graph after graph, each in topological order.
-
-use std::cell::{OnceCell, RefCell};
-use std::ops::Range;
+//! The inputs and outputs of every node, with the answers to the commonest questions about them.
 
 use rustc_hash::FxHashMap;
 
-use super::condition::State;
-use super::units::Units;
 use crate::ir::{Dim, ElemType, Model, NodeId, Role, ValueId};
 
-pub(super) struct FlatGraph<'m, 'a> {
-    pub model: &'m Model<'a>,
-    pub nodes: Vec<NodeId>,
-    pub links: Links,
-    pub operands: OperandTable,
-    /// By [`NodeId::index`].
-    positions: Vec<u32>,
-    units: OnceCell<Option<Units>>,
-    numbers: RefCell<FxHashMap<ValueId, Option<&'a [f64]>>>,
-}
-
-/// Which nodes read from which.
-pub(super) struct Links {
-    /// The positions of each graph's nodes, the main graph's first.
-    pub graphs: Vec<Range<usize>>,
-    producers: Vec<u32>,
-    /// Where each node's part of `producers` starts, and where the last one ends.
-    starts: Vec<u32>,
+/// What a condition can say of an operand with `is`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Present,
+    Absent,
+    Constant,
+    Variable,
+    /// Some node computes it.
+    Computed,
+    /// The provider takes the node that computes it.
+    Taken,
+    /// It is no output of a graph.
+    Internal,
+    Ranked,
+    Fixed,
+    /// The usability checker's idea of fixed: an initializer, or all sizes above 0.
+    Sized,
+    Nonempty,
+    PerTensor,
 }
 
 /// The inputs and outputs of every node.
@@ -53,61 +47,8 @@ pub(super) struct Operand {
     states: u16,
 }
 
-impl<'m, 'a> FlatGraph<'m, 'a> {
-    pub(super) fn new(model: &'m Model<'a>) -> Self {
-        let (mut nodes, mut graphs) = (Vec::new(), Vec::new());
-        for graph in model.graphs() {
-            let start = nodes.len();
-            nodes.extend(model[graph].nodes().iter().filter(|&&node| model[node].alive));
-            graphs.push(start..nodes.len());
-        }
-        let mut positions = vec![0; model.node_limit()];
-        (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
-        let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
-        Self { model, nodes, links, operands, positions, units: OnceCell::new(), numbers: RefCell::default() }
-    }
-
-    pub(super) fn position(&self, node: NodeId) -> usize {
-        self.positions[node.index()] as usize
-    }
-
-    pub(super) fn main_nodes(&self) -> usize {
-        self.links.graphs[0].end
-    }
-
-    /// The elements of a small constant. Reading them takes room in the model's arena, so each is read only once.
-    pub(super) fn numbers(&self, value: ValueId) -> Option<&'a [f64]> {
-        *self.numbers.borrow_mut().entry(value).or_insert_with(|| self.model.floats(value))
-    }
-
-    /// The quantised units, if the model has any.
-    pub(super) fn units(&self) -> Option<&Units> {
-        self.units.get_or_init(|| Units::find(self)).as_ref()
-    }
-}
-
-impl Links {
-    fn new(model: &Model, nodes: &[NodeId], positions: &[u32], graphs: Vec<Range<usize>>) -> Self {
-        let mut links = Self { graphs, producers: Vec::with_capacity(2 * nodes.len()), starts: vec![0] };
-        for &node in nodes {
-            let captures = if model[node].nests { model.captures(node) } else { Vec::new() };
-            let producers = model.operands(node).chain(captures).filter_map(|value| model[value].producer);
-            let local = producers.filter(|&producer| model[producer].graph == model[node].graph);
-            links.producers.extend(local.map(|producer| positions[producer.index()]));
-            links.starts.push(links.producers.len() as u32);
-        }
-        links
-    }
-
-    /// The positions of the nodes in the same graph that a node, or its subgraphs, read from.
-    #[inline]
-    pub(super) fn producers(&self, position: usize) -> &[u32] {
-        &self.producers[self.starts[position] as usize..self.starts[position + 1] as usize]
-    }
-}
-
 impl OperandTable {
-    fn new(model: &Model, nodes: &[NodeId]) -> Self {
+    pub(super) fn new(model: &Model, nodes: &[NodeId]) -> Self {
         let (mut operands, mut bounds) = (Vec::with_capacity(4 * nodes.len()), Vec::with_capacity(nodes.len()));
         let mut append = |values: &[Option<ValueId>]| {
             let start = operands.len() as u32;
@@ -185,7 +126,7 @@ impl Operand {
         }
     }
 
-    /// All that a class knows of it, which is never 0.
+    /// Its states, type and rank as one number, by which nodes fall into classes. 0 is kept for an omitted operand.
     #[inline]
     fn traits(self) -> u32 {
         let [low, high] = self.states.to_le_bytes();

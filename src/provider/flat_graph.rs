@@ -1,0 +1,85 @@
+//! A model flattened for partitioning: the work that every provider would otherwise repeat.
+//!
+//! Nodes are numbered by *position*: graph after graph, each in topological order.
+
+use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::operands::OperandTable;
+use super::units::Units;
+use crate::ir::{Model, NodeId, ValueId};
+
+pub(super) struct FlatGraph<'m, 'a> {
+    pub model: &'m Model<'a>,
+    pub nodes: Vec<NodeId>,
+    pub links: Links,
+    pub operands: OperandTable,
+    /// By [`NodeId::index`].
+    positions: Vec<u32>,
+    units: OnceCell<Option<Units>>,
+    numbers: RefCell<FxHashMap<ValueId, Option<&'a [f64]>>>,
+}
+
+/// Which nodes read from which.
+pub(super) struct Links {
+    /// The positions of each graph's nodes, the main graph's first.
+    pub graphs: Vec<Range<usize>>,
+    producers: Vec<u32>,
+    /// Where each node's part of `producers` starts, and where the last one ends.
+    starts: Vec<u32>,
+}
+
+impl<'m, 'a> FlatGraph<'m, 'a> {
+    pub(super) fn new(model: &'m Model<'a>) -> Self {
+        let (mut nodes, mut graphs) = (Vec::new(), Vec::new());
+        for graph in model.graphs() {
+            let start = nodes.len();
+            nodes.extend(model[graph].nodes().iter().filter(|&&node| model[node].alive));
+            graphs.push(start..nodes.len());
+        }
+        let mut positions = vec![0; model.node_limit()];
+        (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
+        let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
+        Self { model, nodes, links, operands, positions, units: OnceCell::new(), numbers: RefCell::default() }
+    }
+
+    pub(super) fn position(&self, node: NodeId) -> usize {
+        self.positions[node.index()] as usize
+    }
+
+    pub(super) fn main_nodes(&self) -> usize {
+        self.links.graphs[0].end
+    }
+
+    /// The elements of a small constant. Reading them takes room in the model's arena, so each is read only once.
+    pub(super) fn numbers(&self, value: ValueId) -> Option<&'a [f64]> {
+        *self.numbers.borrow_mut().entry(value).or_insert_with(|| self.model.floats(value))
+    }
+
+    /// The quantised units, if the model has any.
+    pub(super) fn units(&self) -> Option<&Units> {
+        self.units.get_or_init(|| Units::find(self.model, &self.nodes, &self.positions, &self.operands)).as_ref()
+    }
+}
+
+impl Links {
+    fn new(model: &Model, nodes: &[NodeId], positions: &[u32], graphs: Vec<Range<usize>>) -> Self {
+        let mut links = Self { graphs, producers: Vec::with_capacity(2 * nodes.len()), starts: vec![0] };
+        for &node in nodes {
+            let captures = if model[node].nests { model.captures(node) } else { Vec::new() };
+            let producers = model.operands(node).chain(captures).filter_map(|value| model[value].producer);
+            let local = producers.filter(|&producer| model[producer].graph == model[node].graph);
+            links.producers.extend(local.map(|producer| positions[producer.index()]));
+            links.starts.push(links.producers.len() as u32);
+        }
+        links
+    }
+
+    /// The positions of the nodes in the same graph that a node, or its subgraphs, read from.
+    #[inline]
+    pub(super) fn producers(&self, position: usize) -> &[u32] {
+        &self.producers[self.starts[position] as usize..self.starts[position + 1] as usize]
+    }
+}

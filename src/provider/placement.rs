@@ -1,0 +1,176 @@
+//! How a model divides between a provider and the CPU. It is stored as it stands here, with its lists as rows.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{CauseId, CauseKind, Reason, Verdict};
+use crate::text::counted;
+
+/// How the nodes of a model divide between a provider and the CPU.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Placement {
+    pub(crate) verdict: Verdict,
+    pub(crate) nodes: u32,
+    pub(crate) supported_nodes: u32,
+    pub(crate) subgraph_nodes: u32,
+    pub(crate) partition_sizes: Box<[u32]>,
+    pub(crate) refused: Refusals,
+    pub(crate) blockers: Box<[Blocker]>,
+    /// Conditions that could not be decided for nodes that count as supported.
+    pub(crate) unchecked: Box<[Unchecked]>,
+}
+
+impl Placement {
+    /// Whether the provider is worth trying.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The nodes of the graph that was judged, those of subgraphs included.
+    pub fn nodes(&self) -> u32 {
+        self.nodes
+    }
+
+    /// The nodes that the provider takes.
+    pub fn supported_nodes(&self) -> u32 {
+        self.supported_nodes
+    }
+
+    /// The nodes in each of the provider's partitions, in running order, the main graph's first.
+    pub fn partition_sizes(&self) -> &[u32] {
+        &self.partition_sizes
+    }
+
+    /// Every cause of fallback, the one whose removal gains most first.
+    pub fn blockers(&self) -> &[Blocker] {
+        &self.blockers
+    }
+
+    pub(crate) fn partitions(&self) -> u32 {
+        self.partition_sizes.len() as u32
+    }
+
+    /// The blockers that `other` does not have.
+    ///
+    /// A stand-in for an id tells only the operator. So where just one side has stand-ins, a blocker counts as the
+    /// same as any of its operator and kind, and is never taken for a new one by mistake.
+    pub(crate) fn blockers_beyond<'p>(&'p self, other: &'p Self) -> impl Iterator<Item = &'p Blocker> {
+        let outline = |blocker: &'p Blocker| (blocker.id().operator(), blocker.kind);
+        let ids: FxHashSet<_> = other.blockers.iter().map(Blocker::id).collect();
+        let outlines: FxHashSet<_> = other.blockers.iter().map(|it| (outline(it), it.id().is_stand_in())).collect();
+        self.blockers.iter().filter(move |blocker| {
+            !ids.contains(&blocker.id()) && !outlines.contains(&(outline(blocker), !blocker.id().is_stand_in()))
+        })
+    }
+}
+
+/// Refused nodes by kind of cause. A node with causes of two kinds counts under both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Refusals {
+    pub operator: u32,
+    pub dynamic_shape: u32,
+    pub rank: u32,
+    pub other: u32,
+}
+
+/// One cause for which nodes of one model stay on the CPU.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Blocker {
+    pub(crate) cause: Reason,
+    pub(crate) kind: CauseKind,
+    pub(crate) nodes: u32,
+    /// What removing this cause alone would give. That is worked out for the 255 causes that free the most nodes.
+    pub(crate) without: Option<Outcome>,
+}
+
+impl Blocker {
+    /// What to compare and group blockers by.
+    pub fn id(&self) -> CauseId<'_> {
+        self.cause.id()
+    }
+
+    /// The cause in words, which later versions may change. It may quote the model, so it is untrusted text.
+    pub fn cause(&self) -> &str {
+        self.cause.sentence()
+    }
+
+    /// The broad kind of the cause.
+    pub fn kind(&self) -> CauseKind {
+        self.kind
+    }
+
+    /// The nodes that have this cause, alone or among others.
+    pub fn nodes(&self) -> u32 {
+        self.nodes
+    }
+}
+
+/// The figures that decide a verdict, and the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub(crate) struct Outcome {
+    pub supported_nodes: u32,
+    pub partitions: u32,
+    pub verdict: Verdict,
+}
+
+impl Outcome {
+    /// `95 nodes in 1 partition, YES`.
+    pub(crate) fn summary(self) -> String {
+        let (nodes, partitions) = (self.supported_nodes as usize, self.partitions as usize);
+        format!("{} in {}, {}", counted(nodes, "node"), counted(partitions, "partition"), self.verdict)
+    }
+}
+
+/// A condition that was not tested, and the nodes that it is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Unchecked {
+    pub condition: Reason,
+    pub nodes: u32,
+}
+
+/// The cause, its kind, its nodes, the outcome without it, and its id, which runs of zooscan 0.1.0 lack.
+#[derive(Serialize, Deserialize)]
+struct BlockerRow<'a>(
+    #[serde(borrow)] Cow<'a, str>,
+    CauseKind,
+    u32,
+    Option<(u32, u32, Verdict)>,
+    #[serde(borrow, default)] Cow<'a, str>,
+);
+
+/// The condition, its nodes, and likewise its id.
+#[derive(Serialize, Deserialize)]
+struct UncheckedRow<'a>(#[serde(borrow)] Cow<'a, str>, u32, #[serde(borrow, default)] Cow<'a, str>);
+
+impl Serialize for Blocker {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (cause, id) = self.cause.parts();
+        let without = self.without.map(|then| (then.supported_nodes, then.partitions, then.verdict));
+        BlockerRow(cause.into(), self.kind, self.nodes, without, id.as_str().into()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Blocker {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let BlockerRow(cause, kind, nodes, without, id) = BlockerRow::deserialize(deserializer)?;
+        let without =
+            without.map(|(supported_nodes, partitions, verdict)| Outcome { supported_nodes, partitions, verdict });
+        Ok(Self { cause: Reason::stored(&cause, &id), kind, nodes, without })
+    }
+}
+
+impl Serialize for Unchecked {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (condition, id) = self.condition.parts();
+        UncheckedRow(condition.into(), self.nodes, id.as_str().into()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Unchecked {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let UncheckedRow(condition, nodes, id) = UncheckedRow::deserialize(deserializer)?;
+        Ok(Self { condition: Reason::stored(&condition, &id), nodes })
+    }
+}
