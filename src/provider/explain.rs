@@ -54,11 +54,7 @@ impl<'e, 'a> Explainer<'e, 'a> {
 
     /// A condition that was not tested.
     pub(super) fn demand(self, check: Check, operator: Option<usize>) -> Reason {
-        self.about(
-            operator,
-            Ground::Condition(&check.condition.text, None),
-            &wording::demand(check.condition, "must be"),
-        )
+        self.about(operator, Ground::Condition(&check.condition.text, None), &wording::demand(check.condition))
     }
 
     /// A condition that the profile gives only in words, with its number among those of the operator.
@@ -88,7 +84,7 @@ impl<'e, 'a> Explainer<'e, 'a> {
                 format!("leave {} unquantised", the_nodes(operator))
             }
             Cause::Condition(check, operator, _) => {
-                format!("change {} so that {}", the_nodes(operator), wording::demand(check.condition, "is"))
+                format!("change {} so that {}", the_nodes(operator), wording::goal(check.condition))
             }
             Cause::Subgraph => format!("move {} out of the subgraphs of If, Loop and Scan", the_nodes(None)),
             Cause::Stopped => {

@@ -52,8 +52,12 @@ impl<'l> Stages<'l> {
         for graph in &links.graphs {
             let mut highest = [0; LANES];
             for position in graph.clone() {
-                let (mut stage, supported) = ([0; LANES], &SPREAD[usize::from(masks[position])]);
-                for &producer in links.producers(position) {
+                let supported = &SPREAD[usize::from(masks[position])];
+                let (mut stage, others) = match links.producers(position) {
+                    [first, others @ ..] => (stages[*first as usize], others),
+                    none => ([0; LANES], none),
+                };
+                for &producer in others {
                     raise(&mut stage, &stages[producer as usize]);
                 }
                 for lane in 0..LANES {

@@ -113,18 +113,22 @@ impl<'l, 'a> Partitioner<'l, 'a> {
 
     /// Refused nodes by kind, and by cause.
     fn count_refusals(&self) -> (Refusals, Vec<u32>) {
-        let kinds: Vec<u8> = self.screening.causes.iter().map(|cause| 1 << cause.kind() as u8).collect();
-        let (mut refused, mut counts) = (Refusals::default(), vec![0; kinds.len()]);
-        for causes in self.positions().map(|position| self.screening.of(position)).filter(|causes| !causes.is_empty()) {
-            causes.iter().for_each(|&cause| counts[cause as usize] += 1);
-            let kinds = causes.iter().fold(0, |bits, &cause| bits | kinds[cause as usize]);
-            let has = |kind: CauseKind| u32::from(kinds >> kind as u8 & 1);
-            refused.operator += has(CauseKind::Operator);
-            refused.dynamic_shape += has(CauseKind::DynamicShape);
-            refused.rank += has(CauseKind::Rank);
-            refused.other += has(CauseKind::Other);
+        let kinds: Vec<usize> = self.screening.causes.iter().map(|cause| 1 << cause.kind() as u8).collect();
+        // Nodes are counted by the set of their kinds, with a bit for each of the four.
+        let (mut by_kinds, mut counts) = ([0; 1 << 4], vec![0; kinds.len()]);
+        for position in self.positions() {
+            let mut bits = 0;
+            for &cause in self.screening.of(position) {
+                counts[cause as usize] += 1;
+                bits |= kinds[cause as usize];
+            }
+            by_kinds[bits] += 1;
         }
-        (refused, counts)
+        let with =
+            |kind: CauseKind| (0_u32..).zip(by_kinds).map(|(bits, nodes)| (bits >> kind as u8 & 1) * nodes).sum();
+        let [operator, dynamic_shape, rank, other] =
+            [CauseKind::Operator, CauseKind::DynamicShape, CauseKind::Rank, CauseKind::Other].map(with);
+        (Refusals { operator, dynamic_shape, rank, other }, counts)
     }
 
     fn operator_at(&self, position: usize) -> usize {

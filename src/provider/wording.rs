@@ -6,11 +6,15 @@ use super::operands::State;
 
 /// Why a node fails: `mode is reflect; only constant is supported`.
 pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
-    // "Input 1 or 2 is not constant when ..." would read as a riddle, so these say what must hold instead.
-    if let Clause::State(operands, _) = &condition.clause
-        && (operands.indexes.len() > 1 || notable_guards(condition).next().is_some())
+    if let Clause::State(Operands { side, indexes }, state) = &condition.clause
+        && let [first, others @ ..] = indexes.as_slice()
+        && !others.is_empty()
     {
-        return demand(condition, "must be");
+        // Which of them is at fault is not told, so the sentence says what all must meet.
+        let (side, plural) = (side.name(), if others.len() > 1 { "s" } else { "" });
+        let others = list(others.iter().map(u8::to_string), " and ");
+        let (state, when) = (state.phrases().0, circumstances(condition, ""));
+        return format!("{side} {first} must be {state}, as must {side}{plural} {others}{when}");
     }
     let (subject, allowed) = sides(&condition.clause, Operands::any);
     let compared = |test: Option<&Test>| match (seen, test) {
@@ -22,7 +26,13 @@ pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
         (_, Some(Test::AtMost(_) | Test::AtLeast(_))) => format!("{subject} is {seen}; {allowed} is supported"),
         _ => format!("{subject} is {seen}; only {allowed} is supported"),
     };
+    let when = circumstances(condition, &subject);
     let fault = match &condition.clause {
+        Clause::State(_, State::Present | State::Constant | State::Computed | State::Taken | State::PerTensor)
+            if !when.is_empty() =>
+        {
+            format!("{subject} is not {allowed}, but must be")
+        }
         Clause::State(_, state) => format!("{subject} {}", state.phrases().1),
         Clause::NoAttribute(_) => format!("{subject} {}", State::Absent.phrases().1),
         Clause::Quantised(wanted) => format!("the {} form is not supported", form(!wanted)),
@@ -30,24 +40,30 @@ pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
         Clause::Operand(_, _, test) | Clause::Node(_, test) | Clause::Attribute(_, test) => compared(Some(test)),
         Clause::Type(..) | Clause::Producer(..) => compared(None),
     };
-    fault + &circumstances(condition, &subject)
+    fault + &when
 }
 
-/// What a condition demands, with `must be` or `is` as the verb: `mode must be constant`.
-pub(super) fn demand(condition: &Condition, verb: &str) -> String {
+/// What a condition demands: `mode must be constant`.
+pub(super) fn demand(condition: &Condition) -> String {
     let (subject, allowed) = sides(&condition.clause, Operands::each);
-    format!("{subject} {verb} {allowed}{}", circumstances(condition, &subject))
+    format!("{subject} must be {allowed}{}", circumstances(condition, &subject))
 }
 
-/// Being unquantised is the usual case, and not worth a mention.
-fn notable_guards(condition: &Condition) -> impl Iterator<Item = &Clause> {
-    condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false)))
+/// What holds of a node that meets a condition, to follow "change the node so that": `mode is constant`.
+pub(super) fn goal(condition: &Condition) -> String {
+    let (subject, allowed) = sides(&condition.clause, Operands::each);
+    let when = circumstances(condition, &subject);
+    match condition.clause {
+        Clause::Passes(predicate) => format!("{subject} {} {allowed}{when}", predicate.verb),
+        _ => format!("{subject} is {allowed}{when}"),
+    }
 }
 
 /// ` when mode is linear`, to follow a statement about `subject`.
 fn circumstances(condition: &Condition, subject: &str) -> String {
     let mut text = String::new();
-    for guard in notable_guards(condition) {
+    // Being unquantised is the usual case, and not worth a mention.
+    for guard in condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false))) {
         let (about, allowed) = sides(guard, Operands::each);
         let (joiner, about) = match text.is_empty() {
             true => (" when ", if about == subject { "it" } else { &about }),

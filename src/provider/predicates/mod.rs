@@ -15,6 +15,8 @@ pub(super) struct Predicate {
     pub name: &'static str,
     /// With `demand`, it makes "SUBJECT must be DEMAND".
     pub subject: &'static str,
+    /// `is` or `are`, as the subject takes.
+    pub verb: &'static str,
     pub demand: &'static str,
     pub failure: &'static str,
     pub kind: CauseKind,
@@ -23,79 +25,80 @@ pub(super) struct Predicate {
 }
 
 macro_rules! predicates {
-    ($($kind:ident $name:literal $test:path: $subject:literal $demand:literal else $failure:literal)*) => {
+    ($($kind:ident $name:literal $test:path: $subject:literal $verb:ident $demand:literal else $failure:literal)*) => {
         pub(super) static PREDICATES: &[Predicate] = &[$(Predicate {
-            name: $name, subject: $subject, demand: $demand, failure: $failure, kind: CauseKind::$kind, test: $test,
+            name: $name, subject: $subject, verb: stringify!($verb), demand: $demand,
+            failure: $failure, kind: CauseKind::$kind, test: $test,
         },)*];
     };
 }
 
 predicates! {
     Other "axis-is-last" axis_is_last:
-        "the axis" "the last one"
+        "the axis" is "the last one"
         else "the axis is not the last one"
     Other "batches-match" batches_match:
-        "the inputs" "of equal rank and batch sizes"
+        "the inputs" are "of equal rank and batch sizes"
         else "the inputs differ in rank or batch sizes"
     Other "bias-fills-row" bias_fills_row:
-        "the bias" "one row of the output"
+        "the bias" is "one row of the output"
         else "the bias is not one row of the output"
     Other "blocks-divide-k" blocks_divide_k:
-        "K" "a multiple of block_size"
+        "K" is "a multiple of block_size"
         else "K is not a multiple of block_size"
     Other "clips-as-relu" clips_as_relu:
-        "the range" "0 to 6, or -1 to 1"
+        "the range" is "0 to 6, or -1 to 1"
         else "the range is neither 0 to 6 nor -1 to 1"
     Other "clips-to-range" clips_to_range:
-        "the bounds" "different"
+        "the bounds" are "different"
         else "the bounds are equal"
     Other "einsum-is-matmul" einsum_is_matmul:
-        "the equation" "a matrix product"
+        "the equation" is "a matrix product"
         else "the equation is not one of the supported matrix products"
     DynamicShape "fixed-but-for-batch" fixed_but_for_batch:
-        "the sizes of input 0 after the first" "fixed"
+        "the sizes of input 0 after the first" are "fixed"
         else "a size of input 0 after the first is dynamic"
     Other "in-dynamic-quantisation" fusions::in_dynamic_quantisation:
-        "the node" "part of a dynamically quantised product"
+        "the node" is "part of a dynamically quantised product"
         else "the node is not part of a dynamically quantised product that can be fused"
     Other "in-gelu" fusions::in_gelu:
-        "the node" "part of an unquantised Gelu pattern"
+        "the node" is "part of an unquantised Gelu pattern"
         else "the node is not part of an unquantised Gelu pattern"
     Other "inputs-share-type" inputs_share_type:
-        "the inputs" "of one type"
+        "the inputs" are "of one type"
         else "the inputs differ in type"
     Other "keeps-quantisation" keeps_quantisation:
-        "the output's scale and zero point" "those of the input"
+        "the output's scale and zero point" are "those of the input"
         else "the output's scale or zero point differs from the input's"
     Other "kernel-exceeds-one" kernel_exceeds_one:
-        "the kernel" "larger than 1 by 1"
+        "the kernel" is "larger than 1 by 1"
         else "the kernel is 1 by 1"
     Other "pads-are-equal" pads_are_equal:
-        "the pads" "equal"
+        "the pads" are "equal"
         else "the pads differ from one another"
     Other "pads-last-two-axes" pads_last_two_axes:
-        "the padding" "on the last two axes only"
+        "the padding" is "on the last two axes only"
         else "an axis before the last two is padded"
     Other "resize-grows" resize::grows:
-        "the output" "larger than the input"
+        "the output" is "larger than the input"
         else "the output is no larger than the input"
     Other "resize-grows-whole" resize::grows_whole:
-        "the factors" "whole numbers"
+        "the factors" are "whole numbers"
         else "a factor is not a whole number"
     DynamicShape "resize-has-fixed-plane" resize::has_fixed_plane:
-        "the last two sizes of input 0" "fixed"
+        "the last two sizes of input 0" are "fixed"
         else "one of the last two sizes of input 0 is dynamic"
     Other "resize-keeps-channels" resize::keeps_channels:
-        "the first two axes" "unchanged"
+        "the first two axes" are "unchanged"
         else "the batch or channel axis is resized"
     Other "resize-last-two-axes" resize::last_two_axes:
-        "the resizing" "on the last two axes only"
+        "the resizing" is "on the last two axes only"
         else "an axis before the last two is resized"
     Other "resize-shrinks-evenly" resize::shrinks_evenly:
-        "each shrunken size" "an exact fraction of the input's"
+        "each shrunken size" is "an exact fraction of the input's"
         else "a size does not shrink by an exact divisor"
     Other "splits-evenly" splits_evenly:
-        "the parts" "equal"
+        "the parts" are "equal"
         else "the parts are not equal"
 }
 

@@ -14,6 +14,7 @@ fn advice_says_what_to_do() {
         ("Erf-17 float[n]", "With fixed input shapes, replace the Erf node. That gives 1 node in 1 partition, YES."),
         ("Relu-17 float16[4]", "Change the node so that input 0 is float. That"),
         ("Gather-17 float[4] int64[2]", "Change the Gather node so that input 1 is constant when it is int64. That"),
+        ("Split-17 float[4] int64[2]=1,3 ->2", "Change the Split node so that the parts are equal. That"),
         ("Sub-17 q:uint8[4] q:uint8[4] ->q:uint8", "Leave operators such as Sub unquantised. That"),
         ("Reshape-17 float[2,4] int64[1]=8", "Remove each lone Reshape, Flatten or Identity, or"),
     ];

@@ -97,7 +97,7 @@ fn xnnpack_takes_an_activation_only_with_its_convolution() {
     };
     assert_eq!(reason("xnnpack", &text("const")), None);
     let blockers = placement(&provider_set("xnnpack", Rules::Provider), &text("input")).blockers;
-    assert_eq!((blockers.len(), blockers[0].cause()), (1, "Conv: each of inputs 1 and 2 must be constant"));
+    assert_eq!((blockers.len(), blockers[0].cause()), (1, "Conv: input 1 must be constant, as must input 2"));
     assert_eq!(blockers[0].without.unwrap().supported_nodes, 2);
 }
 
