@@ -4,7 +4,7 @@
 //! topological order a node's *stage* is the highest of its producers', raised by one if that has the wrong parity:
 //! supported nodes have odd stages, the others even ones, and the nodes of one odd stage are a partition.
 
-use super::layout::Links;
+use super::flat_graph::Links;
 
 /// How many choices share a pass. Bit N of a node's mask says whether choice N supports it.
 pub(super) const LANES: usize = u8::BITS as usize;
@@ -52,8 +52,12 @@ impl<'l> Stages<'l> {
         for graph in &links.graphs {
             let mut highest = [0; LANES];
             for position in graph.clone() {
-                let (mut stage, supported) = ([0; LANES], &SPREAD[usize::from(masks[position])]);
-                for &producer in links.producers(position) {
+                let supported = &SPREAD[usize::from(masks[position])];
+                let (mut stage, others) = match links.producers(position) {
+                    [first, others @ ..] => (stages[*first as usize], others),
+                    none => ([0; LANES], none),
+                };
+                for &producer in others {
                     raise(&mut stage, &stages[producer as usize]);
                 }
                 for lane in 0..LANES {

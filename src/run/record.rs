@@ -12,7 +12,7 @@ use crate::error::ErrorKind;
 use crate::ir::Binding;
 use crate::model::Analysis;
 use crate::needs::Needs;
-use crate::provider::{Verdict, View};
+use crate::provider::{Assessment, Placement, Verdict, View};
 
 /// One file that a scan found: its analysis, or why there is none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -82,12 +82,12 @@ impl ModelRecord {
     ///
     /// `None` if the file could not be analysed, or the scan left that provider out.
     pub fn verdict(&self, provider: &str) -> Option<Verdict> {
-        self.newest_verdict(provider, View::AsIs)
+        Some(self.newest(provider)?.verdict(View::AsIs))
     }
 
     /// As [`Self::verdict`], for the model with its input shapes fixed.
     pub fn fixed_verdict(&self, provider: &str) -> Option<Verdict> {
-        self.newest_verdict(provider, View::IfFixed)
+        Some(self.newest(provider)?.verdict(View::IfFixed))
     }
 
     /// What a build needs to load the model. `None` if that is not known, which leaves a config incomplete.
@@ -95,8 +95,12 @@ impl ModelRecord {
         self.analysis.as_ref().map(|analysis| &analysis.needs).or(self.needs.as_ref())
     }
 
-    fn newest_verdict(&self, provider: &str, view: View) -> Option<Verdict> {
-        let newest = self.analysis.as_ref()?.assessments.iter().rfind(|each| *each.provider == *provider);
-        newest.map(|assessment| assessment.verdict(view))
+    /// The partitions and blockers behind a verdict. Also `None` where the verdict is UNKNOWN.
+    pub fn placement(&self, provider: &str, view: View) -> Option<&Placement> {
+        self.newest(provider)?.placement(view)
+    }
+
+    fn newest(&self, provider: &str) -> Option<&Assessment> {
+        self.analysis.as_ref()?.assessments.iter().rfind(|each| *each.provider == *provider)
     }
 }

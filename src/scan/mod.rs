@@ -47,7 +47,7 @@ pub(crate) use touched::rank_findings;
 pub use crate::diagnostic::Warning;
 pub use crate::error::Error;
 pub use crate::nightly::{Destination, Written};
-pub use crate::provider::Verdict;
+pub use crate::provider::{Blocker, CauseId, CauseKind, Placement, Verdict, View};
 pub use crate::run::compare::{Comparison, VerdictChange};
 pub use crate::run::{ModelRecord, Run};
 

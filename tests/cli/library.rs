@@ -1,7 +1,7 @@
 //! The Rust API does what the commands do, with their results.
 
 use zooscan::ErrorKind;
-use zooscan::scan::{Destination, Options, Run, check, scan};
+use zooscan::scan::{Destination, Options, Run, Verdict, View, check, scan};
 
 use crate::harness::Scratch;
 use crate::scan::outputs::{between, plain};
@@ -25,6 +25,19 @@ fn a_check_gives_what_the_command_prints() {
     scratch.write("c.config", "ai.onnx;17;Tanh,Sigmoid,Relu");
     assert!(!check(scratch.path("c.config"), &options).unwrap().passed());
     assert!(check(scratch.path("c.config"), &options.exclude("empty.onnx")).unwrap().passed());
+}
+
+#[test]
+fn partitions_and_blockers_are_read_with_the_ids_that_inspect_gives() {
+    let (scratch, options) = zoo();
+    scratch.write("zoo/m.onnx", between("b = Erf(a)"));
+    let run = scan(&options).unwrap();
+    let placement = run.models()[0].placement("nnapi", View::AsIs).unwrap();
+    assert_eq!((placement.verdict(), placement.partition_sizes()), (Verdict::No, &[1, 1][..]));
+    let [blocker] = placement.blockers() else { panic!("{placement:?}") };
+    assert_eq!((blocker.id().as_str(), blocker.nodes()), ("Erf/unsupported", 1));
+    let inspected = scratch.run("inspect zoo/m.onnx --provider nnapi --json").json();
+    assert_eq!(inspected["nodes"][1]["fallback_ids"], serde_json::json!(["Erf/unsupported"]));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::diagnostic::JsonWarnings;
 use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, ValueId};
 use crate::model::Inspection;
+use crate::provider::CauseId;
 
 type Text<'a> = Cow<'a, str>;
 
@@ -31,6 +32,8 @@ struct Node<'a> {
     inputs: Vec<Text<'a>>,
     outputs: Vec<Text<'a>>,
     fallback: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fallback_ids: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -71,6 +74,7 @@ fn describe_node<'a>(inspection: &'a Inspection, id: NodeId) -> Node<'a> {
         inputs: model.inputs(id).iter().map(name).collect(),
         outputs: node.outputs.iter().map(name).collect(),
         fallback: inspection.fallback(id),
+        fallback_ids: inspection.assignment.iter().flat_map(|all| all.fallback_ids(id)).map(CauseId::as_str).collect(),
     }
 }
 
