@@ -40,6 +40,7 @@ mod report;
 mod run;
 mod runtime;
 pub mod scan;
+mod source;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod stages;
@@ -48,3 +49,4 @@ mod testing;
 mod text;
 mod threads;
 mod wire;
+mod write;

@@ -6,6 +6,10 @@
 //! A field that does not repeat may still occur several times, as when a note is appended to a file. Of numbers and
 //! strings the last holds, but messages merge: see [`Pieces`].
 
+pub(crate) mod field;
+pub(crate) mod message;
+pub(crate) mod whole;
+
 use smallvec::SmallVec;
 
 /// The messages of `proto/onnx.proto`, for what is decoded whole or written.
@@ -55,6 +59,14 @@ pub(crate) fn pieces<'a>(parent: &[&'a [u8]], wanted: u32) -> Result<Pieces<'a>,
     Ok(found)
 }
 
+/// The string in a field that does not repeat.
+pub(crate) fn last_bytes(message: &[u8], wanted: u32) -> Result<Option<&[u8]>, WireError> {
+    Fields::of(message).try_fold(None, |found, field| match field? {
+        (number, Payload::Bytes(bytes)) if number == wanted => Ok(Some(bytes)),
+        _ => Ok(found),
+    })
+}
+
 /// A key and a length or a number: two varints.
 pub(crate) const LONGEST_HEAD: usize = 2 * LONGEST_VARINT;
 const LONGEST_VARINT: usize = 10;
@@ -87,11 +99,6 @@ pub(crate) struct Fields<'a> {
 impl<'a> Fields<'a> {
     pub(crate) fn of(message: &'a [u8]) -> Self {
         Self { rest: message }
-    }
-
-    /// The bytes from the next field on.
-    pub(crate) fn rest(&self) -> &'a [u8] {
-        self.rest
     }
 
     #[inline(always)]

@@ -1,13 +1,12 @@
 //! Why a part could not be extracted.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::files::WriteError;
 use crate::ir::SizeError;
 use crate::load::LoadError;
 use crate::provider::ProviderError;
-use crate::wire::WireError;
+use crate::write::SpliceError;
 
 /// Why nothing was written. Its message names the model, the cause and what to do.
 #[derive(Debug, thiserror::Error)]
@@ -47,18 +46,8 @@ pub(super) enum Fault {
     BadType(String),
     #[error("\"{name}\" is {known}, so it cannot be given the type {given}")]
     WrongType { name: String, known: String, given: String },
-    #[error(
-        "the external location \"{0}\" is absolute or outside the model's folder, so it is not read; \
-         keep the weights beside the model, under a relative location"
-    )]
-    EscapingLocation(String),
-    #[error(
-        "the side file {path} is linked to {target}, outside the model's folder, where the runtime would not read it \
-         either; move or copy the weights beside the model"
-    )]
-    EscapingLink { path: PathBuf, target: PathBuf },
-    #[error("the part needs the weights in {path}: {cause}; put the model's side file there")]
-    SideFile { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Splice(#[from] SpliceError),
     #[error("{0} exists and is no index of partitions; write to another path")]
     ForeignIndex(PathBuf),
     #[error(transparent)]
@@ -68,15 +57,5 @@ pub(super) enum Fault {
 impl Fault {
     pub(super) fn of(self, model: &Path) -> Error {
         Error { model: model.to_owned(), fault: self }
-    }
-
-    pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| WriteError::at(path)(cause).into()
-    }
-}
-
-impl From<WireError> for Fault {
-    fn from(error: WireError) -> Self {
-        Self::Load(error.into())
     }
 }

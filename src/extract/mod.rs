@@ -13,20 +13,15 @@
 //! ```
 
 mod error;
-mod field;
+mod graph;
 mod names;
 mod node_list;
-mod original;
 mod part;
 mod partitions;
-mod rope;
-mod side_file;
-mod skeleton;
-mod source;
-mod splice;
 mod stale;
 mod types;
-mod walk;
+mod typing;
+mod whole;
 
 use std::path::{Path, PathBuf};
 
@@ -36,8 +31,8 @@ use self::names::Names;
 use self::node_list::NodeList;
 use self::part::Part;
 pub(crate) use self::partitions::Index;
-use self::source::Source;
-pub(crate) use self::source::Typing;
+pub(crate) use self::typing::Typing;
+use self::whole::Whole;
 use crate::files::{Batch, Inputs};
 use crate::ir::{Model, ValueId};
 use crate::provider::ProviderSet;
@@ -45,7 +40,7 @@ use crate::provider::ProviderSet;
 /// Where to cut a model.
 #[derive(Clone, Debug)]
 pub struct Cut {
-    selection: CutSpec,
+    spec: CutSpec,
     pub(crate) typing: Typing,
 }
 
@@ -60,13 +55,13 @@ impl Cut {
     pub fn between<S: Into<String>>(inputs: impl IntoIterator<Item = S>, outputs: impl IntoIterator<Item = S>) -> Self {
         let inputs = inputs.into_iter().map(Into::into).collect();
         let outputs = outputs.into_iter().map(Into::into).collect();
-        Self { selection: CutSpec::Between { inputs, outputs }, typing: Typing::default() }
+        Self { spec: CutSpec::Between { inputs, outputs }, typing: Typing::default() }
     }
 
     /// The nodes in `list`, one name a line: first the input tensor, last the output tensor, and between them nodes, by
     /// name or by a tensor that they compute.
     pub fn node_list(list: impl Into<String>) -> Self {
-        Self { selection: CutSpec::NodeList(list.into()), typing: Typing::default() }
+        Self { spec: CutSpec::NodeList(list.into()), typing: Typing::default() }
     }
 
     /// Gives a tensor a type that cannot be inferred, such as `float`, `int64[batch,3,?]` or `sequence<float>`.
@@ -80,7 +75,7 @@ impl Cut {
     fn select(&self, model: &Model) -> Result<(Part, Option<String>), Fault> {
         let names = Names::of(model);
         let values = |typed: &[String]| typed.iter().map(|name| names.value(name)).collect::<Result<Vec<_>, _>>();
-        match &self.selection {
+        match &self.spec {
             CutSpec::Between { inputs, outputs } => {
                 Ok((Part::between(model, &values(inputs)?, &values(outputs)?)?, None))
             }
@@ -142,13 +137,13 @@ pub fn extract(model: impl AsRef<Path>, out: impl AsRef<Path>, cut: &Cut) -> Res
 
 /// As [`extract`], for a command that has other `inputs` too.
 pub(crate) fn extract_sparing(model: &Path, out: &Path, cut: &Cut, mut inputs: Inputs) -> Result<Extracted, Error> {
-    let job = |source: &Source| {
-        let (part, warning) = cut.select(&source.model)?;
-        inputs.extend(&source.files);
+    let job = |whole: &Whole| {
+        let (part, warning) = cut.select(&whole.model)?;
+        inputs.extend(&whole.files);
         let (batch, name) = Batch::for_file(out, inputs)?;
-        let side_file = source.write(&part, &batch, name)?.map(|name| out.with_file_name(name));
-        source.commit(batch)?;
-        let model = &source.model;
+        let side_file = whole.write(&part, &batch, name)?.map(|name| out.with_file_name(name));
+        whole.commit(batch)?;
+        let model = &whole.model;
         let names = |values: &[ValueId]| values.iter().map(|&value| model[value].name.to_string()).collect();
         Ok(Extracted {
             nodes: part.nodes.len(),
@@ -164,24 +159,24 @@ pub(crate) fn extract_sparing(model: &Path, out: &Path, cut: &Cut, mut inputs: I
                 .collect(),
         })
     };
-    Source::with(model, &cut.typing, job).map_err(|fault| fault.of(model))
+    Whole::with(model, &cut.typing, job).map_err(|fault| fault.of(model))
 }
 
-/// Writes each partition of the model as written, under the first target of `judge`, into the folder `out`.
+/// Writes each partition of the model as written, under the first target of `providers`, into the folder `out`.
 pub(crate) fn extract_partitions(
     model: &Path,
     out: &Path,
     typing: &Typing,
-    judge: &ProviderSet,
+    providers: &ProviderSet,
     mut inputs: Inputs,
 ) -> Result<Index, Error> {
-    let job = |source: &Source| {
-        let placed = judge.place(source.as_declared(), 0)?;
-        inputs.extend(&source.files);
+    let job = |whole: &Whole| {
+        let assignment = providers.place(whole.as_declared(), 0)?;
+        inputs.extend(&whole.files);
         let batch = Batch::for_folder(out, "partitions", inputs)?;
-        Index::new(model, &judge.targets()[0]).write(source, placed.partitions(), batch)
+        Index::new(model, &providers.targets()[0]).write(whole, assignment.partitions(), batch)
     };
-    Source::with(model, typing, job).map_err(|fault| fault.of(model))
+    Whole::with(model, typing, job).map_err(|fault| fault.of(model))
 }
 
 /// The node list that selects all of `model`, which was loaded from `path` and not optimised.

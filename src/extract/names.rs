@@ -43,7 +43,7 @@ pub(super) struct Names<'m, 'a> {
 
 impl<'m, 'a> Names<'m, 'a> {
     pub fn of(model: &'m Model<'a>) -> Self {
-        let values = ByName::new(values_of(model, GraphId::MAIN).map(|value| (model[value].name, value)));
+        let values = ByName::new(model.values_of(GraphId::MAIN).map(|value| (model[value].name, value)));
         let nodes = ByName::new(model[GraphId::MAIN].nodes().iter().map(|&node| (model[node].name, node)));
         Self { model, values, nodes }
     }
@@ -70,7 +70,7 @@ impl<'m, 'a> Names<'m, 'a> {
     /// Looks in the subgraphs too.
     pub fn value_anywhere(&self, typed: &str) -> Result<ValueId, Fault> {
         self.value(typed).or_else(|fault| {
-            let mut values = self.model.graphs().into_iter().flat_map(|graph| values_of(self.model, graph));
+            let mut values = self.model.graphs().into_iter().flat_map(|graph| self.model.values_of(graph));
             values.find(|&value| self.model[value].name.text() == typed).ok_or(fault)
         })
     }
@@ -83,7 +83,7 @@ impl<'m, 'a> Names<'m, 'a> {
         let (model, name) = (self.model, typed.to_owned());
         let is_typed = |name: Name| !name.is_empty() && name.text() == typed.trim();
         let holds = |&graph: &GraphId| {
-            values_of(model, graph).any(|value| is_typed(model[value].name))
+            model.values_of(graph).any(|value| is_typed(model[value].name))
                 || model[graph].nodes().iter().any(|&node| is_typed(model[node].name))
         };
         if let Some(graph) = model.graphs().into_iter().skip(1).find(holds) {
@@ -97,13 +97,6 @@ impl<'m, 'a> Names<'m, 'a> {
         };
         Fault::UnknownName { what, name, hint }
     }
-}
-
-/// The values that a graph defines.
-pub(super) fn values_of(model: &Model, graph: GraphId) -> impl Iterator<Item = ValueId> {
-    let graph = &model[graph];
-    let computed = graph.nodes().iter().flat_map(|&node| model[node].results());
-    graph.initializers.iter().chain(&graph.inputs).copied().chain(computed)
 }
 
 /// A name as it can stand on one line of a file or a terminal.

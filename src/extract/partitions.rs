@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::error::Fault;
 use super::names::place_of;
 use super::part::Part;
-use super::source::Source;
 use super::types;
+use super::whole::Whole;
 use crate::files::{Batch, Role};
 use crate::ir::{GraphId, Model, NodeId, ValueId};
 use crate::provider::ProviderRelease;
@@ -62,27 +62,22 @@ impl Index {
     }
 
     /// The partitions replace those that the folder's index lists.
-    pub(super) fn write(
-        mut self,
-        source: &Source,
-        partitions: &[Vec<NodeId>],
-        mut batch: Batch,
-    ) -> Result<Self, Fault> {
+    pub(super) fn write(mut self, whole: &Whole, partitions: &[Vec<NodeId>], mut batch: Batch) -> Result<Self, Fault> {
         let is_ours = |file: &&str| file.starts_with(FILE_PREFIX) && !file.contains(['/', '\\']);
         let earlier = Self::read_earlier(batch.folder())?;
         earlier.iter().flat_map(Self::files).filter(is_ours).for_each(|file| batch.retire(file));
         let digits = partitions.len().to_string().len();
         let mut boundaries = Vec::new();
         for (number, nodes) in (1..).zip(partitions) {
-            let (part, file) = (Part::partition(&source.model, nodes), format!("{FILE_PREFIX}{number:0digits$}.onnx"));
-            let side_file = source.write(&part, &batch, Path::new(&file))?.map(|path| file_name(&path));
-            self.partitions.push(Entry::new(&source.model, nodes, &part, file, side_file));
+            let (part, file) = (Part::partition(&whole.model, nodes), format!("{FILE_PREFIX}{number:0digits$}.onnx"));
+            let side_file = whole.write(&part, &batch, Path::new(&file))?.map(|path| file_name(&path));
+            self.partitions.push(Entry::new(&whole.model, nodes, &part, file, side_file));
             boundaries.extend(part.boundary());
         }
         batch.write(INDEX, Role::Plain, |out| writeln!(out, "{}", serde_json::to_string_pretty(&self)?))?;
-        source.commit(batch)?;
-        self.warnings = source.model.warnings().iter().map(ToString::to_string).collect();
-        self.warnings.extend(types::rank_advice(&source.model, boundaries.into_iter()));
+        whole.commit(batch)?;
+        self.warnings = whole.model.warnings().iter().map(ToString::to_string).collect();
+        self.warnings.extend(types::rank_advice(&whole.model, boundaries.into_iter()));
         Ok(self)
     }
 

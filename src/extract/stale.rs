@@ -6,13 +6,14 @@
 use bumpalo::Bump;
 use prost::Message;
 
-use super::names::{listed, values_of};
+use super::names::listed;
 use super::part::distinct;
 use super::types;
 use crate::catalog::Op;
 use crate::ir::{Dim, GraphId, Model, Role, Type, ValueId};
 use crate::wire::onnx::TypeProto;
 use crate::wire::onnx::type_proto::Value;
+use crate::write::encode_type;
 
 /// A Loop's inputs, and its body's, start with a count and a condition.
 const LOOP_CONTROLS: usize = 2;
@@ -33,7 +34,7 @@ impl Stale<'_> {
         if value.is_some_and(|value| model[value].ty == self.unaided[value].ty) {
             return None;
         }
-        value.and_then(|value| types::encode(model, model[value].ty)).or_else(|| {
+        value.and_then(|value| encode_type(model, model[value].ty)).or_else(|| {
             let mut ty = TypeProto::decode(&declared.concat()[..]).ok()?;
             blank_sizes(&mut ty).map(|()| ty)
         })
@@ -42,7 +43,7 @@ impl Stale<'_> {
 
 /// A warning if the given sizes, with which `aided` was inferred, contradict what `written` declares.
 pub(super) fn contradiction(written: &Model, unaided: &Model, aided: &Model) -> Option<String> {
-    let own = written.graphs().into_iter().flat_map(|graph| values_of(written, graph)).map(|value| (value, value));
+    let own = written.graphs().into_iter().flat_map(|graph| written.values_of(graph)).map(|value| (value, value));
     // Inference does not always tell a body the shapes that its first round starts with.
     let carried = written.all_nodes().filter(|&node| written[node].op == Op::Loop).flat_map(|node| {
         let inputs = written[node].subgraph("body").map_or(&[][..], |body| &written[body].inputs);

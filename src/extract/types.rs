@@ -1,12 +1,9 @@
-//! The types at a part's boundary: read from what a user types, and encoded for the new model.
+//! The types at a part's boundary: read from what a user types, and checked.
 
 use super::names::{listed, spelt};
 use super::part::distinct;
 use crate::ir::{Dim, ElemType, Model, Name, Type, ValueId};
 use crate::load::MAX_DEPTH;
-use crate::wire::onnx::tensor_shape_proto::Dimension;
-use crate::wire::onnx::type_proto::{self, Value};
-use crate::wire::onnx::{TensorShapeProto, TypeProto};
 
 /// NumPy's names for the types that ONNX names otherwise.
 const ALIASES: [(&str, ElemType); 2] = [("float32", ElemType::Float), ("float64", ElemType::Double)];
@@ -86,29 +83,4 @@ pub(super) fn rank_advice(model: &Model, boundary: impl Iterator<Item = ValueId>
         spelt(model[first].name),
         example(first)?
     ))
-}
-
-/// `None` unless every element type is known. The rank need not be.
-pub(super) fn encode(model: &Model, ty: Type) -> Option<TypeProto> {
-    let inner = |contents: &Type| encode(model, *contents).map(Box::new);
-    let wrapper = |contents| Some(Box::new(type_proto::Wrapper { elem_type: Some(inner(contents)?) }));
-    let value = match ty {
-        Type::Tensor(..) => Value::TensorType(encode_tensor(model, ty)?),
-        Type::Sparse(dense) => Value::SparseTensorType(encode_tensor(model, *dense)?),
-        Type::Sequence(contents) => Value::SequenceType(wrapper(contents)?),
-        Type::Optional(contents) => Value::OptionalType(wrapper(contents)?),
-        Type::Map(key, values) => {
-            Value::MapType(Box::new(type_proto::Map { key_type: Some(key? as i32), value_type: Some(inner(values)?) }))
-        }
-    };
-    Some(TypeProto { value: Some(value) })
-}
-
-fn encode_tensor(model: &Model, ty: Type) -> Option<type_proto::Tensor> {
-    let dimension = |dim: &Dim| match *dim {
-        Dim::Named(symbol) => Dimension { dim_value: None, dim_param: Some(model.symbol(symbol).0.to_vec()) },
-        _ => Dimension { dim_value: dim.known(), dim_param: None },
-    };
-    let shape = ty.shape().map(|shape| TensorShapeProto { dim: shape.iter().map(dimension).collect() });
-    Some(type_proto::Tensor { elem_type: Some(ty.elem()? as i32), shape })
 }

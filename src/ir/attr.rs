@@ -1,10 +1,9 @@
 //! Attributes of nodes.
 
-use std::ops::Range;
-
 use bumpalo::Bump;
 
-use super::{GraphId, Name, Node, Tensor, Type};
+use super::{GraphId, Name, Tensor, Type};
+use crate::wire::field::attribute;
 use crate::wire::{Fields, Payload};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,10 +34,11 @@ pub(crate) enum AttrValue<'a> {
 
 /// The kinds of list, numbered as their fields in `AttributeProto`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(crate) enum ListKind {
-    Floats = 7,
-    Ints = 8,
-    Strings = 9,
+    Floats = attribute::FLOATS,
+    Ints = attribute::INTS,
+    Strings = attribute::STRINGS,
 }
 
 impl<'a> Attr<'a> {
@@ -90,46 +90,5 @@ impl<'a> AttrValue<'a> {
             Self::Graphs(graphs) => graphs,
             _ => &[],
         }
-    }
-}
-
-macro_rules! typed_attrs {
-    ($($getter:ident: $variant:ident -> $type:ty,)*) => {$(
-        /// `None` if the attribute is absent, of another kind, or [`AttrValue::Long`].
-        pub(crate) fn $getter(&self, name: &str) -> Option<$type> {
-            match self.attr(name)? {
-                AttrValue::$variant(value) => Some(value),
-                _ => None,
-            }
-        }
-    )*};
-}
-
-impl<'a> Node<'a> {
-    #[inline]
-    pub(crate) fn attr(&self, name: &str) -> Option<AttrValue<'a>> {
-        self.attrs.iter().find(|attr| attr.name.0 == name.as_bytes()).map(|attr| attr.value)
-    }
-
-    typed_attrs! {
-        int: Int -> i64,
-        float: Float -> f32,
-        string: String -> &'a [u8],
-        ints: Ints -> &'a [i64],
-        floats: Floats -> &'a [f32],
-        tensor: Tensor -> &'a Tensor<'a>,
-        subgraph: Graph -> GraphId,
-    }
-
-    /// Whether an integer attribute that defaults to 0 is set.
-    pub(crate) fn flag(&self, name: &str) -> bool {
-        self.int(name).is_some_and(|value| value != 0)
-    }
-
-    /// The axes whose sizes a Shape node reports, of an input of this rank.
-    pub(crate) fn shape_range(&self, rank: usize) -> Range<usize> {
-        let clamp = |bound: i64| (if bound < 0 { bound + rank as i64 } else { bound }).clamp(0, rank as i64) as usize;
-        let start = self.int("start").map_or(0, clamp);
-        start..self.int("end").map_or(rank, clamp).max(start)
     }
 }

@@ -218,6 +218,13 @@ impl<'a> Model<'a> {
         self.graphs().into_iter().flat_map(|graph| self[graph].nodes()).copied().filter(|&node| self[node].alive)
     }
 
+    /// The values that a graph defines.
+    pub(crate) fn values_of(&self, graph: GraphId) -> impl Iterator<Item = ValueId> {
+        let graph = &self[graph];
+        let computed = graph.nodes().iter().flat_map(|&node| self[node].results());
+        graph.initializers.iter().chain(&graph.inputs).copied().chain(computed)
+    }
+
     /// A node's inputs; an omitted one is `None`.
     #[inline]
     pub(crate) fn inputs(&self, node: NodeId) -> &[Option<ValueId>] {

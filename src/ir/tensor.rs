@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use bumpalo::Bump;
+use half::{bf16, f16};
 use prost::Message;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -138,22 +139,10 @@ fn integer(elem: ElemType, word: u64) -> Dim {
 fn float(elem: ElemType, word: u64) -> f64 {
     match elem {
         ElemType::Double => f64::from_bits(word),
-        ElemType::Bfloat16 => f32::from_bits((word as u32) << 16).into(),
-        ElemType::Float16 => half(word as u16),
+        ElemType::Bfloat16 => bf16::from_bits(word as u16).into(),
+        ElemType::Float16 => f16::from_bits(word as u16).into(),
         _ => f32::from_bits(word as u32).into(),
     }
-}
-
-/// IEEE 754 binary16: a sign, five bits of exponent and ten of fraction.
-fn half(bits: u16) -> f64 {
-    let fraction = f64::from(bits & 0x3ff);
-    let magnitude = match bits >> 10 & 0x1f {
-        0 => fraction * 2_f64.powi(-24),
-        0x1f if fraction == 0.0 => f64::INFINITY,
-        0x1f => f64::NAN,
-        exponent => (1024.0 + fraction) * 2_f64.powi(i32::from(exponent) - 25),
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
 #[cfg(test)]

@@ -2,9 +2,10 @@
 
 use std::io;
 
-use super::MAX_DEPTH;
 use crate::ir::{Cycle, Model, Name, NodeId};
+use crate::source::SourceError;
 use crate::wire::WireError;
+use crate::wire::message::MAX_DEPTH;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LoadError {
@@ -60,6 +61,19 @@ impl LoadError {
 impl From<WireError> for LoadError {
     fn from(error: WireError) -> Self {
         Self::Corrupt(error.to_string())
+    }
+}
+
+impl From<SourceError> for LoadError {
+    fn from(error: SourceError) -> Self {
+        match error {
+            SourceError::NotAFile => Self::NotAFile,
+            SourceError::Empty => Self::Empty,
+            SourceError::BrokenLink => Self::BrokenLink,
+            SourceError::Changed => Self::Changed,
+            SourceError::Damaged(error) => error.into(),
+            SourceError::Io(error) => error.into(),
+        }
     }
 }
 

@@ -7,35 +7,21 @@
 
 mod error;
 mod file;
-#[cfg(unix)]
-mod guard;
+mod limits;
 mod onnx;
 mod ort;
 #[cfg(test)]
 mod tests;
-mod window;
 
 use bumpalo::Bump;
 pub(crate) use error::LoadError;
-pub(crate) use file::{Encoded, ModelFile, open};
+pub(crate) use file::{ModelFile, format_of, open};
+pub(crate) use limits::MAX_INLINED_NODES;
 
-use crate::catalog::Op;
 use crate::diagnostic::WarningId;
-use crate::ir::{Census, Format, Model, NodeId};
-
-/// How deep subgraphs, function calls and container types may nest.
-pub(crate) const MAX_DEPTH: usize = 64;
-/// How many nodes a model's function calls may expand to.
-pub(crate) const MAX_INLINED_NODES: usize = 1_000_000;
-/// No operator that the runtime defines has a fifth as many. Each look-up of an attribute goes through them all.
-const MAX_ATTRIBUTES: usize = 256;
-/// From this IR version on, an initializer that is also an input is only that input's default.
-const OVERRIDABLE_SINCE: i64 = 4;
-
-/// Tells the format by content, so that a misnamed file is still read rightly.
-pub(crate) fn format_of(bytes: &[u8]) -> Format {
-    if bytes.get(4..8) == Some(b"ORTM") { Format::Ort } else { Format::Onnx }
-}
+use crate::ir::{Census, Format, Model};
+use crate::source::Encoded;
+pub(crate) use crate::wire::message::MAX_DEPTH;
 
 /// Decodes a model file, and warns about side files that are not beside it.
 pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
@@ -57,13 +43,6 @@ pub(crate) fn decode_bytes<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model
         Format::Onnx => onnx::decode(bytes, arena),
         Format::Ort => ort::decode(bytes, arena),
     }
-}
-
-fn check_attribute_count(model: &Model, node: NodeId, count: usize) -> Result<(), LoadError> {
-    if count > MAX_ATTRIBUTES && model[node].operator.op != Op::Custom {
-        return Err(LoadError::Invalid(format!("{} has more than {MAX_ATTRIBUTES} attributes", model.describe(node))));
-    }
-    Ok(())
 }
 
 /// What [`Model::census`] gives, without building the graph.

@@ -1,3 +1,4 @@
+use super::limits::MAX_ATTRIBUTES;
 use super::*;
 use crate::ir::{AttrValue, Data, GraphId, NodeId, Role};
 use crate::testing::{self, model, onnx_text, ops, type_of, value};

@@ -7,6 +7,7 @@ use super::tensor::{read_sparse, read_tensor, read_type};
 use crate::ir::{AttrValue, Data, Dim, ElemType, Ints, ListKind, Model, Name, Tensor, Type};
 use crate::load::LoadError;
 use crate::wire::Payload::{Bytes, Fixed32, Varint};
+use crate::wire::field::{attribute, attribute_kind};
 use crate::wire::onnx::TensorProto;
 use crate::wire::{self, Fields, Pieces};
 
@@ -32,22 +33,29 @@ pub(super) fn read_attr<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<
     let (mut message, mut messages, mut graphs) = (None, 0_usize, Vec::new());
     for field in Fields::of(encoded) {
         match field? {
-            (1, Bytes(text)) => name = Name(text),
-            (2, Fixed32(bits)) => value = AttrValue::Float(f32::from_bits(bits)),
-            (3, Varint(number)) => value = AttrValue::Int(number.cast_signed()),
-            (4, Bytes(text)) => value = AttrValue::String(text),
-            (number @ (5 | 6 | 14 | 22), Bytes(piece)) => (message, messages) = (Some((number, piece)), messages + 1),
-            (number @ 7..=9, _) if encoded.len() > LONGEST_DECODED_BYTES && !name.is_empty() => {
-                let kind = [ListKind::Floats, ListKind::Ints, ListKind::Strings][number as usize - 7];
+            (attribute::NAME, Bytes(text)) => name = Name(text),
+            (attribute::FLOAT, Fixed32(bits)) => value = AttrValue::Float(f32::from_bits(bits)),
+            (attribute::INT, Varint(number)) => value = AttrValue::Int(number.cast_signed()),
+            (attribute::STRING, Bytes(text)) => value = AttrValue::String(text),
+            (
+                number @ (attribute::TENSOR | attribute::GRAPH | attribute::TYPE | attribute::SPARSE_TENSOR),
+                Bytes(piece),
+            ) => (message, messages) = (Some((number, piece)), messages + 1),
+            (number @ attribute::FLOATS..=attribute::STRINGS, _)
+                if encoded.len() > LONGEST_DECODED_BYTES && !name.is_empty() =>
+            {
+                let kind = [ListKind::Floats, ListKind::Ints, ListKind::Strings][(number - attribute::FLOATS) as usize];
                 return Ok((name, Content::Value(AttrValue::Long(kind, encoded))));
             }
-            (7, items) => items.each_float(|number| floats.push(number))?,
-            (8, items) => items.each_int(|number| ints.push(number))?,
-            (9, Bytes(text)) => strings.push(text),
-            (10 | 15 | 23, Bytes(_)) => value = AttrValue::Messages(encoded),
-            (11, Bytes(graph)) => graphs.push(graph),
-            (20, Varint(kind)) => declared = kind,
-            (21, Bytes(outer)) => reference = Name(outer),
+            (attribute::FLOATS, items) => items.each_float(|number| floats.push(number))?,
+            (attribute::INTS, items) => items.each_int(|number| ints.push(number))?,
+            (attribute::STRINGS, Bytes(text)) => strings.push(text),
+            (attribute::TENSORS | attribute::TYPES | attribute::SPARSE_TENSORS, Bytes(_)) => {
+                value = AttrValue::Messages(encoded)
+            }
+            (attribute::GRAPHS, Bytes(graph)) => graphs.push(graph),
+            (attribute::KIND, Varint(kind)) => declared = kind,
+            (attribute::REFERENCE, Bytes(outer)) => reference = Name(outer),
             _ => {}
         }
     }
@@ -57,21 +65,25 @@ pub(super) fn read_attr<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> Result<
     if let Some((number, piece)) = message {
         let pieces = if messages == 1 { Pieces::from_buf([piece]) } else { wire::pieces(&[encoded], number)? };
         value = match number {
-            5 => AttrValue::Tensor(arena.alloc(read_tensor(model, &pieces)?.1)),
-            6 => return Ok((name, Content::Graph(pieces))),
-            14 => AttrValue::Type(arena.alloc(read_type(model, &pieces, 0)?)),
+            attribute::TENSOR => AttrValue::Tensor(arena.alloc(read_tensor(model, &pieces)?.1)),
+            attribute::GRAPH => return Ok((name, Content::Graph(pieces))),
+            attribute::TYPE => AttrValue::Type(arena.alloc(read_type(model, &pieces, 0)?)),
             _ => AttrValue::Tensor(arena.alloc(read_sparse(model, &pieces)?.1)),
         };
     }
     // A zero or an empty list may be written as no field at all; then only `AttributeProto.type` tells the kind.
     let value = match (value, declared) {
         _ if !graphs.is_empty() => return Ok((name, Content::Graphs(graphs))),
-        _ if declared == 7 || !ints.is_empty() => AttrValue::Ints(arena.alloc_slice_copy(&ints)),
-        _ if declared == 6 || !floats.is_empty() => AttrValue::Floats(arena.alloc_slice_copy(&floats)),
-        _ if declared == 8 || !strings.is_empty() => AttrValue::Strings(arena.alloc_slice_copy(&strings)),
-        (AttrValue::Other, 1) => AttrValue::Float(0.0),
-        (AttrValue::Other, 2) => AttrValue::Int(0),
-        (AttrValue::Other, 3) => AttrValue::String(b""),
+        _ if declared == attribute_kind::INTS || !ints.is_empty() => AttrValue::Ints(arena.alloc_slice_copy(&ints)),
+        _ if declared == attribute_kind::FLOATS || !floats.is_empty() => {
+            AttrValue::Floats(arena.alloc_slice_copy(&floats))
+        }
+        _ if declared == attribute_kind::STRINGS || !strings.is_empty() => {
+            AttrValue::Strings(arena.alloc_slice_copy(&strings))
+        }
+        (AttrValue::Other, attribute_kind::FLOAT) => AttrValue::Float(0.0),
+        (AttrValue::Other, attribute_kind::INT) => AttrValue::Int(0),
+        (AttrValue::Other, attribute_kind::STRING) => AttrValue::String(b""),
         _ => value,
     };
     Ok((name, Content::Value(value)))

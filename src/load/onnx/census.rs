@@ -5,22 +5,19 @@ use std::cell::Cell;
 use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
-use super::Header;
+use super::header::Header;
 use crate::ir::{Census, CensusEntry, Name, Opsets};
-use crate::load::file::Encoded;
-use crate::load::window::Window;
 use crate::load::{LoadError, MAX_DEPTH};
+use crate::source::Encoded;
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
+use crate::wire::field::{attribute, graph, node};
 
 pub(in crate::load) fn census(source: Encoded) -> Result<Census, LoadError> {
     let Header { opsets, graph, .. } = Header::read(source.all)?;
     let mut counts = Counts { names: &Bump::new(), nodes: FxHashMap::default() };
     for piece in graph {
-        let mut fields = Window::over(source, piece);
-        while let Some(node) = fields.next_of(1)? {
-            count_node(node, 0, &mut counts)?;
-        }
+        source.each_of(piece, graph::NODE, |node| count_node(node, 0, &mut counts))?;
     }
     let entry = |((domain, op_type), nodes): ((Name, Name), Cell<usize>)| CensusEntry {
         domain: domain.text().into_owned(),
@@ -55,9 +52,9 @@ fn count_node(node: &[u8], depth: usize, counts: &mut Counts) -> Result<(), Load
     let (mut domain, mut op_type) = (&b""[..], &b""[..]);
     for field in Fields::of(node) {
         match field? {
-            (4, Bytes(name)) => op_type = name,
-            (5, Bytes(attribute)) => count_attribute(attribute, depth, counts)?,
-            (7, Bytes(name)) => domain = name,
+            (node::OP_TYPE, Bytes(name)) => op_type = name,
+            (node::ATTRIBUTE, Bytes(attribute)) => count_attribute(attribute, depth, counts)?,
+            (node::DOMAIN, Bytes(name)) => domain = name,
             _ => {}
         }
     }
@@ -69,9 +66,9 @@ fn count_node(node: &[u8], depth: usize, counts: &mut Counts) -> Result<(), Load
 fn count_attribute(attribute: &[u8], depth: usize, counts: &mut Counts) -> Result<(), LoadError> {
     for field in Fields::of(attribute) {
         match field? {
-            (6 | 11, Bytes(graph)) => count_subgraph(graph, depth + 1, counts)?,
+            (attribute::GRAPH | attribute::GRAPHS, Bytes(graph)) => count_subgraph(graph, depth + 1, counts)?,
             // A tensor or a list, so no graph follows.
-            (5 | 7..=9, _) => break,
+            (attribute::TENSOR | attribute::FLOATS | attribute::INTS | attribute::STRINGS, _) => break,
             _ => {}
         }
     }
@@ -84,7 +81,7 @@ fn count_subgraph(graph: &[u8], depth: usize, counts: &mut Counts) -> Result<(),
         return Err(LoadError::TooDeep);
     }
     for field in Fields::of(graph) {
-        if let (1, Bytes(node)) = field? {
+        if let (graph::NODE, Bytes(node)) = field? {
             count_node(node, depth, counts)?;
         }
     }

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::expansion::Size;
-use super::read_import;
-use super::tensor::last_bytes;
+use super::header::read_import;
 use crate::ir::{Name, NodeId, Opsets};
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Payload::Bytes;
-use crate::wire::{Fields, WireError};
+use crate::wire::field::{attribute, function, node};
+use crate::wire::{Fields, WireError, last_bytes};
 
 /// Domain, name and overload.
 pub(super) type FunctionKey<'a> = [Name<'a>; 3];
@@ -35,19 +35,19 @@ impl<'a> Function<'a> {
         for field in Fields::of(encoded) {
             let (number, Bytes(bytes)) = field? else { continue };
             match number {
-                1 => function.key[1] = Name(bytes),
-                4 => function.inputs.push(Name(bytes)),
-                5 => function.outputs.push(Name(bytes)),
-                7 => function.nodes.push(bytes),
-                9 => {
+                function::NAME => function.key[1] = Name(bytes),
+                function::INPUT => function.inputs.push(Name(bytes)),
+                function::OUTPUT => function.outputs.push(Name(bytes)),
+                function::NODE => function.nodes.push(bytes),
+                function::OPSET_IMPORT => {
                     let (domain, version) = read_import(bytes)?;
                     function.opsets.import(domain, version);
                 }
-                10 => function.key[0] = Opsets::spelt(bytes),
-                11 => {
-                    function.defaults.insert(Name(last_bytes(bytes, 1)?.unwrap_or_default()), bytes);
+                function::DOMAIN => function.key[0] = Opsets::spelt(bytes),
+                function::DEFAULT_ATTRIBUTE => {
+                    function.defaults.insert(Name(last_bytes(bytes, attribute::NAME)?.unwrap_or_default()), bytes);
                 }
-                13 => function.key[2] = Name(bytes),
+                function::OVERLOAD => function.key[2] = Name(bytes),
                 _ => {}
             }
         }
@@ -72,9 +72,9 @@ impl<'f, 'a> Call<'f, 'a> {
     ) -> Result<Self, WireError> {
         let mut given = Attributes::default();
         for field in Fields::of(encoded) {
-            let (5, Bytes(attribute)) = field? else { continue };
-            let (name, reference) = (last_bytes(attribute, 1)?.unwrap_or_default(), last_bytes(attribute, 21)?);
-            let meant = match reference {
+            let (node::ATTRIBUTE, Bytes(attribute)) = field? else { continue };
+            let name = last_bytes(attribute, attribute::NAME)?.unwrap_or_default();
+            let meant = match last_bytes(attribute, attribute::REFERENCE)? {
                 None | Some(b"") => Some(attribute),
                 Some(reference) => outer.and_then(|outer| outer.attribute(Name(reference))),
             };
@@ -114,8 +114,8 @@ impl<'f, 'a> Library<'f, 'a> {
         self.least_sizes.insert(function.key, Size::default());
         let mut size = Size { nodes: 0, calls: 1 };
         for node in function.nodes.iter().take_while(|_| depth < MAX_DEPTH) {
-            let [domain, op_type, overload] =
-                [7, 4, 8].map(|field| last_bytes(node, field).ok().flatten().unwrap_or_default());
+            let [domain, op_type, overload] = [node::DOMAIN, node::OP_TYPE, node::OVERLOAD]
+                .map(|field| last_bytes(node, field).ok().flatten().unwrap_or_default());
             let callee = self.get(&[Opsets::spelt(domain), Name(op_type), Name(overload)]);
             let more = callee.map_or(Size { nodes: 1, calls: 0 }, |callee| self.least_size(callee, depth + 1));
             size = Size { nodes: size.nodes.saturating_add(more.nodes), calls: size.calls.saturating_add(more.calls) };

@@ -15,9 +15,11 @@ use super::tensor::{read_sparse, read_tensor, read_value_info};
 use crate::catalog::Op;
 use crate::diagnostic::WarningId;
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
-use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE, check_attribute_count};
+use crate::load::limits::{OVERRIDABLE_SINCE, check_attribute_count};
+use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
+use crate::wire::field::{graph, node};
 
 type Result<T> = std::result::Result<T, LoadError>;
 
@@ -69,12 +71,14 @@ impl<'r, 'a> Reader<'r, 'a> {
         for piece in pieces {
             for field in Fields::of(piece) {
                 match field? {
-                    (1, Bytes(node)) => nodes.push(node),
-                    (5, Bytes(tensor)) => initializers.push(read_tensor(self.model, &[tensor])?),
-                    (11, Bytes(info)) => inputs.push(read_value_info(self.model, info)?),
-                    (12, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
-                    (13, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
-                    (15, Bytes(sparse)) => initializers.push(read_sparse(self.model, &[sparse])?),
+                    (graph::NODE, Bytes(node)) => nodes.push(node),
+                    (graph::INITIALIZER, Bytes(tensor)) => initializers.push(read_tensor(self.model, &[tensor])?),
+                    (graph::INPUT, Bytes(info)) => inputs.push(read_value_info(self.model, info)?),
+                    (graph::OUTPUT, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
+                    (graph::VALUE_INFO, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
+                    (graph::SPARSE_INITIALIZER, Bytes(sparse)) => {
+                        initializers.push(read_sparse(self.model, &[sparse])?)
+                    }
                     _ => {}
                 }
             }
@@ -219,16 +223,16 @@ impl<'r, 'a> Reader<'r, 'a> {
         for field in Fields::of(encoded) {
             let (number, Bytes(bytes)) = field? else { continue };
             match number {
-                1 => input_names.push(Name(bytes)),
-                2 => outputs.push(self.define_output(graph, Name(bytes))?),
-                3 => name = Name(bytes),
-                4 => op_type = bytes,
-                5 => match self.read_attr(bytes)? {
+                node::INPUT => input_names.push(Name(bytes)),
+                node::OUTPUT => outputs.push(self.define_output(graph, Name(bytes))?),
+                node::NAME => name = Name(bytes),
+                node::OP_TYPE => op_type = bytes,
+                node::ATTRIBUTE => match self.read_attr(bytes)? {
                     Some((name, Content::Value(value))) => attrs.push(Attr { name, value }),
                     other => graphs.extend(other),
                 },
-                7 => domain = bytes,
-                8 => overload = Name(bytes),
+                node::DOMAIN => domain = bytes,
+                node::OVERLOAD => overload = Name(bytes),
                 _ => {}
             }
         }

@@ -5,12 +5,11 @@ use smallvec::SmallVec;
 use crate::ir::{Data, Dim, ElemType, MAX_READ_BYTES, Model, Name, Tensor, Type};
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Payload::{Bytes, Varint};
-use crate::wire::{self, Fields, Pieces, WireError};
+use crate::wire::field::type_kind::{MAP, OPAQUE, OPTIONAL, SEQUENCE, SPARSE, TENSOR};
+use crate::wire::field::{dimension, entry, map_type, shape, sparse, tensor, tensor_type, value_info, wrapper_type};
+use crate::wire::{self, Fields, Pieces, WireError, last_bytes};
 
 type Dims = SmallVec<[Dim; 8]>;
-
-/// `TensorProto.data_location` of a tensor in a side file.
-const EXTERNAL: u64 = 1;
 
 /// The name and header of a `TensorProto`.
 pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
@@ -19,12 +18,12 @@ pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Res
     for piece in pieces {
         for field in Fields::of(piece) {
             match field? {
-                (1, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
-                (2, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
-                (8, Bytes(text)) => name = Name(text),
-                (9, Bytes(bytes)) => raw = Some(bytes),
-                (13, Bytes(entry)) => location = read_location(entry)?.or(location),
-                (14, Varint(place)) => is_external = place == EXTERNAL,
+                (tensor::DIMS, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
+                (tensor::DATA_TYPE, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
+                (tensor::NAME, Bytes(text)) => name = Name(text),
+                (tensor::RAW_DATA, Bytes(bytes)) => raw = Some(bytes),
+                (tensor::EXTERNAL_DATA, Bytes(entry)) => location = read_location(entry)?.or(location),
+                (tensor::DATA_LOCATION, Varint(place)) => is_external = place == tensor::IN_SIDE_FILE,
                 _ => {}
             }
         }
@@ -44,8 +43,8 @@ pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Res
 
 /// The value of an `external_data` entry whose key is `location`.
 fn read_location(entry: &[u8]) -> Result<Option<Name<'_>>, WireError> {
-    let is_location = last_bytes(entry, 1)? == Some(b"location");
-    Ok(last_bytes(entry, 2)?.filter(|_| is_location).map(Name))
+    let is_location = last_bytes(entry, entry::KEY)? == Some(b"location");
+    Ok(last_bytes(entry, entry::VALUE)?.filter(|_| is_location).map(Name))
 }
 
 /// A `SparseTensorProto`, as the dense constant that the runtime makes of it.
@@ -53,8 +52,8 @@ pub(super) fn read_sparse<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Res
     let (mut values, mut dims) = (Pieces::new(), Dims::new());
     for field in pieces.iter().flat_map(|piece| Fields::of(piece)) {
         match field? {
-            (1, Bytes(piece)) => values.push(piece),
-            (3, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
+            (sparse::VALUES, Bytes(piece)) => values.push(piece),
+            (sparse::DIMS, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
             _ => {}
         }
     }
@@ -68,8 +67,8 @@ pub(super) fn read_value_info<'a>(model: &mut Model<'a>, encoded: &'a [u8]) -> R
     let (mut name, mut ty) = (Name::default(), Pieces::new());
     for field in Fields::of(encoded) {
         match field? {
-            (1, Bytes(text)) => name = Name(text),
-            (2, Bytes(piece)) => ty.push(piece),
+            (value_info::NAME, Bytes(text)) => name = Name(text),
+            (value_info::TYPE, Bytes(piece)) => ty.push(piece),
             _ => {}
         }
     }
@@ -84,7 +83,9 @@ pub(super) fn read_type<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]], depth: u
     let (mut kind, mut of_kind) = (0, Pieces::new());
     for piece in pieces {
         for field in Fields::of(piece) {
-            let (number @ (1 | 4 | 5 | 7..=9), Bytes(bytes)) = field? else { continue };
+            let (number @ (TENSOR | SEQUENCE | MAP | OPAQUE | SPARSE | OPTIONAL), Bytes(bytes)) = field? else {
+                continue;
+            };
             if std::mem::replace(&mut kind, number) != number {
                 of_kind.clear();
             }
@@ -96,18 +97,18 @@ pub(super) fn read_type<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]], depth: u
         Ok(arena.alloc(read_type(model, &wire::pieces(&of_kind, number)?, depth + 1)?))
     };
     Ok(match kind {
-        1 => read_tensor_type(model, &of_kind)?,
-        4 => Type::Sequence(contents(1)?),
-        5 => {
+        TENSOR => read_tensor_type(model, &of_kind)?,
+        SEQUENCE => Type::Sequence(contents(wrapper_type::CONTENTS)?),
+        MAP => {
             let key =
                 of_kind.iter().flat_map(|piece| Fields::of(piece)).flatten().fold(None, |key, field| match field {
-                    (1, Varint(number)) => ElemType::from_number(number.cast_signed()),
+                    (map_type::KEY, Varint(number)) => ElemType::from_number(number.cast_signed()),
                     _ => key,
                 });
-            Type::Map(key, contents(2)?)
+            Type::Map(key, contents(map_type::VALUE)?)
         }
-        8 => Type::Sparse(arena.alloc(read_tensor_type(model, &of_kind)?)),
-        9 => Type::Optional(contents(1)?),
+        SPARSE => Type::Sparse(arena.alloc(read_tensor_type(model, &of_kind)?)),
+        OPTIONAL => Type::Optional(contents(wrapper_type::CONTENTS)?),
         // None, or an opaque type.
         _ => Type::UNKNOWN,
     })
@@ -118,8 +119,8 @@ fn read_tensor_type<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<Ty
     for piece in pieces {
         for field in Fields::of(piece) {
             match field? {
-                (1, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
-                (2, Bytes(shape)) => {
+                (tensor_type::ELEM_TYPE, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
+                (tensor_type::SHAPE, Bytes(shape)) => {
                     has_shape = true;
                     read_dims(model, shape, &mut dims)?;
                 }
@@ -133,25 +134,17 @@ fn read_tensor_type<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<Ty
 /// Appends the sizes in one piece of a `TensorShapeProto`.
 fn read_dims<'a>(model: &mut Model<'a>, shape: &'a [u8], dims: &mut Dims) -> Result<(), WireError> {
     for field in Fields::of(shape) {
-        let (1, Bytes(dimension)) = field? else { continue };
+        let (shape::DIM, Bytes(dimension)) = field? else { continue };
         let mut dim = Dim::Unknown;
         for field in Fields::of(dimension) {
             match field? {
-                (1, Varint(size)) => dim = Dim::from_size(size.cast_signed()),
-                (2, Bytes([])) => dim = Dim::Unknown,
-                (2, Bytes(name)) => dim = Dim::Named(model.intern_symbol(Name(name))),
+                (dimension::SIZE, Varint(size)) => dim = Dim::from_size(size.cast_signed()),
+                (dimension::NAME, Bytes([])) => dim = Dim::Unknown,
+                (dimension::NAME, Bytes(name)) => dim = Dim::Named(model.intern_symbol(Name(name))),
                 _ => {}
             }
         }
         dims.push(dim);
     }
     Ok(())
-}
-
-/// The string in a field that does not repeat.
-pub(super) fn last_bytes(message: &[u8], wanted: u32) -> Result<Option<&[u8]>, WireError> {
-    Fields::of(message).try_fold(None, |found, field| match field? {
-        (number, Bytes(bytes)) if number == wanted => Ok(Some(bytes)),
-        _ => Ok(found),
-    })
 }

@@ -2,7 +2,7 @@
 
 use prost::encoding::int64;
 
-use super::Result;
+use super::error::Result;
 use super::schema::AttributeRef;
 use super::source::Source;
 use super::types::read_tensor;

@@ -7,12 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::attr::read_value;
+use super::error::{Result, opset};
+use super::saved;
 use super::schema::{AttributeRef, GraphRef, NodeRef};
 use super::source::Source;
 use super::types::{read_sparse, read_tensor, read_type};
-use super::{Result, opset, saved};
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
-use crate::load::{LoadError, MAX_DEPTH, OVERRIDABLE_SINCE, check_attribute_count};
+use crate::load::limits::{OVERRIDABLE_SINCE, check_attribute_count};
+use crate::load::{LoadError, MAX_DEPTH};
 
 /// The least that a stored node or subgraph takes.
 const TABLE_BYTES: usize = 16;

@@ -6,9 +6,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::error::{Result, missing};
 use super::schema::{GraphRef, GroupRef};
 use super::source::Source;
-use super::{Result, missing};
 use crate::ir::{Model, Name, NodeId, Operator};
 use crate::load::LoadError;
 

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use planus::errors::ErrorKind;
 use planus::{SliceWithStartOffset, TableRead, Vector, VectorRead};
 
-use super::Result;
+use super::error::Result;
 use crate::ir::Name;
 use crate::load::LoadError;
 

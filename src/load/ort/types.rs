@@ -3,9 +3,9 @@
 use planus::Vector;
 use smallvec::SmallVec;
 
+use super::error::{Result, missing};
 use super::schema::{FormRef, ShapeRef, SparseTensorRef, TensorRef, ValueTypeRef};
 use super::source::Source;
-use super::{Result, missing};
 use crate::ir::{Data, Dim, ElemType, Model, Name, Tensor, Type};
 use crate::load::{LoadError, MAX_DEPTH};
 

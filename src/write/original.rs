@@ -1,52 +1,58 @@
-//! Where each node, initializer and declaration of a model is in its file, so that a part can be made of those bytes.
+//! Where each node, initializer and declaration of a model is in its file, so that another can be made of those bytes.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::field::{annotation, attribute, entry, function, graph, model, node, sparse, tensor, value_info};
-use super::names::values_of;
-use super::walk::{Field, fields, merged_fields, occurrences, repeated, single};
 use crate::ir::{GraphId, Model, Name, NodeId, Opsets, Type, ValueId};
+use crate::load::ModelFile;
+use crate::source::Skeleton;
 use crate::wire::Pieces;
+use crate::wire::field::{annotation, attribute, entry, function, graph, model, node, sparse, tensor, value_info};
+use crate::wire::whole::{Field, fields, merged_fields, occurrences, repeated, single};
 
 /// Domain, name and overload.
 pub(super) type FunctionKey<'a> = [&'a [u8]; 3];
 
-pub(super) struct Original<'a> {
+pub(crate) struct Original<'a> {
+    pub file: &'a ModelFile,
+    pub(super) skeleton: &'a Skeleton,
     /// The model's fields other than its graph, functions and training information.
-    pub model_fields: Vec<&'a [u8]>,
+    pub(super) model_fields: Vec<&'a [u8]>,
     /// The main graph's fields that are about no node or value: its name, its metadata, unknown ones.
     pub graph_fields: Vec<&'a [u8]>,
     pub has_training_info: bool,
-    pub functions: FxHashMap<FunctionKey<'a>, &'a [u8]>,
+    pub(super) functions: FxHashMap<FunctionKey<'a>, &'a [u8]>,
     /// By [`NodeId::index`]: its place in an order that has producers and outer graphs first, and its bytes.
     pub nodes: Vec<(usize, &'a [u8])>,
     /// By [`ValueId::index`].
     pub values: Vec<OriginalValue<'a>>,
     /// The value that each `ValueInfoProto` of its own graph is about, by the address of the message.
-    pub declarations: FxHashMap<*const u8, ValueId>,
+    pub(super) declarations: FxHashMap<*const u8, ValueId>,
     /// The names of the values of all graphs.
     pub names: FxHashSet<Name<'a>>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct OriginalValue<'a> {
+pub(crate) struct OriginalValue<'a> {
     pub initializer: Option<Field<'a>>,
     /// Its `ValueInfoProto`, as an input, an output or an inner value.
-    pub info: Option<Field<'a>>,
+    pub(super) info: Option<Field<'a>>,
     /// Its type before any inference.
-    pub declared: Option<Type<'a>>,
+    pub(super) declared: Option<Type<'a>>,
     /// Its quantisation annotations, each with the scales and zero points that it names.
     pub annotations: Vec<(Field<'a>, Vec<ValueId>)>,
 }
 
 impl<'a> Original<'a> {
-    /// `decoded` is the model in `bytes`, just as it was loaded.
-    pub fn index(bytes: &'a [u8], decoded: &Model<'a>) -> Self {
+    /// `decoded` is the model in the `skeleton` of `file`, just as it was loaded.
+    pub fn index(file: &'a ModelFile, skeleton: &'a Skeleton, decoded: &Model<'a>) -> Self {
+        let bytes = skeleton.bytes();
         let key = |f| {
             [Opsets::spelt(single(f, function::DOMAIN)).0, single(f, function::NAME), single(f, function::OVERLOAD)]
         };
         let is_copied = |field: &Field| !matches!(field.number, model::GRAPH | model::FUNCTION | model::TRAINING_INFO);
         let mut original = Self {
+            file,
+            skeleton,
             model_fields: fields(bytes).flatten().filter(is_copied).map(|field| field.whole).collect(),
             graph_fields: Vec::new(),
             has_training_info: repeated(bytes, model::TRAINING_INFO).next().is_some(),
@@ -73,7 +79,7 @@ impl<'a> Original<'a> {
     }
 
     fn index_values(&mut self, decoded: &Model<'a>, graph: GraphId, pieces: &[&'a [u8]]) {
-        let by_name: FxHashMap<_, _> = values_of(decoded, graph).map(|value| (decoded[value].name, value)).collect();
+        let by_name: FxHashMap<_, _> = decoded.values_of(graph).map(|value| (decoded[value].name, value)).collect();
         let find = |name: &[u8]| by_name.get(&Name(name)).copied();
         self.names.extend(by_name.keys());
         for field in merged_fields(pieces).flatten() {

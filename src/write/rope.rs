@@ -10,11 +10,11 @@ use std::ops::Range;
 
 use prost::encoding::{WireType, encode_key, encode_varint};
 
-use super::skeleton::{LEAST_HOLE_BYTES, Skeleton};
+use crate::source::{LEAST_HOLE_BYTES, Skeleton};
 
 /// Borrowed pieces are always slices of the source file.
 #[derive(Default)]
-pub(super) struct Rope<'a> {
+pub(crate) struct Rope<'a> {
     pieces: Vec<Cow<'a, [u8]>>,
     length: u64,
 }
@@ -50,13 +50,14 @@ impl<'a> Rope<'a> {
         self.pieces.append(&mut other.pieces);
     }
 
-    pub fn write(&self, source: &Skeleton, out: &mut File) -> io::Result<()> {
+    /// `skeleton` is that of the file `from`.
+    pub(super) fn write(&self, skeleton: &Skeleton, from: &File, out: &mut File) -> io::Result<()> {
         let mut out = BufWriter::new(out);
         for piece in &self.pieces {
             match piece {
                 Cow::Borrowed(slice) if slice.len() >= LEAST_HOLE_BYTES => {
                     out.flush()?;
-                    copy_range(source.file, source.range_of(slice), out.get_mut())?;
+                    copy_range(from, skeleton.range_of(slice), out.get_mut())?;
                 }
                 _ => out.write_all(piece)?,
             }

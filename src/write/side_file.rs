@@ -1,4 +1,4 @@
-//! External weights: the ranges that a part uses, laid out in a side file of its own.
+//! External weights: the ranges that a new model uses, laid out in a side file of its own.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
@@ -7,17 +7,16 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::error::Fault;
-use super::field::{entry, tensor};
+use super::error::SpliceError;
+use super::location::{beside, leads_elsewhere};
 use super::rope::{Rope, copy_range};
-use super::walk::{Field, merged_fields, occurrences, single};
 use crate::ir::ElemType;
 use crate::load::LoadError;
 use crate::text;
 use crate::wire::Payload;
+use crate::wire::field::{entry, tensor};
+use crate::wire::whole::{Field, merged_fields, occurrences, single};
 
-/// `TensorProto.data_location` of a tensor in a side file.
-const EXTERNAL: Payload = Payload::Varint(1);
 /// Runtimes map the file and use a tensor in place, so it must be aligned for its elements, and if large to a page.
 const ELEMENT_ALIGNMENT: u64 = 16;
 const PAGE_ALIGNMENT: u64 = 4096;
@@ -59,10 +58,10 @@ impl SideFile {
     }
 
     /// An external `TensorProto` pointed at its place in this file; `None` for a tensor that is not external.
-    pub fn adopt<'a>(&mut self, pieces: &[&'a [u8]]) -> Result<Option<Rope<'a>>, Fault> {
+    pub fn adopt<'a>(&mut self, pieces: &[&'a [u8]]) -> Result<Option<Rope<'a>>, SpliceError> {
         let data_location =
             merged_fields(pieces).flatten().filter(|field| field.number == tensor::DATA_LOCATION).last();
-        if data_location.is_none_or(|field| field.payload != EXTERNAL) {
+        if data_location.is_none_or(|field| field.payload != Payload::Varint(tensor::IN_SIDE_FILE)) {
             return Ok(None);
         }
         let stretch = self.locate(pieces)?;
@@ -88,7 +87,7 @@ impl SideFile {
         Ok(Some(moved))
     }
 
-    fn locate(&mut self, pieces: &[&[u8]]) -> Result<Stretch, Fault> {
+    fn locate(&mut self, pieces: &[&[u8]]) -> Result<Stretch, SpliceError> {
         let name = text::from_bytes(occurrences(pieces, tensor::NAME).pop().unwrap_or_default());
         let pairs = occurrences(pieces, tensor::EXTERNAL_DATA);
         let lookup = |key: &str| {
@@ -98,15 +97,16 @@ impl SideFile {
         let invalid = |key| LoadError::Invalid(format!("the external tensor \"{name}\" has no valid {key}"));
         let number = |key| lookup(key).map_or(Ok(0), |digits| digits.trim().parse::<u64>().map_err(|_| invalid(key)));
         let location = lookup("location").filter(|location| !location.is_empty()).ok_or_else(|| invalid("location"))?;
-        let path = beside(&self.model, &location).ok_or_else(|| Fault::EscapingLocation(location.into_owned()))?;
-        let unusable = |cause: String| Fault::SideFile { path: path.clone(), cause };
+        let path =
+            beside(&self.model, &location).ok_or_else(|| SpliceError::EscapingLocation(location.into_owned()))?;
+        let unusable = |cause: String| SpliceError::SideFile { path: path.clone(), cause };
         let metadata = path.metadata().map_err(|error| unusable(error.to_string()))?;
         if !metadata.is_file() {
             return Err(unusable("it is not a regular file".to_owned()));
         }
         if !self.confined.contains(&path) {
             if let Some(target) = leads_elsewhere(&self.model, &path).map_err(|error| unusable(error.to_string()))? {
-                return Err(Fault::EscapingLink { path, target });
+                return Err(SpliceError::EscapingLink { path, target });
             }
             self.confined.insert(path.clone());
         }
@@ -123,19 +123,20 @@ impl SideFile {
         }
     }
 
-    pub fn write(&self, out: &mut File) -> Result<(), Fault> {
+    pub fn write(&self, out: &mut File) -> Result<(), SpliceError> {
         let mut stretches: Vec<_> = self.offsets.iter().collect();
         stretches.sort_unstable_by_key(|&(_, offset)| offset);
         for of_one_file in stretches.chunk_by(|a, b| a.0.0 == b.0.0) {
             let path = &of_one_file[0].0.0;
-            let from = File::open(path).map_err(|e| Fault::SideFile { path: path.clone(), cause: e.to_string() })?;
+            let from =
+                File::open(path).map_err(|e| SpliceError::SideFile { path: path.clone(), cause: e.to_string() })?;
             let copy = |&((_, range), &offset): &(&Stretch, &u64)| -> io::Result<()> {
                 out.seek(SeekFrom::Start(offset))?;
                 copy_range(&from, range.clone(), out)
             };
-            of_one_file.iter().try_for_each(copy).map_err(Fault::writing(&self.path))?;
+            of_one_file.iter().try_for_each(copy).map_err(SpliceError::writing(&self.path))?;
         }
-        out.set_len(self.length).map_err(Fault::writing(&self.path))
+        out.set_len(self.length).map_err(SpliceError::writing(&self.path))
     }
 }
 
@@ -156,32 +157,4 @@ fn byte_count(pieces: &[&[u8]]) -> Option<u64> {
         }
     }
     Some(elements?.checked_mul(bits? as u64)?.div_ceil(u8::BITS.into()))
-}
-
-/// The real path of a side file, if links take it out of the model's folder. As in the runtime, it may also be in the
-/// folder of a linked model's target, which is how a Hugging Face cache keeps both.
-fn leads_elsewhere(model: &Path, side_file: &Path) -> io::Result<Option<PathBuf>> {
-    let real = side_file.canonicalize()?;
-    let (folder, real_model) = (model.with_file_name(".").canonicalize()?, model.canonicalize()?);
-    let is_inside = real.starts_with(folder) || real_model.parent().is_some_and(|folder| real.starts_with(folder));
-    Ok((!is_inside).then_some(real))
-}
-
-/// The path of an external location; `None` if it is absolute or climbs out of the model's folder, on any platform.
-pub(super) fn beside(model: &Path, location: &str) -> Option<PathBuf> {
-    let has_drive = location.get(1..2) == Some(":");
-    if location.starts_with(['/', '\\']) || has_drive {
-        return None;
-    }
-    let (mut steps, mut depth) = (Vec::new(), 0_usize);
-    for step in location.split(['/', '\\']) {
-        match step {
-            "" | "." => continue,
-            ".." => depth = depth.checked_sub(1)?,
-            _ => depth += 1,
-        }
-        // A `..` is kept, because after a linked folder it does not lead back.
-        steps.push(step);
-    }
-    Some(model.with_file_name(steps.join("/")))
 }

@@ -1,0 +1,103 @@
+//! The whole model that parts are cut from: loaded and typed.
+
+use std::path::{Path, PathBuf};
+
+use bumpalo::Bump;
+use rustc_hash::FxHashMap;
+
+use super::error::Fault;
+use super::graph;
+use super::part::Part;
+use super::stale::Stale;
+use super::typing::Typing;
+use crate::diagnostic::WarningId;
+use crate::files::Batch;
+use crate::ir::{Format, Model, NodeId, SizeError};
+use crate::load::{self, LoadError, ModelFile};
+use crate::source::Skeleton;
+use crate::write::{Original, Retype, Splicer, beside};
+
+pub(super) struct Whole<'a> {
+    pub model: Model<'a>,
+    original: Original<'a>,
+    /// Set if the given sizes contradict what the model declares.
+    stale: Option<Stale<'a>>,
+    /// The nodes that cannot run with the given sizes, each with why.
+    contradictions: FxHashMap<NodeId, String>,
+    /// The model and its side files.
+    pub files: Vec<PathBuf>,
+}
+
+impl Whole<'_> {
+    /// Runs `job` on the model at `path`.
+    pub fn with<T>(path: &Path, typing: &Typing, job: impl FnOnce(&Whole) -> Result<T, Fault>) -> Result<T, Fault> {
+        let (file, arena) = (load::open(path)?, Bump::new());
+        if file.format() == Format::Ort {
+            return Err(Fault::OrtFormat);
+        }
+        let run = || {
+            let skeleton = Skeleton::read(file.source.file(), file.bytes().len()).map_err(LoadError::from)?;
+            let mut whole = Whole::decode_and_infer(&file, &skeleton, &arena, typing)?;
+            whole.find_side_files(path);
+            job(&whole)
+        };
+        // A file that changed explains whatever else went wrong.
+        run().map_err(|fault| file.verify().map_or_else(Fault::from, |()| fault))
+    }
+}
+
+impl<'a> Whole<'a> {
+    /// The index is made between the two stages, since it records the types as declared.
+    fn decode_and_infer(
+        file: &'a ModelFile,
+        skeleton: &'a Skeleton,
+        arena: &'a Bump,
+        typing: &Typing,
+    ) -> Result<Self, Fault> {
+        let mut model = load::decode_bytes(skeleton.bytes(), arena)?;
+        let original = Original::index(file, skeleton, &model);
+        if original.has_training_info {
+            model.warn(
+                WarningId::TrainingInfo.says("the training information is about the whole model, and is left out"),
+            );
+        }
+        let contradictions = typing.contradictions(&model)?;
+        let stale = typing.apply(&mut model)?;
+        Ok(Self { model, original, stale, contradictions, files: Vec::new() })
+    }
+
+    fn find_side_files(&mut self, path: &Path) {
+        let side_files = self.model.external_files.iter().filter_map(|location| beside(path, &location.text()));
+        let (present, absent): (Vec<_>, Vec<_>) = side_files.partition(|side_file| side_file.exists());
+        for side_file in absent {
+            self.model.warn(WarningId::AbsentWeights.says(format!(
+                "the external weights file \"{}\" is absent; the part does not need it",
+                side_file.display()
+            )));
+        }
+        self.files = present.into_iter().chain([path.to_owned()]).collect();
+    }
+
+    /// The model as `zooscan usability --skip-optimize` sees it.
+    pub fn as_declared(&self) -> &Model<'a> {
+        self.stale.as_ref().map_or(&self.model, |stale| &stale.as_declared)
+    }
+
+    /// Adds `part` to `batch` as the file `name`, and returns the name of its side file if it has one.
+    pub fn write(&self, part: &Part, batch: &Batch, name: &Path) -> Result<Option<PathBuf>, Fault> {
+        if let Some(fault) = part.nodes.iter().find_map(|node| self.contradictions.get(node)) {
+            return Err(SizeError::Contradicted(fault.clone()).into());
+        }
+        let retype: Retype = &|value, declared| self.stale.as_ref()?.type_instead(&self.model, value, declared);
+        let mut splicer =
+            Splicer::new(&self.model, &self.original, self.stale.is_some().then_some(retype), batch, name);
+        let graph = graph::of_part(part, &self.model, &self.original, &mut splicer)?;
+        Ok(splicer.write(graph)?)
+    }
+
+    /// Puts the parts in their places, unless the model's file changed while they were copied.
+    pub fn commit(&self, batch: Batch) -> Result<(), Fault> {
+        self.original.file.verify()?;
+        Ok(batch.commit()?)
+    }
+}

@@ -1,0 +1,21 @@
+//! Makes a model out of the bytes of another.
+//!
+//! Decoding and encoding again would drop the fields that zooscan does not know, and would read the weights. Instead,
+//! [`Original`] finds each node and value in the file, and the caller joins those that it wants, and any new ones, into
+//! a graph, which is a [`Rope`]. [`Splicer`] copies them, and writes the model around that graph: the original's
+//! metadata, the functions that are called, and a side file of the external weights that are used.
+
+mod declaration;
+mod error;
+mod location;
+mod original;
+mod rope;
+mod side_file;
+mod splice;
+
+pub(crate) use declaration::encode_type;
+pub(crate) use error::SpliceError;
+pub(crate) use location::beside;
+pub(crate) use original::Original;
+pub(crate) use rope::Rope;
+pub(crate) use splice::{Retype, Splicer};
