@@ -41,6 +41,7 @@ mod report;
 mod run;
 mod runtime;
 pub mod scan;
+mod source;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod stages;
@@ -49,5 +50,6 @@ mod testing;
 mod text;
 mod threads;
 mod wire;
+mod write;
 
 pub use error::{Error, ErrorKind};

@@ -12,10 +12,15 @@ fn placed(probe: &str) -> Placement {
     assessed(probe).placement(View::AsIs).unwrap().clone()
 }
 
-/// A stored placement with these rows of blockers.
+/// A stored placement with these rows of blockers, and no ids.
 fn stored(blockers: Value) -> Placement {
+    stored_with_ids(blockers, json!([]))
+}
+
+fn stored_with_ids(blockers: Value, ids: Value) -> Placement {
     let mut placement = json!(placed("Relu-17 float[4]"));
     placement["blockers"] = blockers;
+    placement["blocker_ids"] = ids;
     placement["unchecked"] = json!([["Pad: mode must be constant", 1]]);
     from_value(placement).unwrap()
 }
@@ -37,7 +42,7 @@ fn ids_never_change() {
     for (probe, id) in cases {
         let placement = placed(probe);
         assert_eq!(placement.blockers().iter().map(|it| it.id().as_str()).collect::<Vec<_>>(), [id]);
-        assert_eq!(json!(placement)["blockers"][0][4], id);
+        assert_eq!(json!(placement)["blocker_ids"][0], id);
         assert_eq!(from_value::<Placement>(json!(placement)).unwrap(), placement);
     }
 }
@@ -45,10 +50,9 @@ fn ids_never_change() {
 #[test]
 fn a_reworded_blocker_is_not_new() {
     let now = placed("Gather-17 float[4] int64[2]");
-    let with_id = json!(["in other words", "other", 1, null, now.blockers()[0].id()]);
-    let without_id = json!(["Gather: input 1 is not constant when input 1 is int64", "other", 1, null]);
-    for row in [with_id, without_id] {
-        let before = stored(json!([row]));
+    let with_id = stored_with_ids(json!([["in other words", "other", 1, null]]), json!([now.blockers()[0].id()]));
+    let without_id = stored(json!([["Gather: input 1 is not constant when input 1 is int64", "other", 1, null]]));
+    for before in [with_id, without_id] {
         assert!(beyond(&now, &before).is_empty() && beyond(&before, &now).is_empty());
     }
 }
