@@ -36,7 +36,7 @@ pub(super) fn read_optimizers(root: &Path) -> Result<Files, Error> {
             files.insert(name, read(&path)?);
         }
     }
-    if files.is_empty() { Err(Error::NoOptimizers { root: root.to_owned() }) } else { Ok(files) }
+    if files.is_empty() { Err(Error::NoOptimizers { root: root.to_owned(), folder: OPTIMIZERS }) } else { Ok(files) }
 }
 
 /// The files of `files` that `file` includes, directly or not.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::cpp::{Expr, Source, Value};
+use super::versions::spelt_out;
 
 const CALL: &str = "IsSupportedOptypeVersionAndDomain";
 const EDGE: &str = "EdgeEndToMatch";
@@ -85,7 +86,7 @@ impl<'a> Finder<'a> {
             // In a map, an empty list stands for every version.
             Ok((_, _, versions)) if form == Form::Map && versions.is_empty() => {}
             Ok((domain, operator, versions)) => {
-                let domain = super::spelt_out(domain).to_owned();
+                let domain = spelt_out(domain).to_owned();
                 self.lists.read.push(List { line, form, domain, operator: operator.to_owned(), versions });
             }
             Err(reason) => self.lists.unresolved.push((line, reason)),

@@ -6,6 +6,8 @@
 mod accepted;
 mod checkout;
 mod cpp;
+mod error;
+mod finding;
 mod lists;
 mod onnx_versions;
 mod render;
@@ -15,38 +17,24 @@ mod versions;
 mod zoo;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bumpalo::Bump;
 use serde::Serialize;
 
 pub(crate) use self::accepted::Accepted;
-use self::checkout::{Files, OPTIMIZERS, included_by, is_header, read_optimizers};
+use self::checkout::{Files, included_by, is_header, read_optimizers};
 use self::cpp::Source;
+pub(crate) use self::error::Error;
+use self::finding::Kind;
+pub(crate) use self::finding::{Finding, Unresolved};
 use self::lists::{Form, List};
 use self::versions::Versions;
 pub(crate) use self::zoo::Usage;
-use crate::catalog::{Domain, qualified};
+use crate::catalog::qualified;
 
 /// The version of the JSON form.
 const FORMAT_VERSION: u32 = 1;
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error("cannot read {path}")]
-    Read { path: PathBuf, source: io::Error },
-    #[error("{root} has no C++ under {OPTIMIZERS}; give --ort-root the top folder of an ONNX Runtime checkout")]
-    NoOptimizers { root: PathBuf },
-    #[error("{path} is absent or declares no operator; give --onnx-root the top folder of an ONNX checkout")]
-    NoSchemas { path: PathBuf },
-    #[error("there are no ONNX headers, and {path} names no ONNX release; give --onnx-root an ONNX checkout")]
-    NoRelease { path: PathBuf },
-    #[error("there are no ONNX headers, and zooscan has no catalog for ONNX {release}; give --onnx-root its checkout")]
-    UnknownRelease { release: String },
-    #[error("{path}:{line}: `{text}` is no accepted finding; write FILE[:LINE] OPERATOR, or copy a line of the report")]
-    BadEntry { path: PathBuf, line: usize, text: String },
-}
 
 /// The result of an audit.
 #[derive(Serialize)]
@@ -63,52 +51,6 @@ pub(crate) struct Audit {
     versions: Versions,
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(crate) struct Finding {
-    /// Relative to the checkout, with forward slashes.
-    file: String,
-    line: u32,
-    kind: Kind,
-    domain: String,
-    operator: String,
-    listed: Vec<u32>,
-    missing: Vec<u32>,
-    accepted: bool,
-    /// How many models of the user's zoo have the operator at a missing version.
-    models: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(into = "&str")]
-enum Kind {
-    StaleCall,
-    StaleEdge,
-    StaleMap,
-    /// A version between two listed ones is left out.
-    Gap,
-}
-
-/// A list that someone has to check by reading it.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub(crate) struct Unresolved {
-    file: String,
-    line: u32,
-    reason: String,
-    /// Whether someone has.
-    accepted: bool,
-}
-
-impl From<Kind> for &str {
-    fn from(kind: Kind) -> Self {
-        match kind {
-            Kind::StaleCall => "stale-call",
-            Kind::StaleEdge => "stale-edge",
-            Kind::StaleMap => "stale-map",
-            Kind::Gap => "gap",
-        }
-    }
-}
-
 impl Audit {
     /// Audits the checkout at `ort_root`, against the ONNX headers at `onnx_root` if it is given.
     pub(crate) fn of_checkout(ort_root: &Path, onnx_root: Option<&Path>) -> Result<Self, Error> {
@@ -122,7 +64,10 @@ impl Audit {
         let mut versions = Versions::default();
         registrations.iter().for_each(|text| versions.add_registrations("kernels.cc", text));
         let files = [("fusion.cc", source), ("fusion.h", header)];
-        Self::of_files(&files.map(|(name, text)| (format!("{OPTIMIZERS}/{name}"), text.to_owned())).into(), versions)
+        Self::of_files(
+            &files.map(|(name, text)| (format!("{}/{name}", checkout::OPTIMIZERS), text.to_owned())).into(),
+            versions,
+        )
     }
 
     fn of_files(files: &Files, mut versions: Versions) -> Self {
@@ -182,23 +127,6 @@ impl Audit {
     }
 }
 
-impl Finding {
-    fn qualified_operator(&self) -> String {
-        qualified(&self.domain, &self.operator)
-    }
-}
-
-impl Unresolved {
-    fn new(file: &str, line: u32, reason: String) -> Self {
-        Self { file: file.to_owned(), line, reason, accepted: false }
-    }
-
-    fn abandoned_macro(file: &str, source: &Source) -> Option<Self> {
-        let reason = "a macro is too large to expand, so the lists that macros make from here on are not read";
-        Some(Self::new(file, source.abandoned_at?, reason.to_owned()))
-    }
-}
-
 /// Versions older than the whole list are no finding: optimizers leave those out on purpose.
 fn judge(file: &str, list: &List, known: &BTreeSet<u32>) -> Vec<Finding> {
     let oldest = list.versions.iter().min();
@@ -226,9 +154,4 @@ fn judge(file: &str, list: &List, known: &BTreeSet<u32>) -> Vec<Finding> {
         models: None,
     };
     [(stale, newer), (Kind::Gap, skipped)].into_iter().filter(|(_, missing)| !missing.is_empty()).map(finding).collect()
-}
-
-/// The runtime's name for the standard domain is empty.
-fn spelt_out(domain: &str) -> &str {
-    if domain.is_empty() { Domain::Onnx.name() } else { domain }
 }

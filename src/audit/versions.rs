@@ -7,8 +7,9 @@ use bumpalo::Bump;
 
 use super::checkout::read;
 use super::cpp::{Expr, Source};
+use super::error::Error;
+use super::finding::Unresolved;
 use super::onnx_versions::{DEPRECATED, LATE, ML, ONNX, RELEASES};
-use super::{Error, Unresolved, spelt_out};
 use crate::catalog::Domain;
 
 const ML_DOMAIN: &str = Domain::Ml.name();
@@ -137,4 +138,9 @@ fn onnx_release(dependencies: &str) -> Option<(&str, (u32, u32))> {
         archive.trim_start_matches(|c: char| !c.is_ascii_digit()).trim_end_matches(".zip").trim_end_matches(".tar.gz");
     let mut numbers = name.split('.').map(str::parse);
     Some((name, (numbers.next()?.ok()?, numbers.next()?.ok()?)))
+}
+
+/// The runtime's name for the standard domain is empty.
+pub(super) fn spelt_out(domain: &str) -> &str {
+    if domain.is_empty() { Domain::Onnx.name() } else { domain }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::convert_worker;
 use crate::runtime::{DEFAULT_TIME_LIMIT, Options};
 
 /// Flags of the commands that can ask a real ONNX Runtime.
@@ -28,6 +29,7 @@ impl RuntimeArgs {
             library: self.runtime.clone()?,
             save_to: self.save_ort.clone(),
             time_limit: Duration::from_secs(self.runtime_timeout),
+            worker: convert_worker::command(),
         })
     }
 }

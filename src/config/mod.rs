@@ -5,7 +5,7 @@
 mod coverage;
 mod difference;
 mod document;
-mod fleet;
+mod needs;
 mod read;
 
 pub(crate) use coverage::{Coverage, Lack};

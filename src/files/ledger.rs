@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
-use super::remove_if_present;
+use super::system::remove_if_present;
 
 /// A converted model may have gigabytes.
 const FINGERPRINTED_BYTES: u64 = 1 << 20;

@@ -5,8 +5,9 @@
 
 use super::merge::without_shape;
 use super::nested::certain_graph;
+use super::pass::Pass;
 use super::site::{Outputs, Site};
-use super::{InferenceMode, Pass, table};
+use super::{InferenceMode, table};
 use crate::ir::{Dim, GraphId, Model, NodeId, ValueId};
 
 /// How many of a node's inputs a message shows.

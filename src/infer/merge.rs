@@ -2,9 +2,8 @@
 
 use bumpalo::Bump;
 
-use super::MAX_RANK;
 use super::size::{better, differ, function_of};
-use crate::ir::{Dim, ElemType, Type};
+use crate::ir::{Dim, ElemType, MAX_RANK, Type};
 
 /// Joins what was just derived of a value with what was known earlier. Where they conflict, the derived fact holds.
 pub(super) struct Merger<'a> {
@@ -86,8 +85,8 @@ pub(super) fn union<'a>(arena: &'a Bump, first: Type<'a>, second: Type<'a>) -> T
     }
 }
 
-/// A fixed size is taken to equal the static size that it meets, so the result is fixed: they are most likely one
-/// size, derived in two ways.
+/// A static but unknown size is taken to equal the static size that it meets, so the result is static: they are most
+/// likely one size, derived in two ways.
 fn either(one: Dim, other: Dim) -> Dim {
     match (one, other) {
         _ if one == other => one,

@@ -1,11 +1,12 @@
 //! Nodes that hold graphs: control flow and function calls.
 
+use super::InferenceMode;
 use super::merge::{union, without_shape};
-use super::site::{Dims, position};
+use super::pass::{Pass, set_data};
+use super::shape::{Dims, position};
 use super::size::better;
-use super::{InferenceMode, MAX_RANK, Pass, set_data};
 use crate::catalog::Op;
-use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, Type, ValueId};
+use crate::ir::{Dim, ElemType, GraphId, MAX_RANK, Model, NodeId, Type, ValueId};
 
 /// A Loop's inputs, and its body's, start with a count and a condition.
 const LOOP_CONTROLS: usize = 2;
@@ -117,7 +118,7 @@ impl Pass {
         let rounds = if self.is_full() { rounds(model, node, body).unwrap_or(Dim::Unknown) } else { Dim::Unknown };
         for index in 0..model[node].outputs.len() {
             let last = result(model, body, index + 1);
-            let ty = match (index < carried, self.knowledge, argument(model, node, index + LOOP_CONTROLS), last) {
+            let ty = match (index < carried, self.mode, argument(model, node, index + LOOP_CONTROLS), last) {
                 (false, ..) => with_axis(model, last, 0, rounds),
                 (_, InferenceMode::Full, first @ Type::Tensor(..), Type::Tensor(..)) => union(model.arena, first, last),
                 (.., first, Type::Tensor(None, _)) => without_shape(model.arena, first),

@@ -4,10 +4,9 @@
 //! take no part, except as an index. The values are worked out on demand and never stored, so that no rewrite can
 //! mistake them for constants.
 
-use super::MAX_RANK;
-use super::site::{Dims, position};
+use super::shape::{Dims, position};
 use crate::catalog::Op;
-use crate::ir::{Dim, Model, NodeId, ValueId};
+use crate::ir::{Dim, MAX_RANK, Model, NodeId, ValueId};
 
 /// How many nodes one question may visit.
 const MAX_STEPS: usize = 32;

@@ -7,16 +7,15 @@ use std::cell::Cell;
 
 use smallvec::SmallVec;
 
+use super::shape::position;
 use super::size::{better, differ};
-use super::{InferenceMode, MAX_RANK, propagated};
+use super::{InferenceMode, propagated};
 use crate::catalog::{Param, Schema};
-use crate::ir::{Dim, ElemType, Ints, Model, Node, NodeId, Type, Value, ValueId};
+use crate::ir::{Dim, ElemType, Ints, MAX_RANK, Model, Node, NodeId, Type, Value, ValueId};
 
 /// No schema has more type variables.
 pub(crate) const MAX_TYPE_VARS: usize = 16;
 
-/// A shape being built.
-pub(crate) type Dims = SmallVec<[Dim; 6]>;
 pub(crate) type Outputs<'a> = SmallVec<[Type<'a>; 4]>;
 /// What a rule returns, so that it can stop with `?` at the first thing it does not know.
 pub(crate) type Done = Option<()>;
@@ -35,7 +34,7 @@ pub(crate) struct Site<'m, 'a> {
     pub node: &'m Node<'a>,
     pub fault: Cell<Option<&'static str>>,
     inputs: &'m [Option<ValueId>],
-    knowledge: InferenceMode,
+    mode: InferenceMode,
     elements: Cell<Elements>,
     outputs: &'m mut Outputs<'a>,
 }
@@ -43,16 +42,11 @@ pub(crate) struct Site<'m, 'a> {
 impl<'m, 'a> Site<'m, 'a> {
     /// Starts each output with the element type that the operator's constraints give it.
     #[inline]
-    pub(crate) fn new(
-        model: &'m Model<'a>,
-        id: NodeId,
-        knowledge: InferenceMode,
-        outputs: &'m mut Outputs<'a>,
-    ) -> Self {
+    pub(crate) fn new(model: &'m Model<'a>, id: NodeId, mode: InferenceMode, outputs: &'m mut Outputs<'a>) -> Self {
         let (node, inputs) = (&model[id], model.inputs(id));
         let (fault, elements) = (Cell::new(None), Cell::new(Elements::Read));
         outputs.clear();
-        let mut site = Self { model, node, fault, inputs, knowledge, elements, outputs };
+        let mut site = Self { model, node, fault, inputs, mode, elements, outputs };
         if let Some(schema) = node.operator.schema {
             site.bind_types(schema);
         }
@@ -81,7 +75,7 @@ impl<'m, 'a> Site<'m, 'a> {
 
     /// Whether the rule may derive more than the runtime does.
     pub(crate) fn is_full(&self) -> bool {
-        self.knowledge == InferenceMode::Full
+        self.mode == InferenceMode::Full
     }
 
     /// Stops a rule, with `?`, at the point beyond which the runtime derives nothing.
@@ -256,7 +250,7 @@ impl<'m, 'a> Site<'m, 'a> {
     /// Whether the outputs' sizes are the same in every run, although the rule may not have found them.
     #[inline]
     pub(crate) fn has_static_outputs(&self) -> bool {
-        let decided = match self.knowledge {
+        let decided = match self.mode {
             InferenceMode::Full => false,
             InferenceMode::Runtime => self.elements.get() == Elements::Unread,
             InferenceMode::FixedInputs => self.elements.get() != Elements::Variable,
@@ -326,29 +320,4 @@ impl<'m, 'a> Site<'m, 'a> {
 
 fn only<T: Copy>(list: &[T]) -> Option<T> {
     list.first().copied().filter(|_| list.len() == 1)
-}
-
-/// The place in a list of this length that an index means, counting from the end if it is negative.
-pub(crate) fn position(index: i64, length: usize) -> Option<usize> {
-    let from_start = if index < 0 { index + length as i64 } else { index };
-    usize::try_from(from_start).ok().filter(|&position| position < length)
-}
-
-/// A shape of which only the rank is known.
-pub(crate) fn unknowns(rank: usize) -> Dims {
-    Dims::from_elem(Dim::Unknown, rank)
-}
-
-/// The shape with one size replaced.
-pub(crate) fn with_size(shape: &[Dim], axis: usize, size: Dim) -> Dims {
-    let mut shape = Dims::from_slice(shape);
-    shape[axis] = size;
-    shape
-}
-
-/// The parts, one after another.
-pub(crate) fn joined(parts: &[&[Dim]]) -> Dims {
-    let mut shape = Dims::new();
-    parts.iter().for_each(|part| shape.extend_from_slice(part));
-    shape
 }

@@ -25,7 +25,7 @@ pub(crate) fn fixed_size(seed: u64) -> Dim {
     StaticUnknown((bits ^ bits >> 31) % PRIME)
 }
 
-/// The fixed result of an operation that the field cannot express.
+/// The static but unknown result of an operation that the field cannot express.
 pub(super) fn opaque(operation: &str, operands: impl Hash) -> Dim {
     fixed_size(FxBuildHasher.hash_one((operation, operands)))
 }

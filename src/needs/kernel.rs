@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::{BuildTarget, Needs, Platform};
-use crate::catalog::{Domain, Op, Registry, Release, kernels, qualified};
+use super::Needs;
+use crate::catalog::{Domain, Op, Release, kernels, qualified};
 
 /// Where the range of an operator's newest kernel ends.
 const OPEN_END: u32 = u32::MAX;
@@ -66,20 +66,6 @@ impl Serialize for Kernel {
         fields.serialize_field("first_opset", &self.first)?;
         fields.serialize_field("last_opset", &self.last)?;
         fields.end()
-    }
-}
-
-impl BuildTarget {
-    /// Whether the build may run on this platform.
-    pub(crate) fn serves(&self, platform: Platform) -> bool {
-        self.platform.is_none_or(|named| named == platform)
-    }
-
-    /// The kernels of a full build, for each platform that is served.
-    pub(crate) fn registries(&self) -> impl Iterator<Item = Registry> {
-        [(Platform::Amd64, Registry::x86(self.release)), (Platform::Arm, Registry::arm(self.release))]
-            .into_iter()
-            .filter_map(|(platform, registry)| self.serves(platform).then_some(registry))
     }
 }
 

@@ -81,15 +81,15 @@ pub(crate) struct Need<'a> {
     pub origin: &'a Origin,
 }
 
-/// Collects needs in any order and with repeats.
+/// Takes needs in any order and with repeats.
 #[derive(Default)]
-pub(crate) struct Collector {
+pub(super) struct NeedsBuilder {
     groups: BTreeMap<(Origin, Text, u32), BTreeSet<Text>>,
     unlistable: BTreeSet<Name>,
     warnings: BTreeSet<Warning>,
 }
 
-impl Collector {
+impl NeedsBuilder {
     /// A model full of faults would otherwise bury its report.
     const MAX_WARNINGS: usize = 20;
 
@@ -147,9 +147,9 @@ impl Collector {
 impl Needs {
     /// The needs at [`super::Level::Written`].
     pub(crate) fn from_census(census: &Census) -> Self {
-        let mut collector = Collector::default();
-        collector.add_census(census);
-        collector.finish(Vec::new())
+        let mut builder = NeedsBuilder::default();
+        builder.add_census(census);
+        builder.finish(Vec::new())
     }
 
     /// An operator comes once for each of its origins, those most certain first.
@@ -171,25 +171,25 @@ impl Needs {
 
     /// The needs that `keep` takes, with the types of their operators.
     pub(crate) fn only(&self, keep: impl Fn(Need) -> bool) -> Self {
-        let (mut collector, mut kept) = (Collector::default(), BTreeSet::new());
+        let (mut builder, mut kept) = (NeedsBuilder::default(), BTreeSet::new());
         for Need { domain, operator, opset, origin } in self.iter().filter(|&need| keep(need)) {
-            collector.add(origin.clone(), domain.to_owned().into(), operator.to_owned().into(), opset);
+            builder.add(origin.clone(), domain.to_owned().into(), operator.to_owned().into(), opset);
             kept.insert((domain, operator));
         }
         let is_kept = |used: &&TypeUse| kept.contains(&(&*used.domain, &*used.operator));
-        collector.finish(self.types.iter().filter(is_kept).cloned().collect())
+        builder.finish(self.types.iter().filter(is_kept).cloned().collect())
     }
 
     /// What a build needs to serve both forms of one model.
     pub(crate) fn and(mut self, mut other: Self) -> Self {
         self.forget_types_unknown_to(&other);
         other.forget_types_unknown_to(&self);
-        let mut collector = Collector::default();
+        let mut builder = NeedsBuilder::default();
         for Group { origin, domain, opset, operators } in self.groups.into_iter().chain(other.groups) {
-            collector.groups.entry((origin, domain, opset)).or_default().extend(operators);
+            builder.groups.entry((origin, domain, opset)).or_default().extend(operators);
         }
-        collector.unlistable.extend(self.unlistable.into_iter().chain(other.unlistable));
-        collector.warnings.extend(self.warnings.into_iter().chain(other.warnings));
+        builder.unlistable.extend(self.unlistable.into_iter().chain(other.unlistable));
+        builder.warnings.extend(self.warnings.into_iter().chain(other.warnings));
         for used in other.types {
             match self.types.iter_mut().find(|mine| mine.domain == used.domain && mine.operator == used.operator) {
                 Some(mine) => {
@@ -200,7 +200,7 @@ impl Needs {
                 None => self.types.push(used),
             }
         }
-        collector.finish(self.types)
+        builder.finish(self.types)
     }
 
     /// The types of one form say nothing of an operator that the other form uses with types that are not recorded.

@@ -5,9 +5,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray, VariantNames};
 
 use super::{Need, Needs, Origin};
-use crate::catalog::Release;
+use crate::catalog::{Registry, Release};
 
 /// The settings on which a model's needs depend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,11 +28,21 @@ impl Default for BuildTarget {
 }
 
 impl BuildTarget {
+    /// Whether the build may run on this platform.
+    pub(crate) fn serves(&self, platform: Platform) -> bool {
+        self.platform.is_none_or(|named| named == platform)
+    }
+
+    /// The kernels of a full build, for each platform that is served.
+    pub(crate) fn registries(&self) -> impl Iterator<Item = Registry> {
+        [(Platform::Amd64, Registry::x86(self.release)), (Platform::Arm, Registry::arm(self.release))]
+            .into_iter()
+            .filter_map(|(platform, registry)| self.serves(platform).then_some(registry))
+    }
+
     /// The platforms that the build must serve.
     pub(crate) fn platforms(&self) -> impl Iterator<Item = Platform> {
-        [Platform::Arm, Platform::Amd64]
-            .into_iter()
-            .filter(|&platform| self.platform.is_none_or(|only| only == platform))
+        [Platform::Arm, Platform::Amd64].into_iter().filter(|&platform| self.serves(platform))
     }
 
     /// The part of a model's prediction that depends on the processor, and so cannot be settled by converting it here.
@@ -112,8 +123,24 @@ impl fmt::Display for Serves {
 }
 
 /// The highest optimisation level that the build must serve; it then serves the lower ones too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+    VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Level {
     /// Only what the runtime's own script lists, which is too little for most models.
     Written,
@@ -124,14 +151,31 @@ pub(crate) enum Level {
     All,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+impl Level {
+    pub(crate) const NAMES: &[&str] = <Self as VariantNames>::VARIANTS;
+}
+
+impl FromStr for Level {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        named(text)
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray, VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Platform {
     Arm,
     Amd64,
 }
 
 impl Platform {
+    pub(crate) const NAMES: &[&str] = <Self as VariantNames>::VARIANTS;
+
     /// The platform of this machine, if it is one of the two.
     pub(crate) const HOST: Option<Self> = if cfg!(target_arch = "x86_64") {
         Some(Self::Amd64)
@@ -140,38 +184,24 @@ impl Platform {
     } else {
         None
     };
+
+    pub(crate) fn name(self) -> &'static str {
+        self.into()
+    }
 }
 
-macro_rules! named {
-    ($type:ident { $($variant:ident $name:literal),* }) => {
-        impl $type {
-            pub(crate) const NAMES: &[&str] = &[$($name),*];
+impl FromStr for Platform {
+    type Err = String;
 
-            pub(crate) const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name),*
-                }
-            }
-        }
-
-        impl FromStr for $type {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                match text.trim().to_ascii_lowercase().as_str() {
-                    $($name => Ok(Self::$variant),)*
-                    _ => Err(format!("`{text}` is not one of {}", Self::NAMES.join(", "))),
-                }
-            }
-        }
-
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.name())
-            }
-        }
-    };
+    fn from_str(text: &str) -> Result<Self, String> {
+        named(text)
+    }
 }
 
-named!(Level { Written "written", None "none", Basic "basic", Extended "extended", All "all" });
-named!(Platform { Arm "arm", Amd64 "amd64" });
+/// The variant that `text` names, in any letter case and with any space around it.
+fn named<T: Copy + VariantArray + VariantNames>(text: &str) -> Result<T, String> {
+    let names = <T as VariantNames>::VARIANTS;
+    let index = names.iter().position(|name| name.eq_ignore_ascii_case(text.trim()));
+    let index = index.ok_or_else(|| format!("`{text}` is not one of {}", names.join(", ")))?;
+    Ok(<T as VariantArray>::VARIANTS[index])
+}

@@ -80,7 +80,7 @@ impl<'a> Edit<'a> {
     /// Makes the change if it is safe, and returns the value that now holds the result.
     ///
     /// Nodes that computed inputs for the removed ones, and for nothing else, go too.
-    pub(super) fn apply(self, model: &mut Model<'a>, knowledge: InferenceMode) -> Option<ValueId> {
+    pub(super) fn apply(self, model: &mut Model<'a>, mode: InferenceMode) -> Option<ValueId> {
         let mut result = model[*self.removed.last()?].output(0)?;
         if !self.is_safe(model, result) {
             return None;
@@ -99,7 +99,7 @@ impl<'a> Edit<'a> {
                 model.set_type(result, tensor.ty);
                 model.make_constant(result, tensor.data);
             }
-            Replacement::Chain(nodes) => add_chain(model, nodes, name, result, knowledge),
+            Replacement::Chain(nodes) => add_chain(model, nodes, name, result, mode),
         }
         if was_used {
             remove_dead_producers(model, sources);
@@ -127,13 +127,7 @@ impl<'a> Edit<'a> {
     }
 }
 
-fn add_chain<'a>(
-    model: &mut Model<'a>,
-    nodes: Vec<NewNode<'a>>,
-    name: Name<'a>,
-    result: ValueId,
-    knowledge: InferenceMode,
-) {
+fn add_chain<'a>(model: &mut Model<'a>, nodes: Vec<NewNode<'a>>, name: Name<'a>, result: ValueId, mode: InferenceMode) {
     let graph = model[result].graph;
     let mut previous = None;
     for (remaining, new) in (0..nodes.len()).rev().zip(nodes) {
@@ -147,7 +141,7 @@ fn add_chain<'a>(
         let output = if remaining == 0 { result } else { model.add_value(graph, Name::default(), Type::UNKNOWN) };
         let node = model.add_node(new.op, &inputs, &new.attrs, output);
         model[node].name = if remaining == 0 { name } else { Name::default() };
-        infer::node(model, node, knowledge);
+        infer::node(model, node, mode);
         previous = Some(output);
     }
 }

@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::passes::run_steps;
 use crate::catalog::Registry;
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Dim, GraphId, Model, Type, ValueId};
@@ -24,7 +25,7 @@ pub(crate) fn with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
         let sizes = model.arena.alloc_slice_fill_with(shape.len(), |axis| fixed_size(model, input, shape, axis));
         fixed.set_type(input, Type::Tensor(model.elem(input), Some(sizes)));
     }
-    super::run_steps(&mut fixed, InferenceMode::FixedInputs, Registry::DEFAULT);
+    run_steps(&mut fixed, InferenceMode::FixedInputs, Registry::DEFAULT);
     infer::run(&mut fixed, InferenceMode::FixedInputs);
     Some(fixed)
 }

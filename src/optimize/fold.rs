@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::Trace;
 use super::edit::remove_with_dead_sources;
+use super::pattern::{require, sole_reader};
 use super::qdq::{is_dequantize, is_quantize};
-use super::{Trace, rules};
 use crate::catalog::{Domain, Op, Registry};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type};
@@ -14,14 +15,14 @@ const NAME: &str = "ConstantFolding";
 const MAX_RESULT_BYTES: usize = 1 << 30;
 
 /// Infers each node as it comes to it, so that one pass carries a constant through the whole graph.
-pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: InferenceMode, registry: Registry, trace: &mut Trace) {
+pub(super) fn run(model: &mut Model, graph: GraphId, mode: InferenceMode, registry: Registry, trace: &mut Trace) {
     for index in 0..model[graph].nodes().len() {
         let node = model[graph].nodes()[index];
         if !model[node].alive {
             continue;
         }
         let folded = if model[node].nests {
-            fold_nested(model, node, knowledge, registry, trace)
+            fold_nested(model, node, mode, registry, trace)
         } else if model[node].op == Op::Shape {
             fold_shape(model, node)
         } else {
@@ -30,7 +31,7 @@ pub(super) fn run(model: &mut Model, graph: GraphId, knowledge: InferenceMode, r
         if folded {
             trace.fire(NAME);
         } else if model[node].stale {
-            infer::node(model, node, knowledge);
+            infer::node(model, node, mode);
         }
     }
 }
@@ -71,9 +72,8 @@ fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
 /// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.
 fn opens_foldable_unit(model: &Model, dequantize: NodeId) -> bool {
     let is_unary = |&node: &NodeId| model.inputs(node).len() == 1 && model[node].outputs.len() == 1;
-    let middle =
-        rules::sole_reader(model, dequantize).filter(is_unary).filter(|&node| is_deterministic(model[node].op));
-    middle.and_then(|node| rules::sole_reader(model, node)).is_some_and(|last| is_quantize(model[last].op))
+    let middle = sole_reader(model, dequantize).filter(is_unary).filter(|&node| is_deterministic(model[node].op));
+    middle.and_then(|node| sole_reader(model, node)).is_some_and(|last| is_quantize(model[last].op))
 }
 
 fn fold(model: &mut Model, node: NodeId, registry: Registry) -> bool {
@@ -118,24 +118,18 @@ fn fold_shape(model: &mut Model, node: NodeId) -> bool {
 }
 
 /// Folds inside the subgraphs, and replaces an If whose condition is constant by the branch that it takes.
-fn fold_nested(
-    model: &mut Model,
-    node: NodeId,
-    knowledge: InferenceMode,
-    registry: Registry,
-    trace: &mut Trace,
-) -> bool {
+fn fold_nested(model: &mut Model, node: NodeId, mode: InferenceMode, registry: Registry, trace: &mut Trace) -> bool {
     let Some(branch) = taken_branch(model, node) else {
         if model[node].stale {
-            infer::node(model, node, knowledge);
+            infer::node(model, node, mode);
         }
         for subgraph in model[node].subgraphs() {
-            run(model, subgraph, knowledge, registry, trace);
+            run(model, subgraph, mode, registry, trace);
             model.settle(subgraph);
         }
         return false;
     };
-    run(model, branch, knowledge, registry, trace);
+    run(model, branch, mode, registry, trace);
     // What was inferred for the If had to suit both branches.
     for (output, result) in model[node].outputs.iter().zip(model[branch].outputs().to_vec()) {
         if let Some(output) = output.filter(|_| model.shape(result).is_some()) {
@@ -161,7 +155,7 @@ fn taken_branch(model: &Model, node: NodeId) -> Option<GraphId> {
 /// PyTorch exports `squeeze(axis)` as "if the size is 1, Squeeze, else Identity". Its author expected a 1.
 fn squeezes_unnamed_size(model: &Model, then: GraphId, otherwise: GraphId) -> Option<bool> {
     let (&[squeeze], &[identity]) = (model[then].nodes(), model[otherwise].nodes()) else { return None };
-    rules::require(model[squeeze].op == Op::Squeeze && model[identity].op == Op::Identity)?;
+    require(model[squeeze].op == Op::Squeeze && model[identity].op == Op::Identity)?;
     let axes = model[squeeze].ints("axes").map(Ints::from).or_else(|| model.ints(model.input(squeeze, 1)?))?;
     let shape = model.shape(model.input(squeeze, 0)?)?;
     Some(matches!(shape[infer::position(*axes.first()?, shape.len())?], Dim::StaticUnknown(_)))

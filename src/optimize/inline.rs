@@ -27,7 +27,7 @@ pub(crate) fn prepare_for(model: &mut Model, registry: Registry) {
 ///
 /// The runtime does this after the BASIC rewrites, and before it tries casting a `float16` node to `float`. The model
 /// must be settled and inferred, and is left so. A node that was replaced is dead, and keeps its `body`.
-pub(crate) fn expand(model: &mut Model, knowledge: InferenceMode, registry: Registry) {
+pub(crate) fn expand(model: &mut Model, mode: InferenceMode, registry: Registry) {
     let size_limit = model.node_limit() + MAX_INLINED_NODES;
     let mut checked = 0;
     // A body may hold operators that have no kernel either.
@@ -44,7 +44,7 @@ pub(crate) fn expand(model: &mut Model, knowledge: InferenceMode, registry: Regi
         }
         flatten(model, GraphId::MAIN);
         model.settle_all();
-        infer::run(model, knowledge);
+        infer::run(model, mode);
     }
 }
 

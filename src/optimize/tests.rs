@@ -1,5 +1,5 @@
 use super::*;
-use crate::ir::Data;
+use crate::ir::{Data, Model};
 use crate::testing::{self, ops, type_of, value};
 
 /// Also checks that inference finds no contradiction in what the rewrites made.

@@ -7,15 +7,17 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use wait_timeout::ChildExt;
 
 use super::Error;
-
-const REFUSED: i32 = 1;
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
+use super::job::REFUSED;
 
 /// Gives what the worker printed. Output goes to files in `scratch`, because a full pipe would stall a talkative worker.
 pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Result<String, Error> {
+    #[cfg(unix)]
+    stop_ignoring_children();
     let (answer, log) = (scratch.join("answer"), scratch.join("log"));
     let mut start = || command.stdin(Stdio::piped()).stdout(File::create(&answer)?).stderr(File::create(&log)?).spawn();
     let status = start().and_then(|child| wait(child, limit)).map_err(Error::Process)?.ok_or(Error::TimedOut(limit))?;
@@ -38,18 +40,23 @@ pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Res
 
 /// `None` if the child had to be stopped.
 fn wait(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
-    let started = Instant::now();
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        if started.elapsed() >= limit {
-            child.kill()?;
-            child.wait()?;
-            return Ok(None);
-        }
-        std::thread::sleep(POLL_INTERVAL);
+    // `wait_timeout` would close the child's input, which tells a worker to stop.
+    let _input = child.stdin.take();
+    let status = child.wait_timeout(limit)?;
+    if status.is_none() {
+        child.kill()?;
+        child.wait()?;
     }
+    Ok(status)
+}
+
+/// A process may start with SIGCHLD ignored. Its children then have no exit status, and `wait_timeout` would crash by
+/// calling the "ignore" marker as the earlier handler. Any real handler mends both.
+#[cfg(unix)]
+fn stop_ignoring_children() {
+    use std::sync::{Arc, Once, atomic::AtomicBool};
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| drop(signal_hook::flag::register(libc::SIGCHLD, Arc::new(AtomicBool::new(false)))));
 }
 
 fn read(path: &Path) -> Result<String, Error> {

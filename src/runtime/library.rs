@@ -4,14 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::Error;
 
-/// Where the library lies below a folder that a user may name, in order of preference. A trailing `*` matches the rest
-/// of a name.
-const PLACES: &[&str] = &[
-    "lib/python*/site-packages/onnxruntime/capi", // a Python environment
-    "lib64/python*/site-packages/onnxruntime/capi",
-    "lib/python*/dist-packages/onnxruntime/capi",
-    "Lib/site-packages/onnxruntime/capi", // one on Windows
-    "onnxruntime/capi",                   // its site-packages
+/// Where a Python environment has the library, in order of preference: the folder that holds one folder for each version
+/// of Python, and the place within that.
+const PYTHON_PLACES: &[(&str, &str)] = &[
+    ("lib", "site-packages/onnxruntime/capi"),
+    ("lib64", "site-packages/onnxruntime/capi"),
+    ("lib", "dist-packages/onnxruntime/capi"),
+];
+
+/// Where else it may lie below a folder that a user names, in order of preference.
+const OTHER_PLACES: &[&str] = &[
+    "Lib/site-packages/onnxruntime/capi", // a Python environment on Windows
+    "onnxruntime/capi",                   // an environment's site-packages
     "capi",                               // the package
     "lib",                                // a release archive
     "lib64",
@@ -54,21 +58,21 @@ fn is_versioned(name: &str) -> bool {
     name.strip_prefix("python3.").is_some_and(|minor| minor.starts_with(|first: char| first.is_ascii_digit()))
 }
 
-/// A library from each folder of the first place that has any, less those of another `python` than the given one.
+/// The libraries in the first place that has any: one for each version of Python, or only that of `python` if given.
 fn search(root: &Path, python: Option<&str>) -> Vec<PathBuf> {
-    let is_other = |part: &str| is_versioned(part) && python.is_some_and(|python| python != part);
-    let is_wanted =
-        |folder: &PathBuf| !folder.iter().skip(root.iter().count()).any(|part| is_other(&part.to_string_lossy()));
-    let library = |folder: PathBuf| entries(&folder).into_iter().find(|path| is_library(name(path)) && path.is_file());
-    let in_place = |place: &&str| Vec::from_iter(expand(root, place).into_iter().filter(is_wanted).filter_map(library));
-    PLACES.iter().map(in_place).find(|found| !found.is_empty()).unwrap_or_default()
+    let is_wanted = |folder: &str| {
+        folder.starts_with("python") && (!is_versioned(folder) || python.is_none_or(|python| python == folder))
+    };
+    let in_environment = PYTHON_PLACES.iter().map(|(parent, place)| {
+        let versions = entries(&root.join(parent)).into_iter().filter(|folder| is_wanted(name(folder)));
+        Vec::from_iter(versions.filter_map(|folder| library_in(&folder.join(place))))
+    });
+    let elsewhere = OTHER_PLACES.iter().map(|place| Vec::from_iter(library_in(&root.join(place))));
+    in_environment.chain(elsewhere).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
-fn expand(root: &Path, place: &str) -> Vec<PathBuf> {
-    place.split('/').fold(vec![root.to_owned()], |folders, part| match part.strip_suffix('*') {
-        Some(start) => folders.iter().flat_map(|f| entries(f)).filter(|path| name(path).starts_with(start)).collect(),
-        None => folders.iter().map(|folder| folder.join(part)).collect(),
-    })
+fn library_in(folder: &Path) -> Option<PathBuf> {
+    entries(folder).into_iter().find(|path| is_library(name(path)) && path.is_file())
 }
 
 /// Sorted, so that the same library is chosen every time. A folder that is absent has none.

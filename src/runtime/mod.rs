@@ -5,6 +5,8 @@
 //! model. So this process never loads it: each model gets a child process with a time limit.
 
 mod child;
+mod error;
+mod job;
 mod library;
 mod paths;
 #[cfg(all(test, unix))]
@@ -13,13 +15,14 @@ pub(crate) mod worker;
 
 use std::io::{Seek, Write};
 use std::path::{Component, Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
+pub(crate) use self::error::Error;
+use self::job::{Conversion, Job};
+pub(crate) use self::job::{Form, WorkerCommand};
 use crate::catalog::Release;
 use crate::files::Scratch;
-use crate::needs::{Level, Platform};
 
 /// How long one model may take unless the user says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -33,52 +36,15 @@ pub(crate) struct Options {
     pub(crate) save_to: Option<PathBuf>,
     /// How long one model may take.
     pub(crate) time_limit: Duration,
-}
-
-/// Why the runtime cannot be used, or cannot convert one model.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error("cannot open the runtime {}: {cause}", path.display())]
-    Missing { path: PathBuf, cause: io::Error },
-    #[error(
-        "{} holds no ONNX Runtime library; name the library file, or a Python environment with onnxruntime 1.19 or later",
-        .0.display()
-    )]
-    NoLibrary(PathBuf),
-    #[error("{} holds ONNX Runtime for several versions of Python; name the interpreter or the library", .0.display())]
-    SeveralLibraries(PathBuf),
-    #[error("{} is ONNX Runtime {version}, but this zooscan has facts only up to {}", library.display(), Release::NEWEST)]
-    UnknownRelease { library: PathBuf, version: String },
-    #[error("{} is not a usable ONNX Runtime library (1.17 or later): {cause}", library.display())]
-    Unusable { library: PathBuf, cause: Box<Error> },
-    #[error("cannot write to {}: {cause}", path.display())]
-    Unwritable { path: PathBuf, cause: io::Error },
-    #[error("cannot run a process for ONNX Runtime: {0}")]
-    Process(io::Error),
-    /// The worker's own words.
-    #[error("{0}")]
-    Refused(String),
-    #[error("ONNX Runtime crashed ({0})")]
-    Crashed(String),
-    #[error("ONNX Runtime did not finish within {} s; raise --runtime-timeout", .0.as_secs_f64())]
-    TimedOut(Duration),
+    /// How to start the process that loads the library.
+    pub(crate) worker: WorkerCommand,
 }
 
 /// A runtime library that has been found and tried. Threads may share it.
 #[derive(Debug)]
 pub(crate) struct Runtime {
-    /// The program that has the `convert-worker` command.
-    program: PathBuf,
     options: Options,
     release: Release,
-}
-
-/// How a model is converted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Form {
-    pub(crate) level: Level,
-    /// `None` asks for a file that runs on both.
-    pub(crate) platform: Option<Platform>,
 }
 
 /// A model in the ORT format. The file goes when this is dropped.
@@ -97,20 +63,17 @@ impl Converted {
 impl Runtime {
     /// Finds and tries the library, so that a mistake shows once and at once.
     pub(crate) fn open(options: &Options) -> Result<Self, Error> {
-        Self::with_program(std::env::current_exe().map_err(Error::Process)?, options)
-    }
-
-    fn with_program(program: PathBuf, options: &Options) -> Result<Self, Error> {
         let library = library::find(&options.library)?;
         let scratch = scratch()?;
+        let job = Job { library: &library, conversion: None };
         // The user's limit is for models, and may be shorter than a first load of the library from a slow disk.
-        let answer = child::run(&mut worker(&program, &library), scratch.path(), DEFAULT_TIME_LIMIT);
+        let answer = child::run(&mut job.command(&options.worker), scratch.path(), DEFAULT_TIME_LIMIT);
         check_room(&scratch.path().join("room"), &answer)?;
         let version = answer.map_err(|cause| Error::Unusable { library: library.clone(), cause: Box::new(cause) })?;
         // The library may have printed something of its own before the answer.
         let version = version.lines().last().unwrap_or_default().to_owned();
         let release = version.parse().map_err(|_| Error::UnknownRelease { library: library.clone(), version })?;
-        Ok(Self { program, options: Options { library, ..options.clone() }, release })
+        Ok(Self { options: Options { library, ..options.clone() }, release })
     }
 
     /// The library file that was found.
@@ -128,11 +91,8 @@ impl Runtime {
         let scratch = scratch()?;
         // Without the usual extension, so that a scan of the same folder passes over a half-written file.
         let path = scratch.path().join("converted");
-        let mut command = worker(&self.program, self.library());
-        command
-            .arg(format!("--level={}", form.level))
-            .args(form.platform.map(|platform| format!("--platform={platform}")));
-        let answer = child::run(command.arg("--").arg(model).arg(&path), scratch.path(), self.options.time_limit);
+        let job = Job { library: self.library(), conversion: Some(Conversion { model, output: &path, form }) };
+        let answer = child::run(&mut job.command(&self.options.worker), scratch.path(), self.options.time_limit);
         check_room(&path, &answer)?;
         let relative = |words: &str| {
             let words = words.replace(&*path.to_string_lossy(), &saved_name(name).to_string_lossy());
@@ -151,14 +111,6 @@ impl Runtime {
 pub(crate) fn saved_name(name: &str) -> PathBuf {
     let inside: PathBuf = Path::new(name).components().filter(|part| matches!(part, Component::Normal(_))).collect();
     inside.with_extension("ort")
-}
-
-fn worker(program: &Path, library: &Path) -> Command {
-    let mut command = Command::new(program);
-    command.arg("convert-worker").arg("--library").arg(library);
-    // The library reads this as it loads, before its telemetry can be turned off by a call.
-    command.env("ORT_DISABLE_TELEMETRY", "1");
-    command
 }
 
 fn scratch() -> Result<Scratch, Error> {

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
 
 use super::*;
+use crate::needs::{Level, Platform};
 
 /// A script cannot be run while any process has it open for writing, as one forked by another test might.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
@@ -31,8 +32,8 @@ fn with_runtime(library: &str, test: impl FnOnce(Result<Runtime, Error>)) {
     fs::write(&library, "").unwrap();
     fs::write(&program, WORKER).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-    let options = Options { library, save_to: None, time_limit: DEFAULT_TIME_LIMIT };
-    test(Runtime::with_program(program, &options));
+    let worker = WorkerCommand { program, arguments: Vec::new() };
+    test(Runtime::open(&Options { library, save_to: None, time_limit: DEFAULT_TIME_LIMIT, worker }));
 }
 
 fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
@@ -45,7 +46,7 @@ fn an_unsaved_model_lives_until_it_is_dropped() {
         let converted = convert(&runtime.unwrap(), "a.onnx").unwrap();
         let path = converted.path().to_owned();
         let arguments = fs::read_to_string(&path).unwrap();
-        assert!(arguments.contains("good.so --level=basic --platform=arm -- a.onnx"), "{arguments}");
+        assert!(arguments.contains("good.so --level=basic --platform=arm a.onnx"), "{arguments}");
         assert!(arguments.ends_with("telemetry-off=1\n"), "{arguments}");
         drop(converted);
         assert!(!path.exists());
@@ -66,6 +67,18 @@ fn a_refusal_a_crash_and_a_hang_each_cost_one_model() {
         assert_eq!(crash, "ONNX Runtime crashed (signal: 9 (SIGKILL); double free)");
         runtime.options.time_limit = Duration::from_millis(20);
         assert!(matches!(convert(&runtime, "hang.onnx"), Err(Error::TimedOut(_))));
+    });
+}
+
+#[test]
+fn several_threads_wait_for_their_own_workers() {
+    with_runtime("good.so", |runtime| {
+        let runtime = &runtime.unwrap();
+        std::thread::scope(|scope| {
+            for name in ["a.onnx", "refused.onnx"].repeat(8) {
+                scope.spawn(move || assert_eq!(convert(runtime, name).is_ok(), name == "a.onnx"));
+            }
+        });
     });
 }
 

@@ -2,18 +2,24 @@
 //!
 //! The settings are those of the runtime's own converter, `convert_onnx_models_to_ort.py`, in its `Fixed` style.
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::exit;
 
 use ort::environment::Environment;
 use ort::logging::LogLevel;
 use ort::session::Session;
 use ort::session::builder::GraphOptimizationLevel;
 
+use super::job::{Conversion, Job, REFUSED};
 use crate::needs::{Level, Platform};
+
+/// The exit status of a worker that has no job, or no one to answer.
+const ABANDONED: i32 = 2;
 
 /// Why a worker refuses its job.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
+enum Error {
     #[error(transparent)]
     Load(#[from] ort::LoadDynamicError),
     #[error("ONNX Runtime refuses it: {0}")]
@@ -26,47 +32,59 @@ impl<R> From<ort::Error<R>> for Error {
     }
 }
 
-/// The library, loaded into this process with its telemetry off.
-pub(crate) struct Worker(Environment);
+/// Does the job that `arguments` describe, prints the answer, and ends the process.
+pub(crate) fn main(arguments: &[OsString]) -> ! {
+    let Some(job) = Job::parse(arguments) else {
+        let _ = writeln!(io::stderr(), "a conversion worker takes only the arguments that zooscan gives it");
+        exit(ABANDONED)
+    };
+    std::thread::spawn(exit_with_parent);
+    let (answer, status) = match work(&job) {
+        Ok(answer) => (answer, 0),
+        Err(refusal) => (refusal.to_string(), REFUSED),
+    };
+    let printed = io::stdout().write_all(answer.as_bytes()).and_then(|()| io::stdout().flush());
+    exit(if printed.is_ok() { status } else { ABANDONED })
+}
 
-impl Worker {
-    pub(crate) fn load(library: &Path) -> Result<Self, Error> {
-        Ok(Self(ort::init_from(library)?.with_telemetry(false).build()?))
-    }
+/// The parent holds standard input open for as long as it wants an answer.
+fn exit_with_parent() {
+    // A failed read means the same as the end of the input.
+    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    exit(ABANDONED);
+}
 
-    /// The release that the loaded library says it is, such as `1.22`.
-    pub(crate) fn release(library: &Path) -> String {
-        ort::util::probe(library).map_or_else(|| "of an unknown release".to_owned(), |minor| format!("1.{minor}"))
-    }
+/// The answer is empty for a conversion, and otherwise the release that the library says it is, such as `1.22`.
+fn work(job: &Job) -> Result<String, Error> {
+    let environment = ort::init_from(job.library)?.with_telemetry(false).build()?;
+    Ok(match &job.conversion {
+        Some(conversion) => convert(&environment, conversion).map(|()| String::new())?,
+        None => ort::util::probe(job.library)
+            .map_or_else(|| "of an unknown release".to_owned(), |minor| format!("1.{minor}")),
+    })
+}
 
-    /// Writes `model`, optimised for the CPU provider, to `output` in the ORT format.
-    pub(crate) fn convert(
-        &self,
-        model: &Path,
-        output: &Path,
-        level: Level,
-        platform: Option<Platform>,
-    ) -> Result<(), Error> {
-        let keeps_int8 = if platform == Some(Platform::Arm) { "1" } else { "0" };
-        let mut builder = Session::builder(&self.0)?
-            .with_log_level(LogLevel::Fatal)?
-            .with_intra_threads(1)?
-            .with_optimization_level(runtime_level(level))?
-            .with_optimized_model_path(output)?
-            .with_config_entry("session.save_model_format", "ORT")?
-            .with_config_entry("session.qdqisint8allowed", keeps_int8)?;
-        // The blocked layout suits only the processor that made it, and Arm's channels-last kernels only Arm.
-        let unwanted = match (Platform::HOST, platform) {
-            (Some(Platform::Amd64), Some(Platform::Amd64)) => None,
-            (Some(Platform::Arm), None | Some(Platform::Amd64)) => Some("NchwcTransformer;NhwcTransformer"),
-            _ => Some("NchwcTransformer"),
-        };
-        if let Some(optimizers) = unwanted {
-            builder = builder.with_disabled_optimizers(optimizers)?;
-        }
-        builder.commit_from_file(model)?;
-        Ok(())
+/// Writes the model, optimised for the CPU provider, in the ORT format.
+fn convert(environment: &Environment, &Conversion { model, output, form }: &Conversion) -> Result<(), Error> {
+    let keeps_int8 = if form.platform == Some(Platform::Arm) { "1" } else { "0" };
+    let mut builder = Session::builder(environment)?
+        .with_log_level(LogLevel::Fatal)?
+        .with_intra_threads(1)?
+        .with_optimization_level(runtime_level(form.level))?
+        .with_optimized_model_path(output)?
+        .with_config_entry("session.save_model_format", "ORT")?
+        .with_config_entry("session.qdqisint8allowed", keeps_int8)?;
+    // The blocked layout suits only the processor that made it, and Arm's channels-last kernels only Arm.
+    let unwanted = match (Platform::HOST, form.platform) {
+        (Some(Platform::Amd64), Some(Platform::Amd64)) => None,
+        (Some(Platform::Arm), None | Some(Platform::Amd64)) => Some("NchwcTransformer;NhwcTransformer"),
+        _ => Some("NchwcTransformer"),
+    };
+    if let Some(optimizers) = unwanted {
+        builder = builder.with_disabled_optimizers(optimizers)?;
     }
+    builder.commit_from_file(model)?;
+    Ok(())
 }
 
 fn runtime_level(level: Level) -> GraphOptimizationLevel {

@@ -167,6 +167,30 @@ impl Config {
         text + &fmt::from_fn(|f| self.write_entries(f)).to_string()
     }
 
+    fn write_entries(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.all_operators {
+            writeln!(f, "{ALL_OPERATORS_DIRECTIVE}")?;
+        }
+        if let Some(types) = &self.global_types {
+            let names: Vec<&str> = types.iter().map(String::as_str).collect();
+            writeln!(f, "{GLOBAL_TYPES_DIRECTIVE};{}", names.join(","))?;
+        }
+        let mut lines = BTreeMap::<(&str, u32), String>::new();
+        for ((domain, operator), listing) in &self.operators {
+            for &opset in &listing.opsets {
+                let line = lines.entry((domain, opset)).or_default();
+                if !line.is_empty() {
+                    line.push(',');
+                }
+                line.push_str(operator);
+                if !listing.types.is_unrestricted() {
+                    write!(line, "{}", listing.types)?;
+                }
+            }
+        }
+        lines.iter().try_for_each(|((domain, opset), line)| writeln!(f, "{domain};{opset};{line}"))
+    }
+
     pub(super) fn listing(&self, domain: &str, operator: &str) -> Option<&Listing> {
         self.operators.get(&(domain.to_owned(), operator.to_owned()))
     }
@@ -181,9 +205,7 @@ impl Config {
             })
             .or_insert_with(|| mention.clone());
     }
-}
 
-impl Config {
     /// Widens the callee's type list, if it has one, by these types. `None` stands for any type.
     pub(super) fn allow_call(&mut self, call: &Call, types: Option<&BTreeSet<String>>) {
         if let Some(listing) = self.operators.get_mut(&key(call.callee)) {
@@ -209,32 +231,6 @@ fn key(op: Op) -> (String, String) {
 impl fmt::Display for Config {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.render(&[]))
-    }
-}
-
-impl Config {
-    fn write_entries(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.all_operators {
-            writeln!(f, "{ALL_OPERATORS_DIRECTIVE}")?;
-        }
-        if let Some(types) = &self.global_types {
-            let names: Vec<&str> = types.iter().map(String::as_str).collect();
-            writeln!(f, "{GLOBAL_TYPES_DIRECTIVE};{}", names.join(","))?;
-        }
-        let mut lines = BTreeMap::<(&str, u32), String>::new();
-        for ((domain, operator), listing) in &self.operators {
-            for &opset in &listing.opsets {
-                let line = lines.entry((domain, opset)).or_default();
-                if !line.is_empty() {
-                    line.push(',');
-                }
-                line.push_str(operator);
-                if !listing.types.is_unrestricted() {
-                    write!(line, "{}", listing.types)?;
-                }
-            }
-        }
-        lines.iter().try_for_each(|((domain, opset), line)| writeln!(f, "{domain};{opset};{line}"))
     }
 }
 

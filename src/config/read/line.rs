@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::type_json;
+use super::wording::{quoted, respelled};
 use crate::catalog::{Domain, Op};
 use crate::config::document::{ALL_OPERATORS_DIRECTIVE, GLOBAL_TYPES_DIRECTIVE};
 use crate::needs::names::{is_writable_name, meant_domain, meant_operator};
@@ -10,8 +11,6 @@ use crate::needs::types::GLOBAL_TYPE_NAMES;
 use crate::needs::{TypeFilter, type_usage};
 
 const DEFAULT_DOMAIN: &str = Domain::Onnx.name();
-/// How much of a faulty line an error repeats.
-const QUOTED_CHARS: usize = 60;
 
 pub(super) enum Line {
     Blank,
@@ -53,13 +52,6 @@ pub(super) fn parse(text: &str, notes: &mut Vec<String>) -> Result<Line, String>
         notes.push("the line names no operator, yet the runtime counts it as a list of operators".into());
     }
     Ok(Line::Operators { domain, opsets, mentions })
-}
-
-/// Text from the file, fit to stand in a message.
-pub(super) fn quoted(text: &str) -> String {
-    let start: String = text.chars().take(QUOTED_CHARS).collect();
-    let cut = if start.len() < text.len() { "..." } else { "" };
-    format!("`{}{cut}`", crate::text::printable(&start))
 }
 
 /// `bare` is `code` without the semicolons at its end.
@@ -127,15 +119,6 @@ fn operator_name(domain: &str, written: &str, notes: &mut Vec<String>) -> Result
         notes.push(format!("{} has no operator {}, so it selects nothing", domain.name(), quoted(written)));
     }
     Ok(respelled(written, known, notes))
-}
-
-/// The right spelling of a name, with a note if the file has it in another letter case.
-pub(super) fn respelled(written: &str, known: Option<&str>, notes: &mut Vec<String>) -> String {
-    let right = known.unwrap_or(written);
-    if right != written {
-        notes.push(format!("`{written}` selects nothing in the runtime; it is spelled `{right}`"));
-    }
-    right.into()
 }
 
 /// Parses `Op,Op{json},...`. Spare commas do no harm in the runtime either.

@@ -8,6 +8,7 @@ mod line;
 #[cfg(test)]
 mod tests;
 mod type_json;
+mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::line::{quoted, respelled};
+use super::wording::{quoted, respelled};
 use crate::needs::TypeFilter;
 use crate::needs::types::{GLOBAL_TYPE_NAMES, PER_OPERATOR_TYPE_NAMES, TypesByIndex};
 

@@ -2,7 +2,7 @@
 
 use super::{Evaluation, Number};
 use crate::catalog::Op;
-use crate::infer::site::position;
+use crate::infer::shape::position;
 use crate::ir::Data;
 
 impl<'a> Evaluation<'_, 'a> {

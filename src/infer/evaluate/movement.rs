@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Evaluation, Number, Operand};
 use crate::catalog::Op;
 use crate::infer::ops::indexing::slice_extent;
-use crate::infer::site::position;
+use crate::infer::shape::position;
 use crate::ir::{Data, Ints};
 
 /// How far apart the neighbours along each axis are.

@@ -92,7 +92,7 @@ impl Number {
         })
     }
 
-    /// A fixed size stands for a large positive number, and no size is negative.
+    /// A static but unknown size stands for a large positive number, and no size is negative.
     fn compare(self, other: Self) -> Option<Ordering> {
         match (self, other) {
             (Int(Known(left)), Int(Known(right))) => Some(left.cmp(&right)),

@@ -1,7 +1,8 @@
 //! Attention, in the standard's form and in those that the runtime's transformer optimizer produces.
 
 use crate::catalog::Op;
-use crate::infer::site::{Done, Site, with_size};
+use crate::infer::shape::with_size;
+use crate::infer::site::{Done, Site};
 use crate::infer::size::{better, exact_quotient};
 use crate::ir::Dim::{self, Known, Unknown};
 

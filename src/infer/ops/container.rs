@@ -1,7 +1,8 @@
 //! Sequences and optionals. A sequence's type says what is true of all its items, and nothing of their number.
 
 use crate::infer::merge::union;
-use crate::infer::site::{Dims, Done, Site, with_size};
+use crate::infer::shape::{Dims, with_size};
+use crate::infer::site::{Done, Site};
 use crate::ir::Dim::{Known, Unknown};
 use crate::ir::{AttrValue, ElemType, Type};
 

@@ -2,7 +2,8 @@
 
 use super::image::Image;
 use crate::catalog::Op;
-use crate::infer::site::{Dims, Done, Site, unknowns};
+use crate::infer::shape::{Dims, unknowns};
+use crate::infer::site::{Done, Site};
 use crate::infer::size::{better, ceil_quotient, differ};
 use crate::ir::AttrValue;
 use crate::ir::Dim::{self, Known, Unknown};

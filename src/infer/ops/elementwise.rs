@@ -1,6 +1,7 @@
 //! Operators that work element by element, with or without broadcasting.
 
-use crate::infer::site::{Dims, Done, Site};
+use crate::infer::shape::Dims;
+use crate::infer::site::{Done, Site};
 use crate::infer::size::better;
 use crate::ir::Dim::{self, Known, Named, Unknown};
 use crate::ir::ElemType;

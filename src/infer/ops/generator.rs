@@ -1,6 +1,7 @@
 //! Operators that make a tensor from a description of it.
 
-use crate::infer::site::{Dims, Done, Site};
+use crate::infer::shape::Dims;
+use crate::infer::site::{Done, Site};
 use crate::infer::size::{ceil_quotient, function_of};
 use crate::ir::Dim::{self, Known, Unknown};
 use crate::ir::ElemType;

@@ -1,7 +1,8 @@
 //! Operators that resize, crop, sample or fold images.
 
 use crate::catalog::{Domain, Op};
-use crate::infer::site::{Dims, Done, Site, joined, unknowns};
+use crate::infer::shape::{Dims, joined, unknowns};
+use crate::infer::site::{Done, Site};
 use crate::infer::size::{exact_quotient, function_of, product};
 use crate::ir::Dim::{self, Known, Unknown};
 use crate::ir::Ints;

@@ -1,13 +1,14 @@
 //! Operators that select elements: by index, by range or by value.
 
-use crate::infer::site::{Dims, Done, Site, joined, unknowns, with_size};
+use crate::infer::shape::{Dims, joined, unknowns, with_size};
+use crate::infer::site::{Done, Site};
 use crate::infer::size::{ceil_quotient, function_of};
 use crate::ir::Dim::{self, Known, StaticUnknown, Unknown};
 use crate::ir::Ints;
 
 /// Exporters write a bound at least this large to mean the end of an axis.
 const ENDLESS: i64 = i32::MAX as i64;
-/// A fixed size is taken to be larger than a bound this small; of a larger bound, either may be the lesser.
+/// A static but unknown size is taken to be larger than a bound this small; of a larger bound, either may be the lesser.
 const SMALL_BOUND: i64 = 4;
 
 pub(crate) fn gather(site: &mut Site) -> Done {

@@ -1,11 +1,11 @@
 //! Operators that rearrange, repeat or describe a tensor.
 
 use super::elementwise::broadcast;
-use crate::infer::MAX_RANK;
-use crate::infer::site::{Dims, Done, Site, unknowns, with_size};
+use crate::infer::shape::{Dims, unknowns, with_size};
+use crate::infer::site::{Done, Site};
 use crate::infer::size::{ceil_quotient, differ, exact_quotient, product};
 use crate::ir::Dim::{self, Known, Named, Unknown};
-use crate::ir::Ints;
+use crate::ir::{Ints, MAX_RANK};
 
 pub(crate) fn shape(site: &mut Site) -> Done {
     let length = site.shape(0).map(|shape| site.node.shape_range(shape.len()).len());

@@ -2,10 +2,11 @@
 
 use super::elementwise::broadcast;
 use crate::catalog::Op;
-use crate::infer::MAX_RANK;
-use crate::infer::site::{Dims, Done, Site, joined, unknowns, with_size};
+use crate::infer::shape::{Dims, joined, unknowns, with_size};
+use crate::infer::site::{Done, Site};
 use crate::infer::size::differ;
 use crate::ir::Dim::{self, Known, Unknown};
+use crate::ir::MAX_RANK;
 
 const INNER_SIZES_DIFFER: &str = "the inner sizes of its matrices differ";
 

@@ -1,7 +1,8 @@
 //! The classical machine learning operators of `ai.onnx.ml`.
 
 use super::elementwise::same;
-use crate::infer::site::{Done, Site, joined};
+use crate::infer::shape::joined;
+use crate::infer::site::{Done, Site};
 use crate::infer::size::product;
 use crate::ir::Dim::{self, Known, Unknown};
 use crate::ir::{ElemType, Type};

@@ -1,7 +1,8 @@
 //! Normalisations that also give their statistics.
 
 use super::elementwise::same;
-use crate::infer::site::{Dims, Done, Site};
+use crate::infer::shape::Dims;
+use crate::infer::site::{Done, Site};
 use crate::ir::Dim::{self, Known};
 use crate::ir::ElemType;
 

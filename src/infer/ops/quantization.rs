@@ -2,7 +2,8 @@
 
 use super::elementwise::{broadcast_inputs, same};
 use super::{indexing, layout, matrix};
-use crate::infer::site::{Done, Site, with_size};
+use crate::infer::shape::with_size;
+use crate::infer::site::{Done, Site};
 use crate::infer::size::ceil_quotient;
 use crate::ir::Dim::Known;
 use crate::ir::ElemType;

@@ -1,6 +1,7 @@
 //! Operators that reduce axes.
 
-use crate::infer::site::{Dims, Done, Site, unknowns};
+use crate::infer::shape::{Dims, unknowns};
+use crate::infer::site::{Done, Site};
 use crate::ir::Dim::{self, Known};
 
 fn keeps_axes(site: &Site) -> bool {

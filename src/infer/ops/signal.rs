@@ -1,6 +1,7 @@
 //! Fourier transforms and their windows.
 
-use crate::infer::site::{Done, Site, unknowns, with_size};
+use crate::infer::shape::{unknowns, with_size};
+use crate::infer::site::{Done, Site};
 use crate::ir::Dim::{self, Known};
 use crate::ir::ElemType;
 

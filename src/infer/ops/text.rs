@@ -3,7 +3,8 @@
 use bumpalo::Bump;
 
 use super::elementwise::same;
-use crate::infer::site::{Done, Site, joined, with_size};
+use crate::infer::shape::{joined, with_size};
+use crate::infer::site::{Done, Site};
 use crate::ir::Dim::{Known, Unknown};
 use crate::ir::{AttrValue, ElemType};
 

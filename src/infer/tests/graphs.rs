@@ -5,22 +5,22 @@ use crate::infer::{fixed_size, run};
 use crate::ir::{Dim, GraphId, Model, Type};
 use crate::testing::{self, type_of};
 
-fn inferred(text: &str, knowledge: InferenceMode) -> Model<'static> {
+fn inferred(text: &str, mode: InferenceMode) -> Model<'static> {
     let mut model = testing::model(text);
-    if knowledge == FixedInputs {
+    if mode == FixedInputs {
         for input in model[GraphId::MAIN].inputs.clone() {
             let fix = |(axis, &size): (u64, &Dim)| if size.is_static() { size } else { fixed_size(axis) };
             let shape: Vec<_> = (0..).zip(model.shape(input).unwrap()).map(fix).collect();
             model.set_type(input, Type::Tensor(model.elem(input), Some(shape.leak())));
         }
     }
-    run(&mut model, knowledge);
+    run(&mut model, mode);
     model
 }
 
 /// The type of `y`, in a model that gives no warning.
-fn y(text: &str, knowledge: InferenceMode) -> String {
-    let model = inferred(text, knowledge);
+fn y(text: &str, mode: InferenceMode) -> String {
+    let model = inferred(text, mode);
     assert_eq!(model.warnings(), [""; 0]);
     type_of(&model, "y")
 }

@@ -59,13 +59,13 @@ impl Case {
     }
 
     /// Says how the outputs, as `show` writes them, differ from those expected.
-    fn fault(&self, knowledge: InferenceMode, show: fn(&Model, ValueId) -> String) -> Option<String> {
+    fn fault(&self, mode: InferenceMode, show: fn(&Model, ValueId) -> String) -> Option<String> {
         let mut model = self.model(&self.inputs);
-        run(&mut model, knowledge);
+        run(&mut model, mode);
         let got = model[NodeId::at(0)].results().map(|output| show(&model, output)).collect::<Vec<_>>().join(", ");
-        let want = if knowledge == InferenceMode::Full { self.full } else { self.runtime };
+        let want = if mode == InferenceMode::Full { self.full } else { self.runtime };
         (got != want || !model.warnings().is_empty())
-            .then(|| format!("{}\n    {knowledge:?} gives {got} {:?}", self.line, model.warnings()))
+            .then(|| format!("{}\n    {mode:?} gives {got} {:?}", self.line, model.warnings()))
     }
 }
 
@@ -95,8 +95,7 @@ fn assert_none(faults: impl Iterator<Item = String>) {
 
 #[test]
 fn each_rule_gives_its_cases_shapes() {
-    let faults =
-        |case: Case| [InferenceMode::Full, InferenceMode::Runtime].map(|knowledge| case.fault(knowledge, type_text));
+    let faults = |case: Case| [InferenceMode::Full, InferenceMode::Runtime].map(|mode| case.fault(mode, type_text));
     assert_none(shape_cases().flat_map(faults).flatten());
 }
 

@@ -3,7 +3,7 @@
 //! Kernels shape a graph in two ways: a node that has none runs as its function body, and it is not folded. These tests
 //! spare most models, and most float16 ones, a second trip through the stages.
 
-use super::has_float16;
+use super::support::has_float16;
 use crate::catalog::{ElemType, Op, Registry, Release};
 use crate::ir::{Model, NodeId};
 use crate::optimize;

@@ -7,6 +7,7 @@
 use crate::catalog::{ElemSet, ElemType, Op};
 use crate::ir::{Model, NodeId, ValueId};
 use crate::needs::types::Slot;
+use crate::optimize::names;
 
 /// The types that a model has in the places from which new nodes take theirs.
 #[derive(Default)]
@@ -64,22 +65,22 @@ impl Sources {
         let quantized_or = |set: ElemSet| set.iter().chain(self.quantized().iter()).collect();
         match (optimizer, op, slot) {
             // Weights become `int8`, and a bias is divided by its scale, rounded and cast to `int32`.
-            ("WeightBiasQuantization", QuantizeLinear, _) => just(&[Int8]),
-            ("WeightBiasQuantization", DequantizeLinear, _) => just(&[Int8, Int32]),
-            ("WeightBiasQuantization", Cast, Slot::Output(_)) => just(&[Int32]),
-            ("WeightBiasQuantization", ..) => self.any.iter().filter(|elem| elem.is_float()).collect(),
+            (names::WEIGHT_BIAS_QUANTIZATION, QuantizeLinear, _) => just(&[Int8]),
+            (names::WEIGHT_BIAS_QUANTIZATION, DequantizeLinear, _) => just(&[Int8, Int32]),
+            (names::WEIGHT_BIAS_QUANTIZATION, Cast, Slot::Output(_)) => just(&[Int32]),
+            (names::WEIGHT_BIAS_QUANTIZATION, ..) => self.any.iter().filter(|elem| elem.is_float()).collect(),
             // Masks and token numbers are cast to `int32`.
-            ("AttentionFusion" | "EmbedLayerNormFusion", Cast, Slot::Output(_)) => just(&[Int32]),
-            ("AttentionFusion" | "EmbedLayerNormFusion", Cast, _) => just(&[Int64, Float]),
+            (names::ATTENTION | names::EMBED_LAYER_NORM, Cast, Slot::Output(_)) => just(&[Int32]),
+            (names::ATTENTION | names::EMBED_LAYER_NORM, Cast, _) => just(&[Int64, Float]),
             (_, Cast, _) => self.any.iter().filter(|elem| elem.is_float()).collect(),
             (_, Gather | Slice, Slot::Input(1)) => just(&[Int32, Int64]),
             // It reorders sizes, pads and scales.
-            ("TransposeOptimizer", Gather, _) => just(&[Int64, Float]),
+            (names::TRANSPOSE, Gather, _) => just(&[Int64, Float]),
             (_, Gather | Slice | Split, _) => quantized_or(self.sliced),
             (_, Transpose, _) => quantized_or(self.transposable),
             (_, Gemm | MsFusedMatMul, _) => self.multiplied,
             (_, QuantizeLinear | DequantizeLinear | MsQuantizeLinear | MsDequantizeLinear, _)
-            | ("QDQSelectorActionTransformer", QLinearConv | QLinearMatMul | MsQLinearAdd | MsQLinearMul, _) => {
+            | (names::QDQ_SELECTOR_ACTION, QLinearConv | QLinearMatMul | MsQLinearAdd | MsQLinearMul, _) => {
                 self.quantized()
             }
             _ => self.any,

@@ -17,35 +17,35 @@ use rustc_hash::FxHashSet;
 
 use self::type_record::TypeRecord;
 use super::predict::{self, Evidence, OpSet};
-use super::record::{Collector, Text};
+use super::record::{NeedsBuilder, Text};
 use super::{BuildTarget, Kernel, Level, Needs, Origin, Platform};
 use crate::catalog::{Domain, Op, Registry, qualified};
 use crate::infer::{self, InferenceMode};
-use crate::ir::{ElemType, Format, Model, NodeId, Operator, ValueId};
+use crate::ir::{Format, Model, NodeId, Operator};
 use crate::optimize::{self, Trace};
 
 /// The needs of a freshly decoded model of either format.
 pub(crate) fn needs_of(mut model: Model, target: &BuildTarget) -> Needs {
-    let mut survey = NeedsCollector::new(target);
+    let mut collector = NeedsCollector::new(target);
     if model.format == Format::Onnx && target.level == Level::Written && target.types {
         infer::run(&mut model, InferenceMode::Full);
     }
-    survey.written(&model);
-    if survey.follows(&model, Level::None) {
+    collector.written(&model);
+    if collector.follows(&model, Level::None) {
         optimize::prepare(&mut model);
-        survey.prepared(&model);
+        collector.prepared(&model);
     }
-    if survey.follows(&model, Level::Basic) {
+    if collector.follows(&model, Level::Basic) {
         let trace = optimize::basic(&mut model);
-        survey.optimized(&model, &trace);
+        collector.optimized(&model, &trace);
     }
-    survey.finish()
+    collector.finish()
 }
 
 /// For callers that take a model through the stages themselves. A stage that the target does not need is ignored.
 pub(crate) struct NeedsCollector {
     target: BuildTarget,
-    needs: Collector,
+    needs: NeedsBuilder,
     /// Operators that are needed whatever the optimizers do.
     certain: OpSet,
     evidence: Evidence,
@@ -59,7 +59,7 @@ impl NeedsCollector {
     pub(crate) fn new(target: &BuildTarget) -> Self {
         Self {
             target: *target,
-            needs: Collector::default(),
+            needs: NeedsBuilder::default(),
             certain: OpSet::default(),
             evidence: Evidence::default(),
             opsets: Vec::new(),
@@ -134,7 +134,7 @@ impl NeedsCollector {
     /// Takes the graph that the runtime executes at level none.
     fn unoptimized(&mut self, model: &Model) {
         self.add_function_bodies(model);
-        if has_float16(model) {
+        if support::has_float16(model) {
             self.evidence.saw_float16();
             self.certain.insert(Op::Cast);
             self.add_created(Op::Cast, Origin::InsertedCast);
@@ -236,8 +236,4 @@ fn expanded<'a>(model: &Model<'a>, registry: Registry) -> Option<Model<'a>> {
     let mut expanded = model.clone();
     optimize::expand(&mut expanded, InferenceMode::Runtime, registry);
     Some(expanded)
-}
-
-fn has_float16(model: &Model) -> bool {
-    (0..model.value_limit()).any(|value| model.elem(ValueId::at(value)) == Some(ElemType::Float16))
 }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::catalog::{Architecture, Domain, Op, Registry, kernels};
 use crate::diagnostic::{Warning, WarningId};
+use crate::infer::describe_as_written;
 use crate::ir::{ElemType, Model, NodeId, ValueId};
 use crate::needs::BuildTarget;
 
@@ -32,8 +33,10 @@ pub(super) fn warnings(model: &Model, without_kernel: &[NodeId], target: &BuildT
         } else if operator.op == Op::Custom {
             let (domain, opset) = (operator.domain, operator.opset);
             warnings.push(
-                WarningId::UnknownOperator
-                    .says(format!("{}: {domain} has no such operator at opset {opset}", model.describe(node))),
+                WarningId::UnknownOperator.says(format!(
+                    "{}: {domain} has no such operator at opset {opset}",
+                    describe_as_written(model, node)
+                )),
             );
         } else if let Some(registry) = target.registries().find(|&registry| !runs(model, node, registry)) {
             warnings.push(WarningId::NoKernel.says(no_kernel(model, node, registry)));
@@ -84,6 +87,11 @@ fn no_kernel(model: &Model, node: NodeId, registry: Registry) -> String {
         "{}-{}{types} has no CPU kernel even in a full build of ONNX Runtime {release}{architecture} ({})",
         operator.op_type,
         operator.since,
-        model.describe(node)
+        describe_as_written(model, node)
     )
+}
+
+/// Whether the runtime may have to cast some of the model's values from float16.
+pub(super) fn has_float16(model: &Model) -> bool {
+    (0..model.value_limit()).any(|value| model.elem(ValueId::at(value)) == Some(ElemType::Float16))
 }

@@ -72,6 +72,15 @@ fn nodes_that_no_build_runs_are_named_once() {
 }
 
 #[test]
+fn a_node_from_an_operators_body_is_named_by_what_the_file_has() {
+    for (name, place) in [(" as act", "Gelu node \"act\""), ("", "Gelu on the way to \"y\"")] {
+        let needs = needs_at(Level::None, &format!("opset 20; input x: double[4]; y = Gelu(x){name}; output y"));
+        let cause = "Erf-13 on double has no CPU kernel even in a full build of ONNX Runtime 1.32";
+        assert_eq!(needs.warnings(), [&*format!("{cause} (the Erf node in the body of {place})")]);
+    }
+}
+
+#[test]
 fn nodes_that_are_optimised_away_stay_for_the_lower_levels() {
     let text = "input x: float[2]; const c: float[2] = {1,2}; n = Neg(c); i = Identity(x); y = Sub(i, n); output y";
     assert_eq!(config(&needs_at(Level::All, text)), "ai.onnx;17;Identity,Neg,Sub\n");

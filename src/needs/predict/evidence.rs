@@ -2,7 +2,8 @@
 //!
 //! Evidence adds up over the graphs before and after the basic rewrites, so a pattern counts if either shows it.
 
-use super::{Condition, OpSet};
+use super::OpSet;
+use super::rule::{Condition, Mark, Rule};
 use crate::catalog::Op;
 use crate::ir::{ElemType, Model, NodeId, Role, ValueId};
 
@@ -11,26 +12,6 @@ const MAX_HOPS: usize = 6;
 /// No pattern enters a node through a later input.
 const DATA_INPUTS: usize = 3;
 const IMAGE_RANK: usize = 4;
-
-/// A trait of a model that its operators and edges do not show.
-#[derive(Clone, Copy)]
-pub(super) enum Mark {
-    Float16,
-    /// A MaxPool that is, or may become, one on 8-bit integers.
-    QuantizedMaxPool,
-    /// Two Gather or Slice nodes take fixed parts of one tensor.
-    SlicedTwice,
-    /// A Concat of four strided slices.
-    FourPhases,
-    /// An operand is broadcast to a higher rank, and cannot simply be reshaped where it is stored.
-    RankGap,
-    /// Pads, repeats or scales that are computed at run time.
-    ComputedPerAxisInput,
-    /// A Transpose computes a graph's output.
-    TransposedOutput,
-    /// A Conv, ConvTranspose or Gemm whose weight or bias is not dequantised.
-    FloatParameters,
-}
 
 #[derive(Default)]
 pub(in crate::needs) struct Evidence {
@@ -73,7 +54,11 @@ impl Evidence {
     }
 
     /// `possible` holds the operators that are present or may have been created.
-    pub(super) fn supports(&self, condition: &Condition, possible: &OpSet) -> bool {
+    pub(super) fn allows(&self, rule: &Rule, possible: &OpSet) -> bool {
+        rule.when.iter().all(|condition| self.supports(condition, possible))
+    }
+
+    fn supports(&self, condition: &Condition, possible: &OpSet) -> bool {
         match *condition {
             Condition::Has(ops) => possible.contains_any(ops),
             Condition::Feeds(producers, consumers) => consumers

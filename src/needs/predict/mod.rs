@@ -7,44 +7,16 @@
 mod evidence;
 mod op_set;
 mod optimizers;
+mod rule;
 #[cfg(test)]
 mod tests;
 
-use evidence::Mark;
 pub(super) use evidence::{Evidence, add_feeders};
 pub(super) use op_set::OpSet;
+use rule::Rule;
 
-use super::{BuildTarget, Level, Platform};
+use super::BuildTarget;
 use crate::catalog::Op;
-
-/// One way in which an optimizer creates operators.
-struct Rule {
-    /// The runtime's name for the optimizer.
-    optimizer: &'static str,
-    level: Level,
-    only_on: Option<Platform>,
-    /// All must hold.
-    when: &'static [Condition],
-    creates: &'static [Op],
-}
-
-impl Rule {
-    fn holds(&self, evidence: &Evidence, possible: &OpSet) -> bool {
-        self.when.iter().all(|condition| evidence.supports(condition, possible))
-    }
-}
-
-/// A list of operators stands for any one of them.
-enum Condition {
-    /// In the model, or created by another rule.
-    Has(&'static [Op]),
-    /// A node of the first kind feeds one of the second, perhaps through nodes that an optimizer can remove or move.
-    Feeds(&'static [Op], &'static [Op]),
-    /// Applied to a tensor that may have four dimensions.
-    OnImages(&'static [Op]),
-    Shows(Mark),
-    FromOpset(u32),
-}
 
 /// Each operator that may be created, with the optimizer that would. One rule's products can set off another.
 pub(super) fn creations(evidence: &Evidence, target: &BuildTarget) -> Vec<(Op, &'static str)> {
@@ -56,7 +28,7 @@ pub(super) fn creations(evidence: &Evidence, target: &BuildTarget) -> Vec<(Op, &
     loop {
         let before = possible;
         waiting.retain(|rule| {
-            let fires = rule.holds(evidence, &possible);
+            let fires = evidence.allows(rule, &possible);
             for &op in rule.creates.iter().filter(|_| fires) {
                 possible.insert(op);
                 created.push((op, rule.optimizer));

@@ -2,7 +2,7 @@
 //!
 //! The others need no row:
 //! - They only remove nodes, or make more of a kind that they matched: the eliminations, ConstantSharing,
-//!   CommonSubexpressionElimination, DivMulFusion, FuseReluClip, NotWhereFusion, PadFusion, LabelEncoderFusion,
+//!   CommonSubexpressionElimination, DivMulFusion, FuseReluClip, NotWhereFusion, Pad_Fusion, LabelEncoderFusion,
 //!   ReshapeFusion, the Conv and Gemm folds, DoubleQDQPairsRemover, EnsureUniqueDQForNodeUnit, WhereDummyDq,
 //!   ClipQuantRewrite, ReluQuantRewrite, QDQS8ToU8Transformer, MatMulNBitsFusion, BiasSkipLayerNormFusion and
 //!   FuseFp16InitializerToFp32NodeTransformer.
@@ -11,12 +11,13 @@
 //! - They are off unless a session option turns them on: GeluApproximation, DQMatMulNBitsFusion,
 //!   GqaValueLayoutTransformer, CastChainElimination and Avx2WeightS8ToU8Transformer.
 
-use super::Condition::{self, Feeds, FromOpset, Has, OnImages, Shows};
-use super::Mark::*;
-use super::Rule;
+use super::rule::Condition::{self, Feeds, FromOpset, Has, OnImages, Shows};
+use super::rule::Mark::*;
+use super::rule::Rule;
 use crate::catalog::Op::*;
 use crate::catalog::Op::{self};
 use crate::needs::{Level, Platform};
+use crate::optimize::names;
 
 const DEQUANTIZE: &[Op] = &[DequantizeLinear, MsDequantizeLinear];
 const QUANTIZE: &[Op] = &[QuantizeLinear, MsQuantizeLinear];
@@ -48,7 +49,7 @@ const fn all(optimizer: &'static str, when: Conditions, creates: Ops) -> Rule {
 }
 
 const fn qdq(when: Conditions, creates: Ops) -> Rule {
-    extended("QDQSelectorActionTransformer", when, creates)
+    extended(names::QDQ_SELECTOR_ACTION, when, creates)
 }
 
 const fn nchwc(when: Conditions, creates: Ops) -> Rule {
@@ -61,23 +62,23 @@ const fn nhwc_on_arm(when: Conditions, creates: Ops) -> Rule {
 
 #[rustfmt::skip]
 pub(super) static RULES: &[Rule] = &[
-    basic("MatMul_BatchNormalization_Fusion", &[Feeds(&[MatMul], &[BatchNormalization])], &[Gemm]),
-    basic("MatMulAddFusion", &[Feeds(&[MatMul], &[Add])], &[Gemm, Reshape]),
-    basic("GeluFusionL1", &[FromOpset(20), Has(&[Erf])], &[Gelu]),
-    basic("LayerNormFusionL1", &[FromOpset(17), Has(&[ReduceMean]), Has(&[Sub]), Has(&[Sqrt])], &[LayerNormalization]),
-    basic("SliceConcatToSpaceToDepthFusion", &[Shows(FourPhases)], &[SpaceToDepth, Gather]),
-    basic("QDQPropagationTransformer", &[Has(&[QuantizeLinear, DequantizeLinear]), Has(DATA_MOVERS)],
+    basic(names::MATMUL_BATCH_NORM, &[Feeds(&[MatMul], &[BatchNormalization])], &[Gemm]),
+    basic(names::MATMUL_ADD, &[Feeds(&[MatMul], &[Add])], &[Gemm, Reshape]),
+    basic(names::BASIC_GELU, &[FromOpset(20), Has(&[Erf])], &[Gelu]),
+    basic(names::BASIC_LAYER_NORM, &[FromOpset(17), Has(&[ReduceMean]), Has(&[Sub]), Has(&[Sqrt])], &[LayerNormalization]),
+    basic(names::SPACE_TO_DEPTH, &[Shows(FourPhases)], &[SpaceToDepth, Gather]),
+    basic(names::QDQ_PROPAGATION, &[Has(&[QuantizeLinear, DequantizeLinear]), Has(DATA_MOVERS)],
         &[QuantizeLinear, DequantizeLinear]),
-    basic("QDQPropagationTransformer", &[Has(&[MsQuantizeLinear, MsDequantizeLinear]), Has(DATA_MOVERS)],
+    basic(names::QDQ_PROPAGATION, &[Has(&[MsQuantizeLinear, MsDequantizeLinear]), Has(DATA_MOVERS)],
         &[MsQuantizeLinear, MsDequantizeLinear]),
-    basic("WeightBiasQuantization", &[Feeds(DEQUANTIZE, &[Conv, ConvTranspose, Gemm]), Shows(FloatParameters), QUANTIZES],
+    basic(names::WEIGHT_BIAS_QUANTIZATION, &[Feeds(DEQUANTIZE, &[Conv, ConvTranspose, Gemm]), Shows(FloatParameters), QUANTIZES],
         &[QuantizeLinear, DequantizeLinear, Mul, Div, Round, Cast]),
-    basic("TransposeOptimizer", &[Has(&[Transpose]), Shows(RankGap)], &[Unsqueeze, Squeeze]),
-    basic("TransposeOptimizer", &[Has(&[Transpose]), Has(&[Shape])], &[Gather]),
-    basic("TransposeOptimizer", &[Has(&[Transpose]), Shows(ComputedPerAxisInput)], &[Gather]),
-    basic("TransposeOptimizer", &[Shows(TransposedOutput)], &[Identity]),
+    basic(names::TRANSPOSE, &[Has(&[Transpose]), Shows(RankGap)], &[Unsqueeze, Squeeze]),
+    basic(names::TRANSPOSE, &[Has(&[Transpose]), Has(&[Shape])], &[Gather]),
+    basic(names::TRANSPOSE, &[Has(&[Transpose]), Shows(ComputedPerAxisInput)], &[Gather]),
+    basic(names::TRANSPOSE, &[Shows(TransposedOutput)], &[Identity]),
 
-    extended("TransposeOptimizer", &[Has(&[Transpose]), Shows(QuantizedMaxPool)], &[MsNhwcMaxPool, Transpose]),
+    extended(names::TRANSPOSE, &[Has(&[Transpose]), Shows(QuantizedMaxPool)], &[MsNhwcMaxPool, Transpose]),
     qdq(&[Feeds(DEQUANTIZE, &[AveragePool]), QUANTIZES], &[MsQLinearAveragePool]),
     qdq(&[Feeds(DEQUANTIZE, &[GlobalAveragePool]), QUANTIZES], &[MsQLinearGlobalAveragePool]),
     qdq(&[Feeds(DEQUANTIZE, &[Sigmoid]), QUANTIZES], &[MsQLinearSigmoid]),
@@ -100,9 +101,9 @@ pub(super) static RULES: &[Rule] = &[
     extended("GeluFusionL2", &[Has(&[Erf])], &[MsGelu]),
     extended("LayerNormFusionL2", &[Has(&[ReduceMean]), Has(&[Sub]), Has(&[Sqrt])], &[LayerNormalization]),
     extended("SimplifiedLayerNormFusion", &[Has(&[ReduceMean]), Has(&[Sqrt])], &[SimplifiedLayerNormalization]),
-    extended("AttentionFusion", &[Has(&[LayerNormalization]), Has(&[MatMul]), Has(&[Softmax])], &[MsAttention, Cast]),
-    extended("AttentionFusion", &[Feeds(&[Split], &[MatMul]), Has(&[Softmax])], &[MsMultiHeadAttention, Gemm]),
-    extended("EmbedLayerNormFusion", &[Has(&[LayerNormalization]), Has(&[MsAttention]), Feeds(&[Gather], &[Add])],
+    extended(names::ATTENTION, &[Has(&[LayerNormalization]), Has(&[MatMul]), Has(&[Softmax])], &[MsAttention, Cast]),
+    extended(names::ATTENTION, &[Feeds(&[Split], &[MatMul]), Has(&[Softmax])], &[MsMultiHeadAttention, Gemm]),
+    extended(names::EMBED_LAYER_NORM, &[Has(&[LayerNormalization]), Has(&[MsAttention]), Feeds(&[Gather], &[Add])],
         &[MsEmbedLayerNormalization, Cast]),
     extended("GatherSliceToSplitFusion", &[Shows(SlicedTwice)], &[Split, Squeeze]),
     extended("GatherToSliceFusion", &[Feeds(&[Range], &[Gather])], &[Slice, Unsqueeze]),

@@ -1,5 +1,6 @@
 use super::*;
 use crate::catalog::Op::*;
+use crate::needs::{Level, Platform};
 use crate::testing::model;
 
 const VALUES: &str =
@@ -103,7 +104,7 @@ fn each_case_sets_off_its_optimizer_and_each_rule_has_a_case() {
         assert!(created.contains(&(op, optimizer)), "{optimizer} makes no {op:?} of {nodes:?}");
         let mut possible = evidence.present();
         created.iter().for_each(|&(op, _)| possible.insert(op));
-        untested.retain(|rule| rule.optimizer != optimizer || !rule.holds(&evidence, &possible));
+        untested.retain(|rule| rule.optimizer != optimizer || !evidence.allows(rule, &possible));
     }
     assert_eq!(untested.iter().map(|rule| (rule.optimizer, rule.creates)).collect::<Vec<_>>(), []);
 }

@@ -230,6 +230,7 @@ impl ScanTable {
             time_limit: self
                 .runtime_timeout
                 .map_or(runtime::DEFAULT_TIME_LIMIT, |limit| Duration::from_secs(limit.get())),
+            worker: runtime::WorkerCommand::this_program(&["convert-worker"]),
         });
         // An id has no extension and no folder.
         let provider = |given: String| match given.contains(['.', '/', '\\']) {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Scheme, is_dequantize, is_quantize, nodes_of};
 use crate::ir::{Data, Dim, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
 use crate::optimize::Trace;
-use crate::optimize::rules::data_reader;
+use crate::optimize::pattern::data_reader;
 
 pub(in crate::optimize) fn remove_double_pairs(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for quantize in nodes_of(model, graph, is_quantize) {

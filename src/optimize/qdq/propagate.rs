@@ -6,9 +6,7 @@ use super::unique::copy_for_readers;
 use super::{Scheme, dequantize_before, is_dequantize, is_quantize, nodes_of};
 use crate::catalog::Op;
 use crate::ir::{GraphId, Model, NodeId, Role, Use, ValueId};
-use crate::optimize::Trace;
-
-const NAME: &str = "QDQPropagationTransformer";
+use crate::optimize::{Trace, names};
 
 pub(in crate::optimize) fn propagate(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     let nodes = nodes_of(model, graph, |op| is_quantize(op) || is_dequantize(op));
@@ -46,7 +44,7 @@ fn backward(model: &mut Model, quantize: NodeId, trace: &mut Trace) -> Option<()
     while dequantize_before(model, node, 0).is_none() {
         let value = private_input(model, node)?;
         scheme.insert_before(model, Use { node, input: 0 }, value);
-        trace.fire(NAME);
+        trace.fire(names::QDQ_PROPAGATION);
         node = mover(model, value)?;
     }
     Some(())
@@ -64,7 +62,7 @@ fn forward(model: &mut Model, dequantize: NodeId, trace: &mut Trace) -> Option<(
             pending.extend(model.uses(value).map(|at| at.node).filter(|&reader| keeps_numbers(model, reader)));
             let added = scheme.insert_after(model, value)?;
             copy_for_readers(model, added);
-            trace.fire(NAME);
+            trace.fire(names::QDQ_PROPAGATION);
         }
         next = pending.pop();
     }

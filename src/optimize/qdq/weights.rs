@@ -5,7 +5,8 @@
 use super::{Granularity, Scheme, dequantize_before, is_quantize, is_single, nodes_of, only_reader};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
-use crate::optimize::{MAX_READERS, Trace};
+use crate::optimize::pattern::MAX_READERS;
+use crate::optimize::{Trace, names};
 
 const WEIGHT: usize = 1;
 const BIAS: usize = 2;
@@ -13,7 +14,7 @@ const BIAS: usize = 2;
 pub(in crate::optimize) fn quantize_weights(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for node in nodes_of(model, graph, |op| matches!(op, Op::Conv | Op::ConvTranspose | Op::Gemm)) {
         if quantize_parameters(model, node).is_some() {
-            trace.fire("WeightBiasQuantization");
+            trace.fire(names::WEIGHT_BIAS_QUANTIZATION);
         }
     }
 }

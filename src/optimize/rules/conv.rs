@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Edit, constant_input, constant_scalar, derived_like, followed_by, require, sole_reader};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tensor, Type, ValueId};
-use crate::optimize::edit::{NewNode, Operand};
+use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::pattern::{constant_input, constant_scalar, derived_like, followed_by, require, sole_reader};
 
 /// A Conv or ConvTranspose whose weights and bias are floating-point constants.
 struct ConstantConv<'a> {

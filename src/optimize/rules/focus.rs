@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Edit, constant_input, fed_by, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tensor, Type, ValueId};
-use crate::optimize::edit::{NewNode, Operand};
+use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::pattern::{constant_input, fed_by, require};
 
 const RANK: usize = 4;
 const BLOCK: i64 = 2;

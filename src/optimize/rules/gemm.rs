@@ -3,11 +3,12 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::conv::is_frozen_batch_norm;
-use super::{Edit, constant_input, data_reader, derived_like, fed_by, feeds_only, followed_by, other_input, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Model, NodeId, Tensor, Type, ValueId};
-use crate::optimize::MAX_READERS;
-use crate::optimize::edit::{NewNode, Operand};
+use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::pattern::{
+    MAX_READERS, constant_input, data_reader, derived_like, fed_by, feeds_only, followed_by, other_input, require,
+};
 
 /// Whether the runtime lets `bias` be the C of a Gemm whose result is `rows` by `columns`.
 fn is_gemm_bias(model: &Model, bias: ValueId, rows: Dim, columns: Dim) -> bool {

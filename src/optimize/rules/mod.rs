@@ -11,10 +11,10 @@ mod reshape;
 mod tests;
 
 use super::edit::Edit;
-use super::{MAX_READERS, Trace};
+use super::{Trace, names};
 use crate::catalog::Op;
 use crate::infer::InferenceMode;
-use crate::ir::{Data, GraphId, Model, NodeId, Tensor, ValueId};
+use crate::ir::{GraphId, Model, NodeId};
 
 type Matcher = for<'a> fn(&Model<'a>, NodeId) -> Option<Edit<'a>>;
 
@@ -48,18 +48,18 @@ pub(super) const LOCAL: &[Rule] = &[
     rule("ConvAddFusion", &[Op::Conv], conv::conv_add),
     rule("ConvMulFusion", &[Op::Conv], conv::conv_mul),
     rule("ConvBNFusion", &[Op::Conv, Op::ConvTranspose], conv::conv_batch_norm),
-    rule("PadFusion", &[Op::Pad], conv::pad),
-    rule("MatmulBNFusion", &[Op::MatMul], gemm::matmul_batch_norm),
+    rule("Pad_Fusion", &[Op::Pad], conv::pad),
+    rule(names::MATMUL_BATCH_NORM, &[Op::MatMul], gemm::matmul_batch_norm),
     rule("LabelEncoderFusion", &[Op::MlLabelEncoder], pairs::label_encoders),
 ];
-pub(super) const MATMUL_ADD: Rule = rule("MatMulAddFusion", &[Op::MatMul], gemm::matmul_add);
+pub(super) const MATMUL_ADD: Rule = rule(names::MATMUL_ADD, &[Op::MatMul], gemm::matmul_add);
 pub(super) const RESHAPE: Rule = rule("ReshapeFusion", &[Op::Reshape], reshape::reshape);
-pub(super) const SPACE_TO_DEPTH: Rule = rule("SliceConcatToSpaceToDepthFusion", &[Op::Concat], focus::space_to_depth);
-pub(super) const GELU: Rule = rule("GeluFusion", &[Op::Div], normalization::gelu);
-pub(super) const LAYER_NORM: Rule = rule("LayerNormFusion", &[Op::ReduceMean], normalization::layer_norm);
+pub(super) const SPACE_TO_DEPTH: Rule = rule(names::SPACE_TO_DEPTH, &[Op::Concat], focus::space_to_depth);
+pub(super) const GELU: Rule = rule(names::BASIC_GELU, &[Op::Div], normalization::gelu);
+pub(super) const LAYER_NORM: Rule = rule(names::BASIC_LAYER_NORM, &[Op::ReduceMean], normalization::layer_norm);
 
 /// Tries the rules on each node that the graph has at the start.
-pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: InferenceMode, trace: &mut Trace) {
+pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, mode: InferenceMode, trace: &mut Trace) {
     if !rules.iter().any(|rule| model.may_have(rule.ops)) {
         return;
     }
@@ -75,7 +75,7 @@ pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: 
         while untried != 0 && model[node].alive {
             let rule = &rules[untried.trailing_zeros() as usize];
             untried &= untried - 1;
-            let Some(result) = (rule.find)(model, node).and_then(|edit| edit.apply(model, knowledge)) else { continue };
+            let Some(result) = (rule.find)(model, node).and_then(|edit| edit.apply(model, mode)) else { continue };
             trace.fire(rule.name);
             trace.credit_new_nodes(model);
             // A Conv that has absorbed an Add goes on to the rule for a Mul.
@@ -83,54 +83,4 @@ pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, knowledge: 
                 model[result].producer.filter(|&new| new.index() >= first_new && model[new].op == op).unwrap_or(node);
         }
     }
-}
-
-/// The one node that reads a node's first output, if that is no graph output.
-pub(super) fn sole_reader(model: &Model, node: NodeId) -> Option<NodeId> {
-    model.sole_use(model[node].output(0)?).map(|only| only.node)
-}
-
-/// [`sole_reader`], if it reads the output as its first input. No two nodes have the same one, so chains never join.
-pub(super) fn data_reader(model: &Model, node: NodeId) -> Option<NodeId> {
-    model.sole_use(model[node].output(0)?).filter(|only| only.input == 0).map(|only| only.node)
-}
-
-/// [`sole_reader`], if it is an `op`.
-fn followed_by(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
-    sole_reader(model, node).filter(|&reader| model[reader].op == op)
-}
-
-/// The `op` node of the same graph that computes an input.
-fn fed_by(model: &Model, node: NodeId, input: usize, op: Op) -> Option<NodeId> {
-    model.source(node, input).filter(|&source| model[source].op == op)
-}
-
-/// Whether every node that reads a value is an `op`.
-fn feeds_only(model: &Model, value: ValueId, op: Op) -> bool {
-    model.uses(value).take(MAX_READERS).all(|reader| model[reader.node].op == op)
-}
-
-/// The input of a binary `node` that does not come from `source`.
-fn other_input(model: &Model, node: NodeId, source: NodeId) -> Option<ValueId> {
-    let &[Some(a), Some(b)] = model.inputs(node) else { return None };
-    Some(if model[a].producer == Some(source) { b } else { a })
-}
-
-fn constant_input(model: &Model, node: NodeId, index: usize) -> Option<ValueId> {
-    model.input(node, index).filter(|&input| model[input].constant)
-}
-
-/// The number in a constant of one element.
-fn constant_scalar(model: &Model, value: ValueId) -> Option<f64> {
-    model[value].constant.then(|| model.scalar(value))?
-}
-
-/// A constant like `value` with other elements, which are never computed.
-fn derived_like<'a>(model: &Model<'a>, value: ValueId) -> Tensor<'a> {
-    Tensor { ty: model[value].ty, data: Data::Derived }
-}
-
-/// Turns a condition into an early exit with `?`.
-pub(super) fn require(condition: bool) -> Option<()> {
-    condition.then_some(())
 }

@@ -1,8 +1,9 @@
 //! Nodes that change nothing, and so are bypassed.
 
-use super::{Edit, constant_input, constant_scalar, require};
 use crate::catalog::Op;
 use crate::ir::{Dim, ElemType, Model, NodeId, Tensor, Type};
+use crate::optimize::edit::Edit;
+use crate::optimize::pattern::{constant_input, constant_scalar, require};
 
 /// The runtime bypasses a node that computes no graph output and has one clear input: its only one, or the only
 /// one that another node computes. So `x + 0` stays where `x` is a graph input.

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Edit, constant_input, constant_scalar, fed_by, followed_by, other_input, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, ElemType, Ints, Model, NodeId, ValueId};
-use crate::optimize::edit::{NewNode, Operand};
+use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::pattern::{constant_input, constant_scalar, fed_by, followed_by, other_input, require};
 
 const GELU_SINCE: u32 = 20;
 const LAYER_NORM_SINCE: u32 = 17;

@@ -1,10 +1,10 @@
 //! Two neighbours that one node can stand for.
 
 use super::noop::can_bypass;
-use super::{Edit, constant_scalar, fed_by, feeds_only, followed_by, other_input, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Model, NodeId, Tensor, Type};
-use crate::optimize::edit::{NewNode, Operand};
+use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::pattern::{constant_scalar, fed_by, feeds_only, followed_by, other_input, require};
 
 /// `1 / x * y` is `y / x`.
 pub(super) fn div_mul<'a>(model: &Model<'a>, div: NodeId) -> Option<Edit<'a>> {

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Edit, constant_input, data_reader, fed_by, require, sole_reader};
 use crate::catalog::Op;
 use crate::ir::{Dim, MAX_RANK, Model, NodeId, Tensor, ValueId};
-use crate::optimize::edit::{NewNode, Operand};
+use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::pattern::{constant_input, data_reader, fed_by, require, sole_reader};
 
 /// In a Reshape's target: keep the input's size on this axis.
 const COPIED: Dim = Dim::Known(0);

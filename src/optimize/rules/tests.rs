@@ -26,10 +26,10 @@ const CASES: &[(&str, &str, &str)] = &[
     ("ConvMulFusion", "z = Conv(x, w); y = Mul(z, two)", "Conv"),
     ("ConvBNFusion", "z = Conv(x, w); y = BatchNormalization(z, c, c, c, c)", "Conv"),
     ("ConvBNFusion", "z = ConvTranspose(x, w); y = BatchNormalization(z, c, c, c, c)", "ConvTranspose"),
-    ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = Conv(z, w)", "Conv"),
-    ("MatmulBNFusion", "z = MatMul(m, k); y = BatchNormalization(z, v, v, v, v)", "Gemm"),
+    ("Pad_Fusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = Conv(z, w)", "Conv"),
+    ("MatMul_BatchNormalization_Fusion", "z = MatMul(m, k); y = BatchNormalization(z, v, v, v, v)", "Gemm"),
     (
-        "MatmulBNFusion",
+        "MatMul_BatchNormalization_Fusion",
         "const s: int64[3] = {1,3,4}; z = MatMul(m, k); r = Reshape(z, s); t = Transpose<perm=[0,2,1]>(r)
         y = BatchNormalization(t, v, v, v, v)",
         "Gemm Reshape Transpose",
@@ -67,19 +67,19 @@ const CASES: &[(&str, &str, &str)] = &[
     ("RemoveDuplicateCastTransformer", "d = Cast<to=11>(x); y = Cast<to=1>(d)", ""),
     ("RemoveDuplicateCastTransformer", "d = Cast<to=11>(x); y = Cast<to=7>(d)", "Cast"),
     (
-        "GeluFusion",
+        "GeluFusionL1",
         "opset 20; const root: float[] = {1.4142135}; d = Div(x, root); e = Erf(d); a = Add(e, one); p = Mul(x, a)
         y = Mul(p, half)",
         "Gelu",
     ),
     (
-        "LayerNormFusion",
+        "LayerNormFusionL1",
         "u = ReduceMean<axes=[-1]>(x); d = Sub(x, u); p = Pow(d, two); s = ReduceMean<axes=[3]>(p); e = Add(s, half)
         r = Sqrt(e); n = Div(d, r); t = Mul(n, v); y = Add(t, v)",
         "LayerNormalization",
     ),
     (
-        "LayerNormFusion",
+        "LayerNormFusionL1",
         "input i: int32[3,4]; f = Cast<to=1>(i); output f; u = ReduceMean<axes=[-1]>(f); d = Sub(f, u); p = Pow(d, two)
         s = ReduceMean<axes=[-1]>(p); e = Add(s, half); r = Sqrt(e); n = Div(d, r); t = Mul(n, v); y = Add(t, v)",
         "Cast LayerNormalization",
@@ -99,24 +99,24 @@ const NEAR_MISSES: &[(&str, &str)] = &[
         "input b: bool[]; z = Conv(x, w); y = Mul(z, two)
         o = If<then_branch={ t = Sin(z); output t }, else_branch={ e = Cos(x); output e }>(b); output o",
     ),
-    ("PadFusion", r#"const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad<mode="reflect">(x, p); y = Conv(z, w)"#),
-    ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = MaxPool<kernel_shape=[3,3]>(z)"),
-    ("PadFusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = AveragePool<kernel_shape=[1,1]>(z)"),
+    ("Pad_Fusion", r#"const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad<mode="reflect">(x, p); y = Conv(z, w)"#),
+    ("Pad_Fusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = MaxPool<kernel_shape=[3,3]>(z)"),
+    ("Pad_Fusion", "const p: int64[8] = {0,0,1,1,0,0,1,1}; z = Pad(x, p); y = AveragePool<kernel_shape=[1,1]>(z)"),
     ("ReshapeFusion", "const s: int64[1] = {32}; r = Reshape(x, s); y = Reshape<allowzero=1>(r, s)"),
     ("RemoveDuplicateCastTransformer", "i = Cast<to=6>(x); y = Cast<to=1>(i)"),
     ("RemoveDuplicateCastTransformer", "i = Cast<to=6>(x); b = Cast<to=9>(i); y = Where(b, x, x)"),
     (
-        "MatmulBNFusion",
+        "MatMul_BatchNormalization_Fusion",
         "input a: float[4,4]; z = MatMul(a, k); t = Transpose(z); y = BatchNormalization(t, v, v, v, v)",
     ),
     (
-        "MatmulBNFusion",
+        "MatMul_BatchNormalization_Fusion",
         "const s: int64[3] = {1,4,3}; z = MatMul(m, k); r = Reshape(z, s); y = BatchNormalization(r, v, v, v, v)",
     ),
     ("ConstantFolding", "y = NonZero(v)"),
     ("MatMulAddFusion", "input a: float[N,3,4]; z = MatMul(a, k); y = Add(z, v)"),
     (
-        "GeluFusion",
+        "GeluFusionL1",
         "opset 19; const root: float[] = {1.4142135}; d = Div(x, root); e = Erf(d); a = Add(e, one); p = Mul(x, a)
         y = Mul(p, half)",
     ),
@@ -148,7 +148,7 @@ fn a_vector_is_normalised_only_in_the_one_spelling_that_the_runtime_knows() {
             "input a: float[4]; u = ReduceMean<axes=[{axis}]>(a); d = Sub(a, u); p = Pow(d, two)
             s = ReduceMean<axes=[{axis}]>(p); e = Add(s, half); r = Sqrt(e); n = Div(d, r); t = {product}; y = Add(t, v)"
         );
-        outcome("LayerNormFusion", &nodes).0
+        outcome("LayerNormFusionL1", &nodes).0
     };
     assert_eq!([fires(-1, "Mul(n, v)"), fires(0, "Mul(n, v)"), fires(-1, "Mul(v, n)")], [true, false, false]);
 }

@@ -5,10 +5,10 @@
 
 use smallvec::SmallVec;
 
-use super::handlers::Inputs;
-use super::perm::{Axes, ints_attr, normalise};
+use super::inputs::Inputs;
+use super::pass::{Meeting, Pass};
+use super::perm::{Axes, Perm, ints_attr, normalise};
 use super::rewire::AXES_INPUT_SINCE;
-use super::{Meeting, Pass, Perm};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, ElemType, Ints, Name, NodeId, Tensor, Use, ValueId};
 

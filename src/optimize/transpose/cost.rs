@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::handlers::Handler;
-use super::{Meeting, Pass, Perm};
+use super::pass::{Meeting, Pass};
+use super::perm::Perm;
 use crate::catalog::Op;
 use crate::ir::{Dim, Node, NodeId, Use, ValueId};
 use crate::optimize::qdq::dequantize_before;

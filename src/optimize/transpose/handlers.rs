@@ -1,10 +1,10 @@
 //! The operators that a Transpose can be pushed into: one row each.
 
-use smallvec::SmallVec;
-
-use super::{Meeting, Pass, Perm, axes, merge};
+use super::inputs::Inputs;
+use super::pass::{Meeting, Pass};
+use super::perm::Perm;
+use super::{axes, merge};
 use crate::catalog::Op;
-use crate::ir::{Model, NodeId};
 
 #[derive(Clone, Copy)]
 pub(super) struct Handler {
@@ -20,33 +20,6 @@ pub(super) enum Effect {
     Passes(fn(&mut Pass, &Meeting) -> Option<Perm>),
     /// The Transpose is expected to end here. The function does the whole rewrite.
     Absorbs(fn(&mut Pass, &Meeting) -> Option<()>),
-}
-
-/// Which inputs hold the data whose axes move.
-#[derive(Clone, Copy)]
-pub(super) enum Inputs {
-    First,
-    All,
-    /// All but scalars, which broadcast to any layout.
-    Shaped,
-    /// Two operands, each followed by its scale and zero point.
-    QuantisedPair,
-    /// The output's scale and zero point, then any number of operands with theirs.
-    QuantisedList,
-}
-
-impl Inputs {
-    pub(super) fn of(self, model: &Model, node: NodeId) -> SmallVec<[usize; 4]> {
-        let holds_data = |&index: &usize| match (self, model.input(node, index)) {
-            (_, None) => false,
-            (Self::First, _) => index == 0,
-            (Self::All, _) => true,
-            (Self::Shaped, Some(value)) => model[value].ty.rank() != Some(0),
-            (Self::QuantisedPair, _) => matches!(index, 0 | 3),
-            (Self::QuantisedList, _) => index % 3 == 2,
-        };
-        (0..model.inputs(node).len()).filter(holds_data).collect()
-    }
 }
 
 impl Handler {

@@ -4,7 +4,8 @@
 
 use smallvec::SmallVec;
 
-use super::{Meeting, Pass, Perm};
+use super::pass::{Meeting, Pass};
+use super::perm::Perm;
 use crate::catalog::Op;
 use crate::ir::{Dim, ElemType, Name, Tensor, Type, ValueId};
 

@@ -8,7 +8,9 @@
 mod axes;
 mod cost;
 mod handlers;
+mod inputs;
 mod merge;
+mod pass;
 mod perm;
 mod rewire;
 #[cfg(test)]
@@ -18,13 +20,14 @@ mod units;
 use smallvec::SmallVec;
 
 use self::handlers::{Effect, Handler};
+use self::pass::{Meeting, Pass};
 use self::perm::Perm;
 use super::order::runtime_order;
-use super::{MAX_READERS, Trace, qdq};
+use super::pattern::MAX_READERS;
+use super::{Trace, names, qdq};
 use crate::catalog::Op;
-use crate::ir::{Data, GraphId, Model, NodeId, Use, ValueId};
+use crate::ir::{GraphId, Model, NodeId, Use};
 
-const NAME: &str = "TransposeOptimizer";
 /// The runtime leaves older models alone.
 const OLDEST_OPSET: u32 = 7;
 
@@ -45,28 +48,6 @@ pub(super) fn push(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     }
 }
 
-struct Pass<'m, 'a> {
-    model: &'m mut Model<'a>,
-    graph: GraphId,
-    opset: u32,
-    /// The nodes that give a re-laid constant back to its other readers, each with the elements that it gives.
-    stand_ins: Vec<(NodeId, Data<'a>)>,
-}
-
-/// A Transpose, and a node that reads it.
-struct Meeting {
-    transpose: NodeId,
-    perm: Perm,
-    node: NodeId,
-}
-
-/// The nodes of one graph that read a value.
-struct Readers {
-    nodes: SmallVec<[NodeId; 4]>,
-    /// Whether they are all that need it: it is no graph output, and no subgraph reads it.
-    complete: bool,
-}
-
 impl Pass<'_, '_> {
     fn sweep(&mut self, trace: &mut Trace) {
         let order = runtime_order(self.model, self.graph);
@@ -74,7 +55,7 @@ impl Pass<'_, '_> {
         for node in order {
             let Some(handler) = Handler::of(self.model[node].op) else { continue };
             if self.try_node(node, handler, &prospects) {
-                trace.fire(NAME);
+                trace.fire(names::TRANSPOSE);
             }
         }
         for (node, data) in std::mem::take(&mut self.stand_ins) {
@@ -122,21 +103,5 @@ impl Pass<'_, '_> {
             self.transpose_input(Use { node: meeting.node, input }, &inverse);
         }
         self.transpose_outputs(meeting.node, after);
-    }
-
-    fn readers(&self, value: ValueId) -> Readers {
-        let mut nodes: SmallVec<_> = self.model.uses(value).take(MAX_READERS).map(|at| at.node).collect();
-        let seen = nodes.len();
-        nodes.retain(|node: &mut NodeId| self.model[*node].graph == self.graph);
-        let complete = nodes.len() == seen && !self.model[value].is_graph_output();
-        nodes.sort_unstable();
-        nodes.dedup();
-        Readers { nodes, complete }
-    }
-
-    fn remove_if_unused(&mut self, node: NodeId) {
-        if self.model[node].results().all(|output| !self.model[output].is_used()) {
-            self.model.remove_node(node);
-        }
     }
 }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::perm::{Axes, ints_attr};
-use super::{Pass, Perm};
+use super::pass::Pass;
+use super::perm::{Axes, Perm, ints_attr};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Name, NodeId, Tensor, Type, Use, ValueId};
 use crate::optimize::qdq::{Granularity, Scheme, dequantize_before};

@@ -1,10 +1,11 @@
 //! After the sweep, makes each Transpose in a quantised graph a whole unit, `DQ → Transpose → Q`, and drops empty units.
 
-use super::{NAME, Pass, Perm};
+use super::pass::Pass;
+use super::perm::Perm;
 use crate::catalog::Op;
 use crate::ir::{NodeId, ValueId};
-use crate::optimize::Trace;
 use crate::optimize::qdq::{Scheme, dequantize_before, is_quantize};
+use crate::optimize::{Trace, names};
 
 impl Pass<'_, '_> {
     pub(super) fn repair_units(&mut self, trace: &mut Trace) {
@@ -16,7 +17,7 @@ impl Pass<'_, '_> {
                 _ => None,
             };
             if repaired.is_some() {
-                trace.fire(NAME);
+                trace.fire(names::TRANSPOSE);
             }
         }
     }

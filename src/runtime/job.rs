@@ -1,0 +1,119 @@
+//! What the parent asks of a worker: how one is started, and its arguments, which are both written and read here.
+//!
+//! They are `--library LIBRARY`, and for a conversion then `[--level=LEVEL] [--platform=PLATFORM] MODEL OUTPUT`.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::needs::{Level, Platform};
+
+/// The exit status of a worker that cannot do its job, and has printed why.
+pub(super) const REFUSED: i32 = 1;
+
+const LIBRARY: &str = "--library";
+const LEVEL: &str = "--level";
+const PLATFORM: &str = "--platform";
+
+/// A command that hands its remaining arguments to [`super::worker::main`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct WorkerCommand {
+    pub(crate) program: PathBuf,
+    pub(crate) arguments: Vec<OsString>,
+}
+
+impl WorkerCommand {
+    /// The running program, with these leading arguments.
+    pub(crate) fn this_program(arguments: &[&str]) -> Self {
+        // Where the system does not tell its path, the name that it was started by may still find it.
+        let program = env::current_exe().unwrap_or_else(|_| env::args_os().next().unwrap_or_default().into());
+        Self { program, arguments: arguments.iter().map(OsString::from).collect() }
+    }
+}
+
+/// How a model is converted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Form {
+    pub(crate) level: Level,
+    /// `None` asks for a file that runs on both.
+    pub(crate) platform: Option<Platform>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Job<'p> {
+    pub library: &'p Path,
+    /// Without one, the worker tries the library and prints its release.
+    pub conversion: Option<Conversion<'p>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Conversion<'p> {
+    pub model: &'p Path,
+    pub output: &'p Path,
+    pub form: Form,
+}
+
+impl<'p> Job<'p> {
+    pub(super) fn command(&self, worker: &WorkerCommand) -> Command {
+        let mut command = Command::new(&worker.program);
+        command.args(&worker.arguments).arg(LIBRARY).arg(self.library);
+        if let Some(Conversion { model, output, form }) = self.conversion {
+            command.arg(format!("{LEVEL}={}", form.level));
+            command.args(form.platform.map(|platform| format!("{PLATFORM}={platform}")));
+            command.args([model, output]);
+        }
+        // The library reads this as it loads, before its telemetry can be turned off by a call.
+        command.env("ORT_DISABLE_TELEMETRY", "1");
+        command
+    }
+
+    /// `None` if the arguments are not those of a job.
+    pub(super) fn parse(arguments: &'p [OsString]) -> Option<Self> {
+        let [flag, library, rest @ ..] = arguments else { return None };
+        let conversion = match rest {
+            [] => None,
+            [_] => return None,
+            [settings @ .., model, output] => {
+                Some(Conversion { model: Path::new(model), output: Path::new(output), form: parse_form(settings)? })
+            }
+        };
+        (flag == LIBRARY).then_some(Self { library: Path::new(library), conversion })
+    }
+}
+
+fn parse_form(settings: &[OsString]) -> Option<Form> {
+    let mut form = Form { level: Level::default(), platform: None };
+    for setting in settings {
+        match setting.to_str()?.split_once('=')? {
+            (LEVEL, level) => form.level = level.parse().ok()?,
+            (PLATFORM, platform) => form.platform = Some(platform.parse().ok()?),
+            _ => return None,
+        }
+    }
+    Some(form)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_reads_the_job_that_its_parent_writes() {
+        let worker = WorkerCommand { program: "worker".into(), arguments: Vec::new() };
+        let (model, output) = (Path::new("--level=none"), Path::new("out"));
+        let conversion = |platform| Some(Conversion { model, output, form: Form { level: Level::Basic, platform } });
+        for conversion in [None, conversion(None), conversion(Some(Platform::Arm))] {
+            let job = Job { library: Path::new("lib.so"), conversion };
+            let arguments = Vec::from_iter(job.command(&worker).get_args().map(OsString::from));
+            assert_eq!(Job::parse(&arguments), Some(job));
+        }
+    }
+
+    #[test]
+    fn other_arguments_are_no_job() {
+        for line in ["", "--other lib.so", "--library lib.so model", "--library lib.so --level=high model out"] {
+            assert_eq!(Job::parse(&Vec::from_iter(line.split_whitespace().map(OsString::from))), None, "{line}");
+        }
+    }
+}
