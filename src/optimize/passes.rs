@@ -43,7 +43,7 @@ const PASSES: &[Pass] = &[
     Pass::FirstStep(transpose::push),
 ];
 
-/// Applies the BASIC level to a model that has been through [`super::prepare`]. An ORT-format model is optimised already.
+/// Applies the BASIC level to a model after [`super::prepare`]. An ORT-format model is optimised already.
 pub(crate) fn basic(model: &mut Model) -> Trace {
     basic_for(model, Registry::DEFAULT)
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Error;
 
-/// Where a Python environment has the library, in order of preference: the folder that holds one folder for each version
-/// of Python, and the place within that.
+/// Where a Python environment has the library, in order of preference: the folder that holds one folder for each
+/// version of Python, and the place within that.
 const PYTHON_PLACES: &[(&str, &str)] = &[
     ("lib", "site-packages/onnxruntime/capi"),
     ("lib64", "site-packages/onnxruntime/capi"),

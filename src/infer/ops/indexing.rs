@@ -8,7 +8,8 @@ use crate::ir::Ints;
 
 /// Exporters write a bound at least this large to mean the end of an axis.
 const ENDLESS: i64 = i32::MAX as i64;
-/// A static but unknown size is taken to be larger than a bound this small; of a larger bound, either may be the lesser.
+/// A static but unknown size is taken to be larger than a bound this small; of a larger bound, either may be the
+/// lesser.
 const SMALL_BOUND: i64 = 4;
 
 pub(crate) fn gather(site: &mut Site) -> Done {
