@@ -17,5 +17,7 @@ pub(crate) use self::error::WriteError;
 pub(crate) use self::inputs::Inputs;
 pub(crate) use self::ledger::Ledger;
 pub(crate) use self::lock::LockFile;
-pub(crate) use self::scratch::{Scratch, remove_all_and_hold, uninterrupted};
+#[cfg(unix)]
+pub(crate) use self::scratch::remove_all_and_hold;
+pub(crate) use self::scratch::{Scratch, uninterrupted};
 pub(crate) use self::system::copy_access;

@@ -7,12 +7,15 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
 use super::Error;
 use super::job::REFUSED;
+
+/// A wait ends when the child does, unless this process was started with SIGCHLD blocked. Then it takes this long.
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
 
 /// Gives what the worker printed. Output goes to files in `scratch`, because a full pipe would stall a talkative worker.
 pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Result<String, Error> {
@@ -42,12 +45,15 @@ pub(super) fn run(command: &mut Command, scratch: &Path, limit: Duration) -> Res
 fn wait(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
     // `wait_timeout` would close the child's input, which tells a worker to stop.
     let _input = child.stdin.take();
-    let status = child.wait_timeout(limit)?;
-    if status.is_none() {
-        child.kill()?;
-        child.wait()?;
+    let started = Instant::now();
+    while let Some(left) = limit.checked_sub(started.elapsed()) {
+        if let Some(status) = child.wait_timeout(left.min(LONGEST_WAIT))? {
+            return Ok(Some(status));
+        }
     }
-    Ok(status)
+    child.kill()?;
+    child.wait()?;
+    Ok(None)
 }
 
 /// A process may start with SIGCHLD ignored. Its children then have no exit status, and `wait_timeout` would crash by
