@@ -30,7 +30,6 @@ use self::finding::Kind;
 pub(crate) use self::finding::{Finding, Unresolved};
 use self::lists::{Form, List};
 use self::versions::Versions;
-pub(crate) use self::zoo::Usage;
 use crate::catalog::qualified;
 
 /// The version of the JSON form.

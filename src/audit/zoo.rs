@@ -4,23 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use bumpalo::Bump;
-
 use super::{Audit, Finding};
 use crate::ir::Operator;
-use crate::load::{self, LoadError};
+use crate::load::LoadError;
+use crate::model;
 
 /// The findings that touch one model, by their place in [`Audit::findings`].
 pub(crate) struct Usage(Vec<usize>);
 
 impl Audit {
     /// Decodes the model, as a census leaves out local functions, which the runtime inlines before it optimises.
-    pub(crate) fn usage(&self, model: &Path) -> Result<Usage, LoadError> {
-        let (file, arena) = (load::open(model)?, Bump::new());
-        let in_force = load::decode(&file, &arena)
-            .map(|model| model.operators().iter().filter_map(|operator| self.in_force(operator)).collect());
-        file.verify()?;
-        let in_force: BTreeSet<_> = in_force?;
+    pub(crate) fn usage(&self, path: &Path) -> Result<Usage, LoadError> {
+        let in_force: BTreeSet<_> = model::read(path, |model| {
+            model.operators().iter().filter_map(|operator| self.in_force(operator)).collect()
+        })?;
         let touches = |Finding { domain, operator, missing, .. }: &Finding| {
             missing.iter().any(|&version| in_force.contains(&(domain.clone(), operator.clone(), version)))
         };

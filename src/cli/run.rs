@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Status, console, destination_args, progress};
+use super::{Status, console, convert_worker, destination_args, progress};
 use crate::nightly::gates::Rule;
 use crate::nightly::pipeline::Pipeline;
 use crate::nightly::{Flags, Night};
@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
-    let mut pipeline = Pipeline::read(&args.pipeline)?;
+    let mut pipeline = Pipeline::read(&args.pipeline, convert_worker::command())?;
     pipeline.options.listener = progress::LISTENER;
     let flags = Flags { label: args.label, replace: args.replace, accept: args.accept, reuse: !args.no_cache };
     let Night { written, gates } = Night::run(&pipeline, &args.pipeline, &flags)?;

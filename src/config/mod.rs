@@ -12,4 +12,4 @@ pub(crate) use coverage::{Coverage, Lack};
 pub(crate) use difference::{Allowed, Difference};
 pub use document::{Config, Entry};
 pub(crate) use read::AsBuilt;
-pub use read::{ParseError, ReadError, Warning};
+pub use read::{ParseError, ReadError, Warning, WarningId};

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::ErrorKind;
 use crate::files::WriteError;
 use crate::ir::SizeError;
 use crate::load::LoadError;
+use crate::model;
 use crate::provider::ProviderError;
 use crate::write::SpliceError;
 
@@ -52,6 +54,21 @@ pub(super) enum Fault {
     ForeignIndex(PathBuf),
     #[error(transparent)]
     Write(#[from] WriteError),
+}
+
+impl Error {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        match &self.fault {
+            Fault::Load(error) => model::kind_of(error),
+            Fault::Size(_) => ErrorKind::Sizes,
+            Fault::Provider(_) => ErrorKind::Provider,
+            Fault::Write(_) | Fault::ForeignIndex(_) | Fault::Splice(SpliceError::Write(_)) => ErrorKind::Write,
+            Fault::Splice(SpliceError::Load(error)) => model::kind_of(error),
+            Fault::Splice(_) => ErrorKind::Unreachable,
+            _ => ErrorKind::InvalidOption,
+        }
+    }
 }
 
 impl Fault {

@@ -7,8 +7,9 @@ use super::names::Names;
 use super::stale::{self, Stale};
 use super::types;
 use crate::diagnostic::WarningId;
-use crate::infer::{self, InferenceMode};
+use crate::infer;
 use crate::ir::{Model, NodeId, Sizes, Type, ValueId};
+use crate::model::infer_as_written;
 
 /// What the user says about a model's types, beyond what it declares.
 #[derive(Clone, Debug, Default)]
@@ -32,11 +33,11 @@ impl Typing {
     /// Infers the types of a freshly decoded model.
     pub(super) fn apply<'a>(&self, model: &mut Model<'a>) -> Result<Option<Stale<'a>>, Fault> {
         if self.sizes.is_empty() && self.types.is_empty() {
-            infer::run(model, InferenceMode::Full);
+            infer_as_written(model);
             return Ok(None);
         }
         let mut unaided = model.clone();
-        infer::run(&mut unaided, InferenceMode::Full);
+        infer_as_written(&mut unaided);
         self.sizes.check_used(&model.bind(&self.sizes)?)?;
         let mut as_declared = model.clone();
         infer_with(&mut as_declared, &self.types)?;
@@ -55,13 +56,13 @@ impl Typing {
 fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault> {
     let mut given = if given.is_empty() { Vec::new() } else { read_given(model, given)? };
     given.iter().for_each(|&(value, ty)| model[value].ty = ty);
-    infer::run(model, InferenceMode::Full);
+    infer_as_written(model);
     // Inference prefers a derived name to a number, so a given shape is put back, and its readers are inferred again.
     given.retain(|(_, ty)| ty.shape().is_some());
     given.sort_by_key(|&(value, _)| value);
     for &(value, ty) in &given {
         model.set_type(value, ty);
-        infer::run(model, InferenceMode::Full);
+        infer_as_written(model);
     }
     given.iter().for_each(|&(value, ty)| model[value].ty = ty);
     Ok(())
@@ -70,7 +71,7 @@ fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault
 /// Resolves the given types, and checks them against what is known without them.
 fn read_given<'a>(model: &mut Model<'a>, given: &[(String, String)]) -> Result<Vec<(ValueId, Type<'a>)>, Fault> {
     let mut unaided = model.clone();
-    infer::run(&mut unaided, InferenceMode::Full);
+    infer_as_written(&mut unaided);
     let names = Names::of(&unaided);
     let read = |(name, text): &(String, String)| {
         let value = names.value_anywhere(name)?;

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 use super::error::Fault;
@@ -12,8 +11,9 @@ use super::stale::Stale;
 use super::typing::Typing;
 use crate::diagnostic::WarningId;
 use crate::files::Batch;
-use crate::ir::{Format, Model, NodeId, SizeError};
-use crate::load::{self, LoadError, ModelFile};
+use crate::ir::{Model, NodeId, SizeError};
+use crate::load::ModelFile;
+use crate::model;
 use crate::source::Skeleton;
 use crate::write::{Original, Retype, Splicer, beside};
 
@@ -31,30 +31,23 @@ pub(super) struct Whole<'a> {
 impl Whole<'_> {
     /// Runs `job` on the model at `path`.
     pub fn with<T>(path: &Path, typing: &Typing, job: impl FnOnce(&Whole) -> Result<T, Fault>) -> Result<T, Fault> {
-        let (file, arena) = (load::open(path)?, Bump::new());
-        if file.format() == Format::Ort {
-            return Err(Fault::OrtFormat);
-        }
-        let run = || {
-            let skeleton = Skeleton::read(file.source.file(), file.bytes().len()).map_err(LoadError::from)?;
-            let mut whole = Whole::decode_and_infer(&file, &skeleton, &arena, typing)?;
+        let done = model::read_skeleton(path, |file, skeleton, model| {
+            let mut whole = Whole::typed(file, skeleton, model, typing)?;
             whole.find_side_files(path);
             job(&whole)
-        };
-        // A file that changed explains whatever else went wrong.
-        run().map_err(|fault| file.verify().map_or_else(Fault::from, |()| fault))
+        });
+        done?.ok_or(Fault::OrtFormat)
     }
 }
 
 impl<'a> Whole<'a> {
-    /// The index is made between the two stages, since it records the types as declared.
-    fn decode_and_infer(
+    /// The index is made before inference, since it records the types as declared.
+    fn typed(
         file: &'a ModelFile,
         skeleton: &'a Skeleton,
-        arena: &'a Bump,
+        mut model: Model<'a>,
         typing: &Typing,
     ) -> Result<Self, Fault> {
-        let mut model = load::decode_bytes(skeleton.bytes(), arena)?;
         let original = Original::index(file, skeleton, &model);
         if original.has_training_info {
             model.warn(

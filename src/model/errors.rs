@@ -6,18 +6,21 @@ use crate::load::LoadError;
 use crate::provider::ProviderError;
 use crate::runtime;
 
+pub(crate) fn kind_of(error: &LoadError) -> ErrorKind {
+    match error {
+        LoadError::NoPermission | LoadError::BrokenLink | LoadError::Io(_) => ErrorKind::Unreachable,
+        LoadError::Empty | LoadError::NotAModel | LoadError::NotAFile => ErrorKind::NotAModel,
+        LoadError::LfsPointer => ErrorKind::LfsPointer,
+        LoadError::Truncated | LoadError::Corrupt(_) => ErrorKind::Corrupt,
+        LoadError::Invalid(_) => ErrorKind::InvalidModel,
+        LoadError::TooDeep | LoadError::ExpandsTooFar { .. } => ErrorKind::OverLimit,
+        LoadError::Changed => ErrorKind::Changed,
+    }
+}
+
 impl From<LoadError> for Error {
     fn from(error: LoadError) -> Self {
-        let kind = match error {
-            LoadError::NoPermission | LoadError::BrokenLink | LoadError::Io(_) => ErrorKind::Unreachable,
-            LoadError::Empty | LoadError::NotAModel | LoadError::NotAFile => ErrorKind::NotAModel,
-            LoadError::LfsPointer => ErrorKind::LfsPointer,
-            LoadError::Truncated | LoadError::Corrupt(_) => ErrorKind::Corrupt,
-            LoadError::Invalid(_) => ErrorKind::InvalidModel,
-            LoadError::TooDeep | LoadError::ExpandsTooFar { .. } => ErrorKind::OverLimit,
-            LoadError::Changed => ErrorKind::Changed,
-        };
-        kind.says(error)
+        kind_of(&error).says(error)
     }
 }
 

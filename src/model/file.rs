@@ -8,6 +8,7 @@ use super::stages;
 use crate::ir::{Format, Model};
 use crate::load::{self, LoadError, ModelFile};
 use crate::needs::{BuildTarget, Level, Needs};
+use crate::source::Skeleton;
 
 fn with_file<T>(path: &Path, work: impl FnOnce(&ModelFile) -> Result<T, LoadError>) -> Result<T, LoadError> {
     let file = load::open(path)?;
@@ -19,6 +20,22 @@ fn with_file<T>(path: &Path, work: impl FnOnce(&ModelFile) -> Result<T, LoadErro
 /// Decodes the file at `path` for `work`.
 pub(crate) fn read<T>(path: &Path, work: impl FnOnce(Model) -> T) -> Result<T, LoadError> {
     with_file(path, |file| load::decode(file, &Bump::new()).map(work))
+}
+
+/// As [`read`], for splicing: the model is decoded from the file's skeleton. `None` for a file in the ORT format.
+///
+/// `work` must verify the file itself, before it keeps anything that it made.
+pub(crate) fn read_skeleton<T, E: From<LoadError>>(
+    path: &Path,
+    work: impl for<'a> FnOnce(&'a ModelFile, &'a Skeleton, Model<'a>) -> Result<T, E>,
+) -> Result<Option<T>, E> {
+    let file = load::open(path)?;
+    let run = || {
+        let skeleton = Skeleton::read(file.source.file(), file.bytes().len()).map_err(LoadError::from)?;
+        work(&file, &skeleton, load::decode_bytes(skeleton.bytes(), &Bump::new())?)
+    };
+    let result = (file.format() == Format::Onnx).then(run).transpose();
+    result.map_err(|fault| file.verify().map_or_else(E::from, |()| fault))
 }
 
 /// Whether the file can be opened, and is not in the ORT format.

@@ -18,8 +18,12 @@ mod structure;
 pub(crate) use analyser::{Analyser, Failure};
 pub(crate) use analysis::Analysis;
 pub(crate) use convert::Converter;
-pub(crate) use file::{is_onnx, read, side_files};
+pub(crate) use errors::kind_of;
+pub(crate) use file::{is_onnx, read, read_skeleton, side_files};
 pub(crate) use settings::Settings;
 pub(crate) use single::{Inspection, Question};
+pub(crate) use stages::infer_as_written;
 #[cfg(any(test, feature = "internals"))]
-pub(crate) use stages::{Stage, advance, needs_of};
+pub(crate) use stages::needs_of;
+#[cfg(feature = "internals")]
+pub(crate) use stages::{Stage, advance};

@@ -59,7 +59,7 @@ pub(crate) fn advance<'a>(
         done(PREDICT);
     };
     if stage == Stage::Inferred {
-        infer::run(&mut model, InferenceMode::Full);
+        infer_as_written(&mut model);
     }
     after("describe", &|needs| needs.written(&model));
     if stage >= Stage::Prepared {
@@ -73,6 +73,11 @@ pub(crate) fn advance<'a>(
     let fixed = (stage == Stage::Fixed).then(|| optimize::with_fixed_inputs(&model)).flatten();
     done("optimise with fixed inputs");
     Staged { model, stage, trace, fixed }
+}
+
+/// The step to [`Stage::Inferred`], for a caller that gives values their types and takes it again.
+pub(crate) fn infer_as_written(model: &mut Model) {
+    infer::run(model, InferenceMode::Full);
 }
 
 /// The needs of a freshly decoded model of either format, which is taken no further than they depend on.

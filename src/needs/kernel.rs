@@ -95,7 +95,8 @@ pub(crate) fn costs(models: &[&Needs], release: Release) -> Vec<Vec<Kernel>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::needs::{BuildTarget, Level, needs_of};
+    use crate::model::needs_of;
+    use crate::needs::{BuildTarget, Level};
     use crate::testing::model;
 
     fn names(kernels: impl IntoIterator<Item = Kernel>) -> Vec<String> {

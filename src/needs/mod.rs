@@ -14,7 +14,7 @@ pub(crate) mod type_usage;
 pub(crate) mod types;
 
 pub(crate) use called::Call;
-pub(crate) use collect::{NeedsCollector, needs_of};
+pub(crate) use collect::NeedsCollector;
 pub(crate) use kernel::{Kernel, costs};
 pub(crate) use record::{Need, Needs, Origin};
 pub(crate) use target::{BuildTarget, Level, Platform, Serves};

@@ -8,30 +8,22 @@ mod line;
 #[cfg(test)]
 mod tests;
 mod type_json;
+mod warning;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fmt, io};
 
 pub(crate) use self::as_built::AsBuilt;
 use self::line::{Line, Mention};
+pub use self::warning::{Warning, WarningId};
 use super::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE, INCOMPLETE, Listing};
 use crate::needs::TypeFilter;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// How many pairs of operator and opset a config may list. One for every kernel of the runtime has a few thousand.
 const MOST_ENTRIES: usize = 1_000_000;
-
-/// A line that was understood, but that the runtime's own parser reads differently or refuses.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Warning {
-    /// The line, counted from 1.
-    pub line: usize,
-    /// What the runtime does with the line.
-    pub message: String,
-}
 
 /// A line that has no clear meaning.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -101,10 +93,10 @@ impl Config {
             } else {
                 "the file is UTF-16, which the runtime cannot read"
             };
-            warnings.insert(0, Warning { line: 1, message: message.into() });
+            warnings.insert(0, Warning { line: 1, id: WarningId::Encoding, message: message.into() });
         } else if let Err(error) = str::from_utf8(bytes) {
             let message = "the line is not UTF-8, so the runtime cannot read the file on Linux or macOS".into();
-            warnings.insert(0, Warning { line: line_at(bytes, error.valid_up_to()), message });
+            warnings.insert(0, Warning { line: line_at(bytes, error.valid_up_to()), id: WarningId::Encoding, message });
         }
         Ok((config, warnings))
     }
@@ -133,12 +125,6 @@ fn line_at(bytes: &[u8], offset: usize) -> usize {
     bytes[..offset].split(|&byte| byte == b'\n').count()
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
-    }
-}
-
 /// Joins lines into a config, and notices the traps that take more than one line.
 #[derive(Default)]
 struct Reader {
@@ -161,11 +147,11 @@ impl Reader {
     fn take(&mut self, text: &str) -> Result<(), String> {
         let mut notes = Vec::new();
         if text.starts_with(BYTE_ORDER_MARK) {
-            notes.push("a byte order mark makes the runtime lose or refuse this line".into());
+            notes.push((WarningId::Encoding, "a byte order mark makes the runtime lose or refuse this line".into()));
         }
         let parsed = line::parse(text.trim_start_matches(BYTE_ORDER_MARK), &mut notes)?;
-        for note in notes {
-            self.warn(self.line, note);
+        for (id, message) in notes {
+            self.warn(self.line, id, message);
         }
         match parsed {
             Line::Blank => {}
@@ -187,14 +173,14 @@ impl Reader {
         }
     }
 
-    fn warn(&mut self, line: usize, message: String) {
-        self.warnings.push(Warning { line, message });
+    fn warn(&mut self, line: usize, id: WarningId, message: String) {
+        self.warnings.push(Warning { line, id, message });
     }
 
     fn allow_globally(&mut self, types: BTreeSet<String>) {
         if self.config.global_types.is_some() {
             let message = format!("the runtime refuses a second `{GLOBAL_TYPES_DIRECTIVE}` line");
-            self.warn(self.line, message);
+            self.warn(self.line, WarningId::NeedlessDirective, message);
         }
         self.config.global_types.get_or_insert_default().extend(types);
     }
@@ -233,7 +219,11 @@ impl Reader {
                 .collect();
             if named < *sharing && !added.is_empty() {
                 let added = added.join(", ");
-                self.warn(self.line, format!("the runtime also lists {added} under every opset of line {origin}"));
+                self.warn(
+                    self.line,
+                    WarningId::SharedOpsets,
+                    format!("the runtime also lists {added} under every opset of line {origin}"),
+                );
             }
         }
         Ok(())
@@ -245,6 +235,7 @@ impl Reader {
                 let operator = name.1;
                 self.warn(
                     line,
+                    WarningId::ReplacedTypes,
                     format!(
                         "the runtime keeps only this line's types for {operator} in every opset, \
                      though other mentions of it allow more"
@@ -255,9 +246,15 @@ impl Reader {
         match (self.all_operators_line, self.config.operators.is_empty()) {
             (Some(_), true) => self.config.all_operators = true,
             (Some(line), false) => {
-                self.warn(line, format!("`{ALL_OPERATORS_DIRECTIVE}` has no effect, as operators are listed"));
+                self.warn(
+                    line,
+                    WarningId::NeedlessDirective,
+                    format!("`{ALL_OPERATORS_DIRECTIVE}` has no effect, as operators are listed"),
+                );
             }
-            (None, true) => self.warn(1, "no operator is listed, so a build gets no kernel at all".into()),
+            (None, true) => {
+                self.warn(1, WarningId::NoOperators, "no operator is listed, so a build gets no kernel at all".into())
+            }
             (None, false) => {}
         }
         self.warnings.sort_by_key(|warning| warning.line);

@@ -151,3 +151,23 @@ fn an_error_repeats_no_control_characters() {
     let error = Config::parse("\u{1b}[2Jgone").unwrap_err();
     assert!(!error.message.contains('\u{1b}'), "{error:?}");
 }
+
+#[test]
+fn each_kind_of_trap_has_its_id() {
+    use WarningId::*;
+    for (text, id) in [
+        ("\u{feff}ai.onnx;14;Add", Encoding),
+        ("ai.onnx;14;Add # note", TrailingComment),
+        ("ai.onnx;14,;Add", SpareSeparator),
+        ("ai.onnx;14;add", Spelling),
+        ("ai.onnx;14;Warp", UnknownOperator),
+        ("", NoOperators),
+        ("ai.onnx;14;Add{}", UnusableTypes),
+        (&format!("ai.onnx;13;Abs{FLOAT}\nai.onnx;6;Abs"), ReplacedTypes),
+        ("ai.onnx;13,14;Add\nai.onnx;13;Mul", SharedOpsets),
+        (&format!("{ALL_OPERATORS_DIRECTIVE}\nai.onnx;14;Add"), NeedlessDirective),
+    ] {
+        let (_, warnings) = Config::decode(text.as_bytes()).unwrap();
+        assert_eq!(Vec::from_iter(warnings.iter().map(|warning| warning.id)), [id], "{text}");
+    }
+}

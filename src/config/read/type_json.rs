@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+use super::warning::{Notes, WarningId};
 use super::wording::{quoted, respelled};
 use crate::needs::TypeFilter;
 use crate::needs::types::{GLOBAL_TYPE_NAMES, PER_OPERATOR_TYPE_NAMES, TypesByIndex};
@@ -32,11 +33,7 @@ enum Triple {
 }
 
 /// Parses the JSON object that `text` starts with, and returns what follows it.
-pub(super) fn parse<'a>(
-    operator: &str,
-    text: &'a str,
-    notes: &mut Vec<String>,
-) -> Result<(TypeFilter, &'a str), String> {
+pub(super) fn parse<'a>(operator: &str, text: &'a str, notes: &mut Notes) -> Result<(TypeFilter, &'a str), String> {
     let takes_triples = operator == TRIPLE_OPERATOR;
     let malformed = |cause: &str| {
         let example = if takes_triples { TRIPLE_EXAMPLE } else { INDEXED_EXAMPLE };
@@ -58,13 +55,16 @@ pub(super) fn parse<'a>(
         custom: written.custom.into_iter().map(|each| triple(each, notes)).collect::<Result<_, _>>()?,
     };
     if filter.is_unrestricted() {
-        notes.push(format!("the runtime takes the empty types of {operator} to allow none, or refuses them"));
+        notes.push((
+            WarningId::UnusableTypes,
+            format!("the runtime takes the empty types of {operator} to allow none, or refuses them"),
+        ));
     }
     Ok((filter, &text[stream.byte_offset()..]))
 }
 
 /// The one of the `valid` names that `written` spells, in any letter case.
-pub(super) fn type_name(written: &str, valid: &[&[&str]], notes: &mut Vec<String>) -> Result<String, String> {
+pub(super) fn type_name(written: &str, valid: &[&[&str]], notes: &mut Notes) -> Result<String, String> {
     let valid = valid.concat();
     match valid.iter().find(|name| name.eq_ignore_ascii_case(written)) {
         Some(name) => Ok(respelled(written, Some(name), notes)),
@@ -79,7 +79,7 @@ fn cause_of(error: &serde_json::Error) -> String {
     crate::text::printable(cause).to_string()
 }
 
-fn by_index(written: &BTreeMap<u32, Vec<String>>, notes: &mut Vec<String>) -> Result<TypesByIndex, String> {
+fn by_index(written: &BTreeMap<u32, Vec<String>>, notes: &mut Notes) -> Result<TypesByIndex, String> {
     let mut checked = TypesByIndex::new();
     for (&index, names) in written {
         let names = names.iter().map(|name| type_name(name, OPERATOR_TYPE_NAMES, notes));
@@ -88,11 +88,14 @@ fn by_index(written: &BTreeMap<u32, Vec<String>>, notes: &mut Vec<String>) -> Re
     Ok(checked)
 }
 
-fn triple(written: Triple, notes: &mut Vec<String>) -> Result<[String; 3], String> {
+fn triple(written: Triple, notes: &mut Notes) -> Result<[String; 3], String> {
     let names = match written {
         Triple::Listed(names) => names,
         Triple::Joined(joined) => {
-            notes.push(format!("current runtimes select no kernel for the old joined form {}", quoted(&joined)));
+            notes.push((
+                WarningId::UnusableTypes,
+                format!("current runtimes select no kernel for the old joined form {}", quoted(&joined)),
+            ));
             split_joined(&joined).try_into().map_err(|_| format!("{} is not three type names", quoted(&joined)))?
         }
     };

@@ -1,5 +1,7 @@
 //! How errors and notes speak of the text in a config.
 
+use super::warning::{Notes, WarningId};
+
 /// How much of a faulty line an error repeats.
 const QUOTED_CHARS: usize = 60;
 
@@ -11,10 +13,13 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 /// The right spelling of a name, with a note if the file has it in another letter case.
-pub(super) fn respelled(written: &str, known: Option<&str>, notes: &mut Vec<String>) -> String {
+pub(super) fn respelled(written: &str, known: Option<&str>, notes: &mut Notes) -> String {
     let right = known.unwrap_or(written);
     if right != written {
-        notes.push(format!("`{written}` selects nothing in the runtime; it is spelled `{right}`"));
+        notes.push((
+            WarningId::Spelling,
+            format!("`{written}` selects nothing in the runtime; it is spelled `{right}`"),
+        ));
     }
     right.into()
 }

@@ -12,8 +12,6 @@ use crate::wire::{Fields, Payload};
 const MAX_CONSTANT_ELEMENTS: usize = 16;
 /// Room for that many elements and a long name. It bounds the work for each reader, whatever the shape claims.
 const MAX_CONSTANT_BYTES: usize = 1024;
-/// The typed lists of a `TensorProto`: `float_data` and the like.
-const LIST_FIELDS: [u32; 6] = [4, 5, 6, 7, 10, 11];
 
 /// The digest of a model that has just been decoded.
 pub(crate) fn digest(model: &Model) -> Digest {
@@ -72,7 +70,8 @@ fn elements(digest: Digest, tensor: Tensor) -> Digest {
     match tensor.data {
         Data::Raw(bytes) => digest.bytes(bytes),
         Data::Listed(encoded) => {
-            let lists = Fields::of(encoded).flatten().filter(|(number, _)| LIST_FIELDS.contains(number));
+            let lists =
+                Fields::of(encoded).flatten().filter(|(number, _)| crate::wire::field::tensor::LISTS.contains(number));
             lists.fold(digest, |digest, (_, items)| match items {
                 Payload::Bytes(bytes) => digest.bytes(bytes),
                 Payload::Varint(word) | Payload::Fixed64(word) => digest.number(word),

@@ -20,29 +20,11 @@ use super::predict::{self, Evidence, OpSet};
 use super::record::{NeedsBuilder, Text};
 use super::{BuildTarget, Kernel, Level, Needs, Origin, Platform};
 use crate::catalog::{Domain, Op, Registry, qualified};
-use crate::infer::{self, InferenceMode};
+use crate::infer::InferenceMode;
 use crate::ir::{Format, Model, NodeId, Operator};
 use crate::optimize::{self, Trace};
 
-/// The needs of a freshly decoded model of either format.
-pub(crate) fn needs_of(mut model: Model, target: &BuildTarget) -> Needs {
-    let mut collector = NeedsCollector::new(target);
-    if model.format == Format::Onnx && target.level == Level::Written && target.types {
-        infer::run(&mut model, InferenceMode::Full);
-    }
-    collector.written(&model);
-    if collector.follows(&model, Level::None) {
-        optimize::prepare(&mut model);
-        collector.prepared(&model);
-    }
-    if collector.follows(&model, Level::Basic) {
-        let trace = optimize::basic(&mut model);
-        collector.optimized(&model, &trace);
-    }
-    collector.finish()
-}
-
-/// For callers that take a model through the stages themselves. A stage that the target does not need is ignored.
+/// Is shown a model after each of its stages. A stage that the target does not need is ignored.
 pub(crate) struct NeedsCollector {
     target: BuildTarget,
     needs: NeedsBuilder,

@@ -1,6 +1,7 @@
 use super::*;
 use crate::catalog::Release;
 use crate::config::{Config, Coverage};
+use crate::model::needs_of;
 use crate::testing::model;
 
 const CONV_RELU: &str = "input x: float[1,8,4,4]; const w: float[8,8,1,1]; c = Conv(x, w); y = Relu(c); output y";

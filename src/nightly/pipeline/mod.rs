@@ -21,10 +21,11 @@ use super::gates::{self, Baseline, Gate, Rule};
 use crate::ir::Sizes;
 use crate::needs::{Level, Platform};
 use crate::provider::{self, Rules, View};
+use crate::runtime::{self, WorkerCommand};
 use crate::scan::Options;
 use crate::scan::discover::Search;
 use crate::scan::globs::{Globs, PathFilter};
-use crate::{runtime, text};
+use crate::text;
 
 /// How much of a faulty line an error quotes.
 const QUOTED_CHARS: usize = 100;
@@ -154,10 +155,11 @@ struct LeastVerdictTable {
 struct Fault(Range<usize>, String);
 
 impl Pipeline {
-    pub(crate) fn read(path: &Path) -> Result<Self, PipelineError> {
+    /// `worker` starts a process that converts models, should the file name a runtime.
+    pub(crate) fn read(path: &Path, worker: WorkerCommand) -> Result<Self, PipelineError> {
         let unreadable = |cause| PipelineError::Io { path: path.to_owned(), cause };
         let text = text::read_up_to(path, text::MOST_TOML_BYTES).map_err(unreadable)?;
-        Self::parse(&text, path)
+        Self::parse(&text, path, worker)
     }
 
     /// The run that `no_worse_than` compares with, if there is that gate.
@@ -168,17 +170,19 @@ impl Pipeline {
         })
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self, PipelineError> {
+    fn parse(text: &str, path: &Path, worker: WorkerCommand) -> Result<Self, PipelineError> {
         let file = toml::from_str::<File>(text).map_err(|error| Fault(error.span().unwrap_or(0..0), advise(&error)));
-        file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")))).map_err(|Fault(span, message)| {
-            let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-            // A no-break space, pasted from a web page, looks like any other.
-            let visible =
-                |c: char| if c.is_whitespace() && c != ' ' { c.escape_default().to_string() } else { c.into() };
-            let typed =
-                text.lines().nth(line - 1).unwrap_or_default().chars().take(QUOTED_CHARS).map(visible).collect();
-            PipelineError::Invalid { path: path.to_owned(), line, message, typed }
-        })
+        file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")), worker)).map_err(
+            |Fault(span, message)| {
+                let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+                // A no-break space, pasted from a web page, looks like any other.
+                let visible =
+                    |c: char| if c.is_whitespace() && c != ' ' { c.escape_default().to_string() } else { c.into() };
+                let typed =
+                    text.lines().nth(line - 1).unwrap_or_default().chars().take(QUOTED_CHARS).map(visible).collect();
+                PipelineError::Invalid { path: path.to_owned(), line, message, typed }
+            },
+        )
     }
 }
 
@@ -195,7 +199,7 @@ fn advise(error: &toml::de::Error) -> String {
 }
 
 impl File {
-    fn resolve(self, base: &Path) -> Result<Pipeline, Fault> {
+    fn resolve(self, base: &Path, worker: WorkerCommand) -> Result<Pipeline, Fault> {
         if self.sources.get_ref().0.is_empty() {
             return Err(Fault(self.sources.span(), "`sources` is empty; name a model or a folder of models".into()));
         }
@@ -210,7 +214,7 @@ impl File {
         });
         Ok(Pipeline {
             gates: self.gates.resolve(base, &groups, history.is_some())?,
-            options: self.scan.resolve(base, search)?,
+            options: self.scan.resolve(base, search, worker)?,
             history,
             folder: self.outputs.folder.under(base),
             trend: self.outputs.trend,
@@ -220,7 +224,7 @@ impl File {
 }
 
 impl ScanTable {
-    fn resolve(self, base: &Path, search: Search) -> Result<Options, Fault> {
+    fn resolve(self, base: &Path, search: Search, worker: WorkerCommand) -> Result<Options, Fault> {
         if let (None, Some(folder)) = (&self.runtime, &self.save_ort) {
             return Err(Fault(folder.span(), "`save_ort` needs `runtime`, which converts the models".into()));
         }
@@ -230,7 +234,7 @@ impl ScanTable {
             time_limit: self
                 .runtime_timeout
                 .map_or(runtime::DEFAULT_TIME_LIMIT, |limit| Duration::from_secs(limit.get())),
-            worker: runtime::WorkerCommand::this_program(&["convert-worker"]),
+            worker,
         });
         // An id has no extension and no folder.
         let provider = |given: String| match given.contains(['.', '/', '\\']) {

@@ -4,7 +4,8 @@ use crate::catalog::Release;
 const LEAST: &str = "sources = 'zoo'\n[outputs]\nfolder = 'out'\n";
 
 fn parse(text: &str) -> Result<Pipeline, String> {
-    Pipeline::parse(text, Path::new("ci/night.toml")).map_err(|error| error.to_string())
+    Pipeline::parse(text, Path::new("ci/night.toml"), WorkerCommand::this_program(&[]))
+        .map_err(|error| error.to_string())
 }
 
 #[test]
