@@ -38,7 +38,7 @@ pub(crate) struct Analyser {
 impl Analyser {
     /// Only what a build needs for the model at `path`, which the reports call `name`.
     pub(crate) fn needs(&self, path: &Path, name: &str) -> Result<Needs, Error> {
-        let target = self.settings.surveyed();
+        let target = self.settings.needs_target();
         match self.converter.as_ref().filter(|_| file::is_onnx(path)) {
             Some(converter) => Ok(converter.convert(path, name, &target, self.settings.serves())?.needs),
             None => Ok(file::needs(path, &target)?),
@@ -52,7 +52,7 @@ impl Analyser {
         let failure = |error| Box::new(Failure { error, misfit_input: None, bound: bound.clone(), needs: None });
         match (&self.converter, analysis.format) {
             (Some(converter), Format::Onnx) => {
-                let conversion = converter.convert(path, name, &self.settings.surveyed(), self.settings.serves());
+                let conversion = converter.convert(path, name, &self.settings.needs_target(), self.settings.serves());
                 let conversion = conversion.map_err(failure)?;
                 analysis.needs = conversion.needs;
                 // The saved file is the one that ships, and its fused nodes are not those that a provider was offered.
@@ -82,7 +82,7 @@ impl Analyser {
         mut model: Model,
         mut done: impl FnMut(&'static str),
     ) -> (Analysis, Option<SizeError>) {
-        let (settings, target) = (&self.settings, self.settings.surveyed());
+        let (settings, target) = (&self.settings, self.settings.needs_target());
         let mut analysis = as_written(&model);
         analysis.bound = model.binding(&settings.sizes);
 

@@ -63,7 +63,7 @@ impl Settings {
     }
 
     /// What each model's needs are worked out for.
-    pub(crate) fn surveyed(&self) -> BuildTarget {
+    pub(crate) fn needs_target(&self) -> BuildTarget {
         BuildTarget { types: self.type_reduction || self.checks_types, ..self.build() }
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::listener::Listener;
 use super::options::Options;
-use super::survey::{Survey, Unreadable};
+use super::zoo_needs::{Unreadable, ZooNeeds};
 use crate::config::{AsBuilt, Coverage, Entry, Lack};
 use crate::error::{Error, ErrorKind};
 use crate::text::{counted, printable_lines};
@@ -17,7 +17,7 @@ use crate::text::{counted, printable_lines};
 pub struct Check {
     config: PathBuf,
     built: AsBuilt,
-    pub(crate) survey: Survey,
+    pub(crate) zoo: ZooNeeds,
     failing: Vec<Failing>,
 }
 
@@ -51,11 +51,11 @@ impl Check {
         // A config with type lists is for converted models, where there is a runtime to convert them.
         let checks_types = built.config.restricts_types();
         let options = Options { checks_types, types: checks_types && options.runtime.is_some(), ..options.clone() };
-        let survey = Survey::of(&options, output, Some(config))?;
-        let coverage = Coverage::new(&built.config, survey.run.header.settings.release());
-        let checked = survey.models().map(|(path, needs)| Failing { path: path.into(), lacks: coverage.lacks(needs) });
+        let zoo = ZooNeeds::of(&options, output, Some(config))?;
+        let coverage = Coverage::new(&built.config, zoo.run.header.settings.release());
+        let checked = zoo.models().map(|(path, needs)| Failing { path: path.into(), lacks: coverage.lacks(needs) });
         let failing = checked.filter(|model| !model.lacks.is_empty() || built.refused_line.is_some()).collect();
-        Ok(Self { config: config.to_owned(), built, survey, failing })
+        Ok(Self { config: config.to_owned(), built, zoo, failing })
     }
 
     /// Whether every model could be read, and the build serves them all.
@@ -70,18 +70,18 @@ impl Check {
 
     /// The path and the cause of each model that could not be read.
     pub fn unreadable(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.survey.run.failures()
+        self.zoo.run.failures()
     }
 
     /// The entries of the config that no model needs.
     pub fn unneeded(&self) -> Vec<Entry<'_>> {
-        let needs: Vec<_> = self.survey.models().map(|(_, needs)| needs).collect();
-        Coverage::new(&self.built.config, self.survey.run.header.settings.release()).unneeded(&needs)
+        let needs: Vec<_> = self.zoo.models().map(|(_, needs)| needs).collect();
+        Coverage::new(&self.built.config, self.zoo.run.header.settings.release()).unneeded(&needs)
     }
 
     /// Where no model could be read, nothing was checked.
     pub(crate) fn serves_all_readable(&self) -> bool {
-        self.failing.is_empty() && self.survey.models().next().is_some()
+        self.failing.is_empty() && self.zoo.models().next().is_some()
     }
 
     /// What is wrong with the file itself, and its cure, if a model fails.
@@ -102,8 +102,8 @@ impl Serialize for Check {
             unneeded: Vec<Entry<'c>>,
             unreadable: Vec<Unreadable>,
         }
-        let (refused_line, models_checked) = (self.built.refused_line, self.survey.models().count());
-        let (unneeded, unreadable) = (self.unneeded(), self.survey.unreadable());
+        let (refused_line, models_checked) = (self.built.refused_line, self.zoo.models().count());
+        let (unneeded, unreadable) = (self.unneeded(), self.zoo.unreadable());
         Json { refused_line, models_checked, failing: &self.failing, unneeded, unreadable }.serialize(serializer)
     }
 }
@@ -122,7 +122,7 @@ impl fmt::Display for Check {
             let operators: Vec<_> = line.iter().map(|entry| entry.operator).collect();
             format!("  {};{};{}", line[0].domain, line[0].opset, operators.join(","))
         }));
-        let (checked, unreadable) = (self.survey.models().count(), self.unreadable().count());
+        let (checked, unreadable) = (self.zoo.models().count(), self.unreadable().count());
         let more = if unreadable > 0 { format!("; {unreadable} more cannot be read") } else { String::new() };
         lines.push(format!(
             "The build serves {} of {}{more}.",

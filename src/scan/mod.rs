@@ -32,17 +32,17 @@ mod plan;
 mod saved;
 pub(crate) mod shard;
 mod stamp;
-mod survey;
 mod touched;
 mod workers;
+mod zoo_needs;
 
 pub(crate) use check::read_build;
 pub use check::{Check, check};
 pub(crate) use listener::{Listener, Tick};
 pub use options::Options;
 pub(crate) use plan::Plan;
-pub(crate) use survey::{Survey, Unreadable, User, create_config};
 pub(crate) use touched::rank_findings;
+pub(crate) use zoo_needs::{Unreadable, User, ZooNeeds, create_config};
 
 pub use crate::diagnostic::Warning;
 pub use crate::error::Error;

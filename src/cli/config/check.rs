@@ -19,8 +19,8 @@ pub(super) struct Args {
 
 pub(super) fn run(Args { config, models }: &Args) -> anyhow::Result<Status> {
     let check = Check::of(config, &models.options(), models.output.output.as_deref())?;
-    let is_read = models.survey.report_failures(&check.survey);
-    models.output.emit(&check, check.survey.inputs.clone(), Check::to_string)?;
+    let is_read = models.zoo.report_failures(&check.zoo);
+    models.output.emit(&check, check.zoo.inputs.clone(), Check::to_string)?;
     check.file_faults().for_each(console::error);
     Ok(Status::clean_if(is_read && check.serves_all_readable()))
 }

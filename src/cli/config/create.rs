@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use super::shared::SurveyArgs;
+use super::shared::ZooArgs;
 use crate::cli::{Status, console};
 use crate::scan::discover::Formats;
 use crate::scan::{self, Options};
@@ -35,7 +35,7 @@ pub(super) struct Args {
     enable_type_reduction: bool,
 
     #[command(flatten)]
-    survey: SurveyArgs,
+    zoo: ZooArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         Format::Ort => Formats::Ort,
         Format::Both => Formats::Both,
     };
-    let options = args.survey.options(std::slice::from_ref(&args.path), formats);
+    let options = args.zoo.options(std::slice::from_ref(&args.path), formats);
     ensure!(
         !args.enable_type_reduction || args.format == Format::Ort || options.runtime.is_some(),
         "type reduction needs the types in the optimised graph, which an .onnx file does not have; \
@@ -69,16 +69,16 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
     );
 
     let options = Options { types: args.enable_type_reduction, ..options };
-    let (survey, kernels) = scan::create_config(&options, &destination, args.survey.allow_failures)?;
-    args.survey.report_failures(&survey);
+    let (zoo, kernels) = scan::create_config(&options, &destination, args.zoo.allow_failures)?;
+    args.zoo.report_failures(&zoo);
     let Some(kernels) = kernels else {
-        let models = counted(survey.unreadable().len(), "model");
+        let models = counted(zoo.unreadable().len(), "model");
         console::error(format_args!(
             "{models} cannot be read, so no config is written; --allow-failures writes one for the rest"
         ));
         return Ok(Status::Findings);
     };
-    let (kernels, models) = (counted(kernels, "kernel"), counted(survey.models().count(), "model"));
+    let (kernels, models) = (counted(kernels, "kernel"), counted(zoo.models().count(), "model"));
     console::note(format_args!("wrote {}: {kernels} for {models}", destination.display()));
     Ok(Status::Clean)
 }

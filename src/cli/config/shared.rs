@@ -10,7 +10,7 @@ use crate::cli::{console, progress};
 use crate::files::{self, Inputs};
 use crate::provider::ProviderChoice;
 use crate::scan::discover::{Formats, Search};
-use crate::scan::{Options, Survey};
+use crate::scan::{Options, ZooNeeds};
 
 /// Raised when a field of the `--json` output changes its meaning or goes.
 const JSON_FORMAT_VERSION: u32 = 1;
@@ -23,7 +23,7 @@ pub(super) struct ReleaseArgs {
 }
 
 #[derive(clap::Args)]
-pub(super) struct SurveyArgs {
+pub(super) struct ZooArgs {
     #[command(flatten)]
     target: TargetArgs,
 
@@ -50,7 +50,7 @@ pub(super) struct SurveyArgs {
     jobs: Option<NonZeroUsize>,
 }
 
-impl SurveyArgs {
+impl ZooArgs {
     pub fn options(&self, paths: &[PathBuf], formats: Formats) -> Options {
         let (include, exclude) = (self.include.clone(), self.exclude.clone());
         Options {
@@ -66,8 +66,8 @@ impl SurveyArgs {
     }
 
     /// Names the models that could not be read. Returns whether the command may still end cleanly.
-    pub fn report_failures(&self, survey: &Survey) -> bool {
-        let failures: Vec<_> = survey.run.failures().map(|(path, cause)| format!("{path}: {cause}")).collect();
+    pub fn report_failures(&self, zoo: &ZooNeeds) -> bool {
+        let failures: Vec<_> = zoo.run.failures().map(|(path, cause)| format!("{path}: {cause}")).collect();
         console::failures(&failures, self.allow_failures)
     }
 }
@@ -80,7 +80,7 @@ pub(super) struct ModelArgs {
     paths: Vec<PathBuf>,
 
     #[command(flatten)]
-    pub survey: SurveyArgs,
+    pub zoo: ZooArgs,
 
     #[command(flatten)]
     pub output: OutputArgs,
@@ -88,7 +88,7 @@ pub(super) struct ModelArgs {
 
 impl ModelArgs {
     pub fn options(&self) -> Options {
-        self.survey.options(&self.paths, Formats::Both)
+        self.zoo.options(&self.paths, Formats::Both)
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::shared::ModelArgs;
 use crate::catalog::qualified;
 use crate::cli::Status;
-use crate::scan::{Survey, Unreadable, User};
+use crate::scan::{Unreadable, User, ZooNeeds};
 use crate::text::{counted, printable_lines};
 
 /// Name the models that need an operator, and where it comes from in each
@@ -31,11 +31,11 @@ struct Report<'a> {
 }
 
 pub(super) fn run(Args { operator, models: args }: &Args) -> anyhow::Result<Status> {
-    let survey = Survey::of(&args.options(), args.output.output.as_deref(), None)?;
-    let (operator, is_read) = (operator.trim(), args.survey.report_failures(&survey));
-    let (models, models_checked) = (survey.users_of(operator)?, survey.models().count());
-    let report = Report { operator, models_checked, models, unreadable: survey.unreadable() };
-    args.output.emit(&report, survey.inputs.clone(), as_text)?;
+    let zoo = ZooNeeds::of(&args.options(), args.output.output.as_deref(), None)?;
+    let (operator, is_read) = (operator.trim(), args.zoo.report_failures(&zoo));
+    let (models, models_checked) = (zoo.users_of(operator)?, zoo.models().count());
+    let report = Report { operator, models_checked, models, unreadable: zoo.unreadable() };
+    args.output.emit(&report, zoo.inputs.clone(), as_text)?;
     Ok(Status::clean_if(is_read))
 }
 

@@ -16,7 +16,7 @@ use crate::run::Run;
 use crate::text::{counted, suggestions};
 
 #[derive(Debug)]
-pub(crate) struct Survey {
+pub(crate) struct ZooNeeds {
     /// Its records have needs, and no analysis.
     pub(crate) run: Run,
     /// All that was read.
@@ -38,12 +38,12 @@ pub(crate) struct User<'s> {
     pub(crate) reasons: Vec<Need<'s>>,
 }
 
-impl Survey {
+impl ZooNeeds {
     /// Fails before the work if `output` is one of the inputs, among which are `also_read`.
     pub(crate) fn of(options: &Options, output: Option<&Path>, also_read: Option<&Path>) -> Result<Self, Error> {
-        let (survey, saved) = Self::with_saved(options, output, also_read)?;
-        saved.filter(|_| survey.models().next().is_some()).map(Batch::commit).transpose()?;
-        Ok(survey)
+        let (zoo, saved) = Self::with_saved(options, output, also_read)?;
+        saved.filter(|_| zoo.models().next().is_some()).map(Batch::commit).transpose()?;
+        Ok(zoo)
     }
 
     /// Also returns the files of `--save-ort`, which are not in their places yet.
@@ -63,9 +63,9 @@ impl Survey {
             files::check(output, &mut inputs)?;
         }
         let Scanned { run, saved, .. } = plan.run(|_| None)?;
-        let survey = Self { run, inputs };
-        survey.warnings().for_each(|warning| options.listener.warn(warning));
-        Ok((survey, saved))
+        let zoo = Self { run, inputs };
+        zoo.warnings().for_each(|warning| options.listener.warn(warning));
+        Ok((zoo, saved))
     }
 
     /// The readable models, by path.
@@ -126,21 +126,21 @@ pub(crate) fn create_config(
     options: &Options,
     path: &Path,
     allow_failures: bool,
-) -> Result<(Survey, Option<usize>), Error> {
-    let (survey, saved) = Survey::with_saved(options, Some(path), None)?;
-    let (config, settings) = (survey.run.config(), &survey.run.header.settings);
+) -> Result<(ZooNeeds, Option<usize>), Error> {
+    let (zoo, saved) = ZooNeeds::with_saved(options, Some(path), None)?;
+    let (config, settings) = (zoo.run.config(), &zoo.run.header.settings);
     if config.is_incomplete() && !allow_failures {
-        return Ok((survey, None));
+        return Ok((zoo, None));
     } else if config.is_empty() {
         let empty = "no readable model has an operator, and an empty config gives a build without kernels";
         return Err(ErrorKind::Config.says(format_args!("{empty}; nothing is written")));
     }
     let mut header = settings.build().header(settings.serves(), ":");
-    header.extend(survey.models().map(|(name, _)| format!("- {name}")));
+    header.extend(zoo.models().map(|(name, _)| format!("- {name}")));
     files::uninterrupted(|| {
-        files::write(path, config.render(&header).as_bytes(), survey.inputs.clone())?;
+        files::write(path, config.render(&header).as_bytes(), zoo.inputs.clone())?;
         saved.map_or(Ok(()), Batch::commit)
     })?;
     let kernels = config.kernels(settings.release()).len();
-    Ok((survey, Some(kernels)))
+    Ok((zoo, Some(kernels)))
 }
