@@ -46,6 +46,15 @@ fn a_misread_line_that_costs_no_model_anything_only_warns() {
 }
 
 #[test]
+fn no_cure_is_offered_where_it_would_give_the_same_build() {
+    let scratch = zoo();
+    for config in ["", "ai.onnx;17;Sin,Reloo"] {
+        let check = scratch.write("c.config", config).run("config check c.config zoo").exits(1);
+        assert!(!check.stderr.contains("config show"), "{check:?}");
+    }
+}
+
+#[test]
 fn diff_compares_what_is_built() {
     let scratch = zoo();
     scratch.write("old", "ai.onnx;17;Sin,Relu").write("new", "ai.onnx;17;Sin,Relu # vision");

@@ -20,6 +20,8 @@ pub(crate) struct AsBuilt {
     pub(crate) refused_line: Option<usize>,
     /// Where the runtime reads the file otherwise than it is meant.
     pub(crate) warnings: Vec<Warning>,
+    /// Whether the file as it is meant would give another build.
+    is_mendable: bool,
 }
 
 impl AsBuilt {
@@ -30,8 +32,17 @@ impl AsBuilt {
 
     pub(super) fn decode(bytes: &[u8]) -> Result<Self, super::ParseError> {
         let (meant, warnings) = Config::decode(bytes)?;
-        let built = if warnings.is_empty() { Ok(meant) } else { literally(bytes) };
-        Ok(Self { refused_line: built.as_ref().err().copied(), config: built.unwrap_or_default(), warnings })
+        if warnings.is_empty() {
+            return Ok(Self { config: meant, refused_line: None, warnings, is_mendable: false });
+        }
+        let built = literally(bytes).map(|built| Config { marks: meant.marks.clone(), ..built });
+        let is_mendable = built.as_ref() != Ok(&meant);
+        Ok(Self {
+            refused_line: built.as_ref().err().copied(),
+            config: built.unwrap_or_default(),
+            warnings,
+            is_mendable,
+        })
     }
 
     /// Why there is no build from the file that is called `name`, if there is none.
@@ -46,8 +57,7 @@ impl AsBuilt {
             if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
         };
         let (from, to) = (word(name.into()), word(name.with_extension("mended.config")));
-        let is_mendable = !self.warnings.is_empty();
-        is_mendable.then(|| {
+        self.is_mendable.then(|| {
             format!("the runtime misreads {from}; build from the result of: zooscan config show {from} -o {to}")
         })
     }
