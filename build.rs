@@ -1,29 +1,29 @@
-//! Generates the decoders for the schemas in `proto/`, without `protoc` or `flatc`, and a digest of the source.
+//! Computes a digest of the source, since a history's results are reused only by a build of the same source.
 
-use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
+use std::{fs, io};
 
-fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rustc-env=ZOOSCAN_SOURCE_DIGEST={:016x}", digest_of(["proto", "src"])?);
-    prost_build::compile_fds(protox::compile(["onnx.proto"], ["proto"])?)?;
-
-    let ort = planus_translation::translate_files(&["proto/ort.fbs"]).ok_or("proto/ort.fbs is not a valid schema")?;
-    let generated = Path::new(&std::env::var_os("OUT_DIR").ok_or("cargo has not set OUT_DIR")?).join("ort.rs");
-    Ok(std::fs::write(generated, planus_codegen::generate_rust(&ort, false)?)?)
+fn main() -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    for folder in ["proto", "src"] {
+        println!("cargo::rerun-if-changed={folder}");
+        hash_files(Path::new(folder), &mut hasher)?;
+    }
+    println!("cargo::rustc-env=ZOOSCAN_SOURCE_DIGEST={:016x}", hasher.finish());
+    Ok(())
 }
 
-/// A history's results are reused only by a build of the same source.
-fn digest_of(folders: [&str; 2]) -> Result<u64, Box<dyn Error>> {
-    let mut hasher = DefaultHasher::new();
-    for folder in folders {
-        println!("cargo::rerun-if-changed={folder}");
-        for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-            let entry = entry?;
-            if entry.file_type().is_file() {
-                std::fs::read(entry.path())?.hash(&mut hasher);
-            }
+fn hash_files(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let kind = entry.file_type()?;
+        if kind.is_dir() {
+            hash_files(&entry.path(), hasher)?;
+        } else if kind.is_file() {
+            fs::read(entry.path())?.hash(hasher);
         }
     }
-    Ok(hasher.finish())
+    Ok(())
 }

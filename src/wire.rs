@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 /// The messages of `proto/onnx.proto`, for what is decoded whole or written.
 #[allow(dead_code, clippy::enum_variant_names, reason = "generated")]
 pub(crate) mod onnx {
-    include!(concat!(env!("OUT_DIR"), "/onnx.rs"));
+    include!(concat!(env!("CARGO_MANIFEST_DIR"), "/proto/generated/onnx.rs"));
 }
 
 // The wire types, which are the low three bits of a key.

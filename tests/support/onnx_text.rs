@@ -21,7 +21,7 @@ use prost::Message;
 
 #[allow(clippy::enum_variant_names, reason = "generated")]
 pub mod onnx {
-    include!(concat!(env!("OUT_DIR"), "/onnx.rs"));
+    include!(concat!(env!("CARGO_MANIFEST_DIR"), "/proto/generated/onnx.rs"));
 }
 
 /// By their numbers in `TensorProto.DataType`, with the bits that an element takes.
