@@ -6,7 +6,8 @@ every combination of the facts in PROBES, and each node that turns up is written
 does. src/optimize/bodies/recipe.rs describes the text.
 
 Bodies change between releases of `onnx`, so run this with the one that the newest runtime is built with, ONNX_RELEASE
-(`strings libonnxruntime.so | grep buildtrees/onnx` shows it). With --check it only says whether the file is current.
+(`strings libonnxruntime.so | grep buildtrees/onnx` shows it); regenerate.py supplies it. With --check it only says
+whether the file is current.
 """
 
 import itertools

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes profiles/webgpu-kernels.toml from the kernel registry of the real WebGPU provider.
 
-Usage: generate_webgpu_kernels.py [--check]      (see probe_providers.py for what it needs installed)
+Usage: regenerate.py [--check] webgpu_kernels      (which supplies the provider, and a GPU in software)
 """
 
 import importlib

@@ -15,4 +15,5 @@ def write_or_check(target: str, render: Callable[[], str], description: str | No
     if not parser.parse_args().check:
         (ROOT / target).write_text(render(), encoding="utf-8")
     elif (ROOT / target).read_text(encoding="utf-8") != render():
-        sys.exit(f"{target} is out of date: run {sys.argv[0]}")
+        name = Path(sys.argv[0]).stem.removeprefix("generate_")
+        sys.exit(f"{target} is out of date: run tools/regenerate.py {name}")

@@ -19,6 +19,9 @@ from onnxruntime.tools.ort_format_model.ort_model_processor import OrtFormatMode
 from onnxruntime.tools.reduced_build_config_parser import parse_config
 from support.layers import PROVOKING_LAYERS, PROVOKING_MODELS, random_stack, single
 
+sys.path.insert(0, "tests/parity")
+import pins  # noqa: E402
+
 LEVELS = {"none": "disable", "basic": "basic", "extended": "extended", "all": "all"}
 RANDOM_STACKS = 150
 
@@ -80,8 +83,8 @@ def main():
             onnx.save(model, path := Path(folder) / f"{name}.onnx")
             if (found := faults(sys.argv[1], path, provoked)) is not None:
                 results[name] = found
-    if len(results) < len(cases) + RANDOM_STACKS // 2:
-        results["stacks"] = ["the runtime loads fewer than half of the random stacks"]
+    if not pins.hold("config_sufficient", (name for name, *_ in models if name not in results)):
+        results["stacks"] = ["the runtime refuses others than those pinned"]
     failed = {name: found for name, found in results.items() if found}
     for name, found in failed.items():
         print(f"{name}: {'; '.join(found)}")

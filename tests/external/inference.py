@@ -3,8 +3,10 @@
 
 `cases`: the expected results in src/infer/tests/*.txt are what the runtime computes, and what it infers.
 `variants`: the standard's node tests, with dynamic sizes, other types and other opsets, end up as the same operators
-with the same known sizes in zooscan as in the runtime. A model that the runtime refuses proves nothing, and is left out.
+with the same known sizes in zooscan as in the runtime.
 `versions`: so do the cases, at every version of their operator, and with less known of their inputs.
+
+What cannot be compared, such as a model that the runtime refuses, is pinned in tests/parity/pins/inference-CHECK.txt.
 """
 
 import itertools
@@ -15,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from enum import Enum
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +27,7 @@ from onnx import TensorProto, helper
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, "tests/parity")
+import pins  # noqa: E402
 import upstream  # noqa: E402
 
 DOMAINS = {"ai.onnx.ml": 3, "ai.onnx.preview": 1, "com.microsoft": 1, "com.microsoft.nchwc": 1}
@@ -42,6 +46,13 @@ DEPARTURES = re.compile(
 )
 SIZES = {"N": 2, "M": 2, "K": 3, "T": 3, "H": 6, "W": 6, "?": 5}
 TENSOR = re.compile(r"(\w+)(?:\[(.*?)\])?(?:\{(.*)\})?")
+
+
+class LeftOut(Enum):
+    REFUSED = "refused"
+    NOT_RUN = "not run"
+    NOT_INFERRED = "sizes not compared"
+    DEPARTS = "departs"
 
 
 def runtime_view(model, level):
@@ -119,12 +130,14 @@ def cases():
             full, runtime = (results.split(" ~ ")[at].split(", ") for at in (0, -1))
             model, feeds = case_model(call, len(full))
             if not (loaded := runtime_view(model, "none")):
+                yield call, LeftOut.REFUSED
                 continue
             ops, shapes = loaded
             try:
                 outputs = upstream.session(model.SerializeToString(), "none").run(None, feeds)
             except Exception:  # inputs of all ones do not suit every operator
                 outputs = []
+                yield call, LeftOut.NOT_RUN
             if outputs:
                 yield line, any(map(contradicts, full, outputs)) and f"the runtime gives {[o.shape for o in outputs]}"
             inferred = [shapes[output.name] for output in model.graph.output]
@@ -132,8 +145,12 @@ def cases():
             sizes = (pair for shape, output in zip(inferred, outputs) if shape for pair in zip(shape, output.shape))
             is_right = all(size in (None, real) for size, real in sizes)
             # The nodes of a function body may derive more than the operator's schema does.
-            if file.name == "shapes.txt" and is_right and model.graph.node[0].op_type in ops:
+            if file.name != "shapes.txt":
+                continue
+            if is_right and model.graph.node[0].op_type in ops:
                 yield line, inferred != list(map(sizes_in, runtime)) and f"the runtime infers {inferred}"
+            else:
+                yield call, LeftOut.NOT_INFERRED
 
 
 def variants_of(model):
@@ -173,8 +190,8 @@ def variants():
             continue
         seen.add(kind)
         for label, variant in variants_of(model):
-            if loaded := runtime_view(variant, "basic"):
-                yield f"{path.name}, {label}", difference(variant, *loaded)
+            loaded = runtime_view(variant, "basic")
+            yield f"{path.name}, {label}", difference(variant, *loaded) if loaded else LeftOut.REFUSED
 
 
 def versions():
@@ -188,8 +205,8 @@ def versions():
         for opset, inputs in itertools.product(sorted(opsets), sorted({arguments, unranked, variable})):
             text = f"{opset} {operator}({inputs})"
             model = case_model(text, count)[0]
-            if loaded := runtime_view(model, "basic"):
-                yield text, difference(model, *loaded)
+            loaded = runtime_view(model, "basic")
+            yield text, difference(model, *loaded) if loaded else LeftOut.REFUSED
 
 
 def difference(model, ops, shapes):
@@ -218,14 +235,21 @@ CHECKS = {"cases": cases, "variants": variants, "versions": versions}
 def main():
     tally = Counter()
     for check in sys.argv[2:] or CHECKS:
+        left_out, compared = [], 0
         for name, fault in CHECKS[check]():
-            if fault and check != "cases" and DEPARTURES.search(name):
+            if isinstance(fault, str) and check != "cases" and DEPARTURES.search(name):
+                fault = LeftOut.DEPARTS
+            if isinstance(fault, LeftOut):
+                left_out.append(f"{fault.value}: {name}")
                 continue
+            compared += 1
             tally[bool(fault)] += 1
             if fault:
                 print(f"{name}: {fault}")
+        print(f"{check}: {compared} compared, {len(left_out)} left out")
+        tally[True] += not (pins.hold(f"inference-{check}", left_out) and compared)
     print(f"{tally[False]} passed, {tally[True]} failed")
-    return bool(tally[True]) or not tally[False]
+    return bool(tally[True])
 
 
 if __name__ == "__main__":

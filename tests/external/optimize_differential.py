@@ -18,8 +18,13 @@ import onnxruntime as ort
 from onnxruntime.capi import onnxruntime_pybind11_state as errors
 from support.graph_patterns import random_model
 
+sys.path.insert(0, "tests/parity")
+import pins  # noqa: E402
+
+SEEDS = [1, 600]
 REFUSALS = (errors.Fail, errors.InvalidGraph, errors.InvalidArgument, errors.NotImplemented, errors.RuntimeException)
-# The runtime's own rewrites break a few valid graphs. Many more than that would mean a faulty generator.
+# The runtime's own rewrites break a few valid graphs. Those of the default seeds are pinned; with other seeds, more
+# than this share would mean a faulty generator.
 MOST_REFUSED = 0.05
 
 
@@ -56,27 +61,32 @@ def difference(zooscan: str, path: Path, expected: onnx.GraphProto) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zooscan")
-    parser.add_argument("--seeds", nargs=2, type=int, default=(1, 600), metavar=("FIRST", "LAST"))
+    parser.add_argument("--seeds", nargs=2, type=int, default=SEEDS, metavar=("FIRST", "LAST"))
     parser.add_argument("--show", type=int, default=1, metavar="N", help="print the N smallest graphs that differ")
     args = parser.parse_args()
 
-    seeds, refused, failures = range(args.seeds[0], args.seeds[1] + 1), 0, []
+    seeds, refused, failures = range(args.seeds[0], args.seeds[1] + 1), [], []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.onnx"
         for seed in seeds:
             model = random_model(seed)
             onnx.save(model, path)
             if (expected := runtime_graph(path)) is None:
-                refused += 1
+                refused.append(f"seed {seed}")
             elif cause := difference(args.zooscan, path, expected):
                 print(f"seed {seed}, opset {model.opset_import[0].version}, {len(model.graph.node)} nodes: {cause}")
                 failures.append((len(model.graph.node), seed, model.graph, expected))
     for _, seed, written, expected in sorted(failures)[: args.show]:
         print(f"seed {seed} as written:", onnx.printer.to_text(written), "optimised:", onnx.printer.to_text(expected))
 
-    print(f"the runtime refused {refused} of {len(seeds)} graphs")
-    failed = len(failures) + (refused > MOST_REFUSED * len(seeds))
-    print(f"{len(seeds) - refused - len(failures)} passed, {failed} failed")
+    print(f"the runtime refused {len(refused)} of {len(seeds)} graphs")
+    is_usual = (
+        pins.hold("optimize_differential", refused)
+        if args.seeds == SEEDS
+        else len(refused) <= MOST_REFUSED * len(seeds)
+    )
+    failed = len(failures) + (not is_usual)
+    print(f"{len(seeds) - len(refused) - len(failures)} passed, {failed} failed")
     return int(failed > 0)
 
 

@@ -1,20 +1,30 @@
 #!/usr/bin/env bash
-# The wheel installs with pip, and its zooscan scans a zoo outside the checkout. The crate's archive holds all that a build reads.
+# The wheel installs with pip, and its zooscan scans a zoo outside the checkout. The crate's archive and the sdist hold
+# all that a build reads.
 set -euo pipefail
 root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-maturin build --quiet --release --locked --out "$scratch/wheels"
-python -m venv "$scratch/venv"
-"$scratch/venv/bin/pip" install --quiet --disable-pip-version-check --no-index "$scratch"/wheels/zooscan-*.whl
+# The wheel's own profile takes minutes, so it builds only one small dependency here, which shows that it is valid.
+profile=$(python -c 'import tomllib; print(tomllib.load(open("pyproject.toml", "rb"))["tool"]["maturin"]["profile"])')
+cargo build --quiet --locked --profile "$profile" --package rustc-hash
+
+maturin build --quiet --profile release --locked --out "$scratch/wheels"
+python -m venv --without-pip "$scratch/venv"
+pip --python "$scratch/venv" install --quiet --disable-pip-version-check --no-index "$scratch"/wheels/zooscan-*.whl
 cp -r tests/zoo "$scratch/models"
 (cd "$scratch" && venv/bin/zooscan scan models --out report >/dev/null)
 grep -q 'FusedConv' "$scratch/report/required_operators.config"
 grep -q 'vision/mobilenet_v2.onnx' "$scratch/report/index.html"
 
-cargo package --quiet --locked --allow-dirty --no-verify
-tar -xf target/package/zooscan-*.crate -C "$scratch"
-cargo check --quiet --locked --manifest-path "$scratch"/zooscan-*/Cargo.toml --target-dir "$root/target"
+cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$scratch"
+maturin sdist --out "$scratch/package"
+for archive in "$scratch"/package/zooscan-*.crate "$scratch"/package/zooscan-*.tar.gz; do
+    unpacked=$(mktemp -d -p "$scratch")
+    # With new times, so that cargo does not take the files for those of an earlier build.
+    tar -xf "$archive" -C "$unpacked" --strip-components=1 --touch
+    cargo check --quiet --locked --manifest-path "$unpacked/Cargo.toml" --target-dir "$root/target"
+done
 
-echo "2 passed, 0 failed"
+echo "4 passed, 0 failed"

@@ -14,7 +14,7 @@ from onnxruntime.tools.reduced_build_config_parser import parse_config
 from product import Product
 
 Entry = tuple[str, int, str]  # domain, opset, operator
-FLEET_EXCESS, MODEL_EXCESS = 1.25, 2.0
+FLEET_EXCESS, MODEL_EXCESS = 1.02, 1.20
 
 RANGES = defaultdict(set)
 for _kernel in get_all_opkernel_def():
@@ -35,10 +35,11 @@ def kernels(listed: Iterable[Entry]) -> set[tuple[str, str, int, int]]:
 
 
 def written(product: Product, zoo: Path) -> tuple[bool, str]:
+    """No wheel has create_reduced_build_config.py, so `upstream.written_operators` stands in for it."""
     want = {tuple(entry) for answer in reference.load(zoo).values() for entry in answer["written"]}
     differing = entries(product.config(zoo, "--level", "written")) ^ want
     print(*sorted(differing), sep="\n")
-    return not differing, f"{len(differing)} of {len(want)} entries differ from the Python script's"
+    return bool(want) and not differing, f"{len(differing)} of {len(want)} entries differ from the operators as written"
 
 
 def sufficient(product: Product, zoo: Path) -> tuple[bool, str]:
@@ -57,11 +58,11 @@ def sufficient(product: Product, zoo: Path) -> tuple[bool, str]:
         lacking |= fleet_need - fleet_kept
         fleet_excess.append(len(fleet_kept) / len(fleet_need))
         model_excess.append(statistics.median(ratios))
-        print(f"{level}: kept/needed {fleet_excess[-1]:.2f} for the fleet, median {model_excess[-1]:.2f} per model")
+        print(f"{level}: kept/needed {fleet_excess[-1]:.4f} for the fleet, median {model_excess[-1]:.4f} per model")
     fleet, model = max(fleet_excess), max(model_excess)
     return not short and not lacking and fleet <= FLEET_EXCESS and model <= MODEL_EXCESS, (
         f"{len(short)} of {len(answers)} models lack a kernel, the fleet config lacks {len(lacking)}; kept/needed at the "
-        f"worst level {fleet:.2f} for the fleet (want {FLEET_EXCESS}), median {model:.2f} per model (want {MODEL_EXCESS})"
+        f"worst level {fleet:.3f} for the fleet (want {FLEET_EXCESS}), median {model:.3f} per model (want {MODEL_EXCESS})"
     )
 
 

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import pins
 import reference
 import upstream
 from product import Product
-
-SHAPES_RESOLVED, SAME_OPERATORS, SAME_VERDICT, SAME_FIGURES = 0.99, 0.90, 0.98, 0.90
 
 
 def contradicts(claim: dict | None, truth: dict) -> bool:
@@ -37,10 +36,9 @@ def compare_values(path: str, claims: dict, truths: dict, known_elsewhere: set[s
 
 
 def shape_figure(tally: Counter, peer: str) -> tuple[bool, str]:
-    found = 1 - tally["missed"] / tally["known"]
-    return not tally["wrong"] and found >= SHAPES_RESOLVED, (
+    return tally["known"] > 0 and not tally["wrong"] and not tally["missed"], (
         f"{tally['wrong']} wrong of {tally['total']} tensors, {tally['resolved'] / tally['total']:.1%} resolved; "
-        f"{found:.2%} of the {tally['known']} that {peer} resolves (want {SHAPES_RESOLVED:.0%})"
+        f"{tally['known'] - tally['missed']} of the {tally['known']} that {peer} resolves"
     )
 
 
@@ -61,8 +59,8 @@ def conformance(product: Product, zoo: Path) -> tuple[bool, str]:
 
 
 def optimize(product: Product, zoo: Path) -> tuple[bool, str]:
-    same = []
-    for path, answer in reference.load(zoo).items():
+    same, answers = [], reference.load(zoo)
+    for path, answer in answers.items():
         if "optimized" in answer:
             want, got = (
                 Counter(answer["optimized"]),
@@ -71,8 +69,9 @@ def optimize(product: Product, zoo: Path) -> tuple[bool, str]:
             same.append(want == got)
             if want != got:
                 print(path, "lacks", dict(want - got), "has extra", dict(got - want))
-    return sum(same) / len(same) >= SAME_OPERATORS, (
-        f"{sum(same)} of {len(same)} models have ONNX Runtime's operator counts after BASIC (want {SAME_OPERATORS:.0%})"
+    left_out = [path for path, answer in answers.items() if "optimized" not in answer]
+    return pins.hold("optimize", left_out) and all(same), (
+        f"{sum(same)} of {len(same)} models have ONNX Runtime's operator counts after BASIC; {len(left_out)} left out"
     )
 
 
@@ -86,14 +85,16 @@ def partitioner(product: Product, zoo: Path) -> tuple[bool, str]:
             same.append(rows[path, provider]["as_is"] == want)
             if not same[-1]:
                 print(path, provider, "is", want, "not", rows[path, provider]["as_is"])
-    return all(same), f"{sum(same)} of {len(same)} partitionings equal the usability checker's"
+    return bool(same) and all(same), f"{sum(same)} of {len(same)} partitionings equal the usability checker's"
 
 
 def verdicts(product: Product, zoo: Path) -> tuple[bool, str]:
     """End to end. 'If fixed' is judged against really fixing the inputs and optimising again."""
-    rows, verdict, figures = product.verdicts(zoo, "--rules", "checker"), [], []
+    rows, verdict, figures, left_out = product.verdicts(zoo, "--rules", "checker"), [], [], []
     for path, answer in reference.load(zoo).items():
         for view in ("as_is", "if_fixed"):
+            if view not in answer:
+                left_out.append(f"{view}: {path}")
             for provider, want in answer.get(view, {}).items():
                 got = rows[path, provider][view]
                 verdict.append(got[3] == want[3])
@@ -101,10 +102,9 @@ def verdicts(product: Product, zoo: Path) -> tuple[bool, str]:
                     figures.append(got == want)
                 if got[3] != want[3] or (view == "as_is" and got != want):
                     print(path, provider, view, "is", want, "not", got)
-    a, b = sum(verdict) / len(verdict), sum(figures) / len(figures)
-    return a >= SAME_VERDICT and b >= SAME_FIGURES, (
-        f"{a:.1%} of {len(verdict)} verdicts agree (want {SAME_VERDICT:.0%}); "
-        f"{b:.1%} of {len(figures)} as-is node and partition counts are exact (want {SAME_FIGURES:.0%})"
+    return pins.hold("verdicts", left_out) and all(verdict) and all(figures), (
+        f"{sum(verdict)} of {len(verdict)} verdicts agree; "
+        f"{sum(figures)} of {len(figures)} as-is node and partition counts are exact; {len(left_out)} views left out"
     )
 
 
@@ -137,12 +137,13 @@ def run_part(part: Path, known: dict[str, np.ndarray], end: str, tolerance: floa
 
 def extract(product: Product, zoo: Path) -> tuple[bool, str]:
     """Cut each model at one tensor: the head must compute it, and the tail must finish from it."""
-    same = []
+    same, left_out = [], []
     for path, answer in reference.load(zoo).items():
         model = onnx.load(zoo / path)
         output = model.graph.output[0].name
         inner = sorted(set(answer["values"]) & set(answer["resolved"]) - {value.name for value in model.graph.output})
         if not inner or any(op.startswith("Random") for _, _, op in answer["written"]):
+            left_out.append(path)
             continue
         cut = random.Random(path).choice(inner)
         # The CPU provider computes float16 in float32, so a cut adds a rounding.
@@ -159,4 +160,6 @@ def extract(product: Product, zoo: Path) -> tuple[bool, str]:
             same.append(fault is None)
             if fault:
                 print(path, "cut at", cut, "up to", end, fault)
-    return all(same), f"{sum(same)} of {len(same)} extracted parts compute the original values"
+    return pins.hold("extract", left_out) and all(same), (
+        f"{sum(same)} of {len(same)} extracted parts compute the original values; {len(left_out)} models left out"
+    )

@@ -9,6 +9,7 @@ Prints each difference, then the figure; exits 0 when the figure meets its targe
   verdicts providers extract speed
   conformance                                        conformance/
   ort-format                                         ort/
+  faults                                             the folder that holds cases/ and faults/
 """
 
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 
 import configs
 import graphs
+import known_faults
 import placements
 import speed
 from product import Product
@@ -31,6 +33,7 @@ CHECKS = {
     "verdicts": graphs.verdicts,
     "providers": placements.check,
     "extract": graphs.extract,
+    "faults": known_faults.check,
     "speed": speed.check,
 }
 

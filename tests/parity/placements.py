@@ -19,6 +19,7 @@ from pathlib import Path
 
 import onnx
 import onnxruntime as ort
+import pins
 import reference
 import upstream
 from product import Product
@@ -26,7 +27,7 @@ from product import Product
 PLUGINS = {"qnn": "onnxruntime_qnn", "webgpu": "onnxruntime_ep_webgpu"}
 QNN_SETTINGS = {"soc_model": "57", "htp_arch": "75", "offload_graph_io_quantization": "0"}  # Snapdragon 8 Gen 3
 INSERTED = {"Transpose", "MemcpyToHost", "MemcpyFromHost"}  # the runtime adds these while placing
-SECONDS, SAME_FALLBACKS = 60, 0.85
+SECONDS = 60
 
 
 def place(provider: str, model: Path, shapes: dict[str, list[int]], reply: Connection) -> None:
@@ -63,21 +64,19 @@ def record(zoo: Path, out: Path) -> None:
 
 
 def check(product: Product, zoo: Path) -> tuple[bool, str]:
-    answers, figures, met = reference.load(zoo), [], True
+    answers, figures, findings = reference.load(zoo), [], []
     for provider, placed in json.loads((zoo / "placements.json").read_text()).items():
         same = []
+        findings += [f"{provider} has no answer for {path}" for path in answers if path not in placed]
         for path, real in placed.items():
             nodes = product.inspect(zoo / path, "--provider", provider, shapes=answers[path]["input_shapes"])["nodes"]
             want, got = set(real["on_cpu"]) - INSERTED, {n["op_type"] for n in nodes if n["fallback"]} - INSERTED
             same.append(want == got)
             if want != got:
-                print(path, provider, "also leaves", sorted(want - got), "on the CPU, and takes", sorted(got - want))
-        met &= sum(same) / len(same) >= SAME_FALLBACKS
+                findings.append(f"{provider} also leaves {sorted(want - got)} and takes {sorted(got - want)} in {path}")
         figures.append(f"{provider} {sum(same)} of {len(same)}")
-    return (
-        met,
-        f"same operators left on the CPU as by the real provider: {', '.join(figures)} (want {SAME_FALLBACKS:.0%})",
-    )
+    met = pins.hold("providers", findings)
+    return met, f"same operators left on the CPU as by the real provider: {', '.join(figures)}"
 
 
 if __name__ == "__main__":

@@ -77,6 +77,6 @@ def main() -> None:
     logging.disable(logging.INFO)
     onnxruntime.set_default_logger_severity(3)
     result = unittest.main(exit=False, warnings="ignore").result
-    failed = len(result.failures) + len(result.errors)
+    failed = len(result.failures) + len(result.errors) + len(result.skipped) + len(result.expectedFailures)
     print(f"{result.testsRun - failed} passed, {failed} failed")
-    sys.exit(failed > 0)
+    sys.exit(failed > 0 or not result.testsRun)

@@ -5,6 +5,7 @@
   conformance/  the ONNX standard's node tests, with declared output shapes removed
   ort/          real/ converted to the ORT format by ONNX Runtime
   cases/        one small input per known kind of fault; cases.json has the right results
+  faults/       more of them, with the flags to give; zooscan does not get all of these right
 
 Usage: make_zoo.py OUT [PART...]
 """
@@ -137,7 +138,19 @@ def make_cases(out: Path) -> None:
     cases.write_all(out)
 
 
-PARTS = {"real": make_real, "conformance": make_conformance, "ort": make_ort, "cases": make_cases}
+def make_faults(out: Path) -> None:
+    import faults
+
+    faults.write_all(out)
+
+
+PARTS = {
+    "real": make_real,
+    "conformance": make_conformance,
+    "ort": make_ort,
+    "cases": make_cases,
+    "faults": make_faults,
+}
 
 
 def main() -> None:
