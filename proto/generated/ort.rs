@@ -13,7 +13,6 @@ mod root {
 /// Generated from these locations:
 /// * Table `Session` in the file `proto/ort.fbs:8`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Session{
 /// The field `format_version` in the table `Session`
@@ -310,7 +309,6 @@ offset_from_start: 0,
 /// Generated from these locations:
 /// * Table `Model` in the file `proto/ort.fbs:13`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Model{
 /// The field `ir_version` in the table `Model`
@@ -822,7 +820,6 @@ offset_from_start: 0,
 /// * Table `Import` in the file `proto/ort.fbs:24`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Import{
 /// The field `domain` in the table `Import`
@@ -1111,7 +1108,6 @@ offset_from_start: 0,
 /// Generated from these locations:
 /// * Table `Graph` in the file `proto/ort.fbs:29`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Graph{
 /// The field `initializers` in the table `Graph`
@@ -1822,7 +1818,6 @@ offset_from_start: 0,
 /// Generated from these locations:
 /// * Table `Node` in the file `proto/ort.fbs:41`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Node{
 /// The field `name` in the table `Node`
@@ -2603,7 +2598,6 @@ offset_from_start: 0,
 /// Generated from these locations:
 /// * Table `Attribute` in the file `proto/ort.fbs:56`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Attribute{
 /// The field `name` in the table `Attribute`
@@ -3721,7 +3715,6 @@ offset_from_start: 0,
 /// * Table `Tensor` in the file `proto/ort.fbs:73`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Tensor{
 /// The field `name` in the table `Tensor`
@@ -4151,7 +4144,6 @@ offset_from_start: 0,
 /// * Table `SparseTensor` in the file `proto/ort.fbs:81`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct SparseTensor{
 /// The field `values` in the table `SparseTensor`
@@ -4453,7 +4445,6 @@ offset_from_start: 0,
 /// * Table `Value` in the file `proto/ort.fbs:87`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Value{
 /// The field `name` in the table `Value`
@@ -4749,7 +4740,6 @@ offset_from_start: 0,
 /// * Table `ValueType` in the file `proto/ort.fbs:93`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct ValueType{
 /// The field `form` in the table `ValueType`
@@ -4987,7 +4977,7 @@ offset_from_start: 0,
 /// * Union `Form` in the file `proto/ort.fbs:98`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize)]
+)]
 pub enum Form{
 /// The variant of type `TensorType` in the union `Form`
 TensorType(::planus::alloc::boxed::Box<self::TensorType>),
@@ -5165,7 +5155,6 @@ const VECTOR_NAME: &'static str = "[FormRef]";
 /// * Table `TensorType` in the file `proto/ort.fbs:100`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct TensorType{
 /// The field `element` in the table `TensorType`
@@ -5461,7 +5450,6 @@ offset_from_start: 0,
 /// * Table `SequenceType` in the file `proto/ort.fbs:105`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct SequenceType{
 /// The field `item` in the table `SequenceType`
@@ -5699,7 +5687,6 @@ offset_from_start: 0,
 /// * Table `MapType` in the file `proto/ort.fbs:109`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct MapType{
 /// The field `key` in the table `MapType`
@@ -5995,7 +5982,6 @@ offset_from_start: 0,
 /// * Table `Shape` in the file `proto/ort.fbs:114`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Shape{
 /// The field `dims` in the table `Shape`
@@ -6233,7 +6219,6 @@ offset_from_start: 0,
 /// * Table `Dim` in the file `proto/ort.fbs:118`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Dim{
 /// The field `size` in the table `Dim`
@@ -6471,7 +6456,6 @@ offset_from_start: 0,
 /// * Table `Size` in the file `proto/ort.fbs:123`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Size{
 /// The field `kind` in the table `Size`
@@ -6825,7 +6809,6 @@ offset_from_start: 0,
 /// * Table `SavedOptimizations` in the file `proto/ort.fbs:130`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct SavedOptimizations{
 /// The field `optimizers` in the table `SavedOptimizations`
@@ -7063,7 +7046,6 @@ offset_from_start: 0,
 /// * Table `SavedOptimizer` in the file `proto/ort.fbs:134`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct SavedOptimizer{
 /// The field `rewrites` in the table `SavedOptimizer`
@@ -7301,7 +7283,6 @@ offset_from_start: 0,
 /// * Table `SavedRewrite` in the file `proto/ort.fbs:139`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct SavedRewrite{
 /// The field `group` in the table `SavedRewrite`
@@ -7603,7 +7584,6 @@ offset_from_start: 0,
 /// * Table `Group` in the file `proto/ort.fbs:148`
 #[derive(Clone, Debug, PartialEq, PartialOrd,
 Eq, Ord, Hash,
-::serde::Serialize, ::serde::Deserialize
 )]
 pub struct Group{
 /// The field `nodes` in the table `Group`

@@ -39,5 +39,7 @@ fn ort() -> Result<String> {
         planus_translation::translate_files(&["proto/ort.fbs"]).ok_or("proto/ort.fbs is not a valid schema")?;
     // Not formatted by rustfmt, whose output would depend on its version.
     let code = planus_codegen::generate_rust(&schema, false)?;
+    // Nothing uses these derives, which are slow to compile.
+    let code = code.replace("::serde::Serialize, ::serde::Deserialize", "");
     Ok(code.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect())
 }
