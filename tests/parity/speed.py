@@ -13,7 +13,8 @@ import upstream
 from onnxruntime.tools.mobile_helpers.usability_checker import analyze_model
 from product import Product
 
-CENSUS_RATIO, SCAN_RATIO = 200, 150
+# Just below the range that noise gives on `real`, in the release profile.
+CENSUS_RATIO, SCAN_RATIO = 170, 300
 
 
 def seconds(job: Callable[[], object], runs: int) -> float:
