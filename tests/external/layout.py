@@ -92,7 +92,9 @@ def main() -> int:
     faults = [f"docs/architecture.md lacks `{name}`" for name in sorted({key[0] for key in uses} - set(order))]
     place = {name: index for index, name in enumerate(order)}
     for module, used in uses.items():
-        later = (other for other in sorted(used) if other and place.get(other[0], -1) > place.get(module[0], len(order)))
+        later = (
+            other for other in sorted(used) if other and place.get(other[0], -1) > place.get(module[0], len(order))
+        )
         faults += [f"{'/'.join(module)} uses {'/'.join(other)}, of a later module" for other in later]
     faults += ["a circle: " + " -> ".join("/".join(module) for module in circle) for circle in circles(uses)]
     print(*faults, f"{len(uses)} files with {sum(map(len, uses.values()))} uses, {len(faults)} faults", sep="\n")
