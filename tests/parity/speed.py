@@ -13,8 +13,8 @@ import upstream
 from onnxruntime.tools.mobile_helpers.usability_checker import analyze_model
 from product import Product
 
-# Just below the range that noise gives on `real`, in the release profile.
-CENSUS_RATIO, SCAN_RATIO = 170, 300
+# The medians on `real`, less the third by which a shared machine drifts within one run of this check.
+CENSUS_RATIO, SCAN_RATIO = 140, 250
 
 
 def seconds(job: Callable[[], object], runs: int) -> float:
