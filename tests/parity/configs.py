@@ -14,7 +14,8 @@ from onnxruntime.tools.reduced_build_config_parser import parse_config
 from product import Product
 
 Entry = tuple[str, int, str]  # domain, opset, operator
-FLEET_EXCESS, MODEL_EXCESS = 1.02, 1.20
+# Measured: 1.019 and 1.196. The NCHWc kernels that a model needs depend on the width of the processor's vectors.
+FLEET_EXCESS, MODEL_EXCESS = 1.03, 1.23
 
 RANGES = defaultdict(set)
 for _kernel in get_all_opkernel_def():
