@@ -247,7 +247,7 @@ def main():
             if fault:
                 print(f"{name}: {fault}")
         print(f"{check}: {compared} compared, {len(left_out)} left out")
-        tally[True] += not (pins.hold(f"inference-{check}", left_out) and compared)
+        tally[True] += not (pins.hold(f"inference-{check}", left_out, varies=True) and compared)
     print(f"{tally[False]} passed, {tally[True]} failed")
     return bool(tally[True])
 

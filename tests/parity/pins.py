@@ -11,11 +11,14 @@ def read(name: str) -> set[str]:
     return {line for line in lines if line and not line.startswith("#")}
 
 
-def hold(name: str, findings: Iterable[str]) -> bool:
-    """Whether the findings are exactly those pinned. A pin that no longer applies fails too, so that it is removed."""
+def hold(name: str, findings: Iterable[str], *, varies: bool = False) -> bool:
+    """Whether the findings are exactly those pinned. A pin that no longer applies fails too, so that it is removed.
+
+    Where what the runtime can run `varies` with the processor, such a pin is only printed.
+    """
     found, pinned = set(findings), read(name)
     for line in sorted(found - pinned):
         print(f"pins/{name}.txt lacks: {line}")
     for line in sorted(pinned - found):
         print(f"pins/{name}.txt can lose: {line}")
-    return found == pinned
+    return found <= pinned if varies else found == pinned
