@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::system::locked;
+use crate::threads::locked;
 
 /// The file in a scratch folder that its process holds a lock on, for as long as it lives.
 const IN_USE: &str = "in-use";

@@ -1,7 +1,6 @@
-//! Small steps on files and locks that the parts of the writer share.
+//! Small steps on files that the parts of the writer share.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 /// The system's names for open files are links that must stay, even where they lead to a regular file.
@@ -29,9 +28,4 @@ pub(crate) fn copy_access(old: &Path, new: &Path) -> io::Result<()> {
 
 pub(super) fn remove_if_present(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// A panic leaves none of these values half changed.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

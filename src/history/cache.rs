@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{History, locked};
+use super::file::History;
 use super::read::result_text;
 use crate::digest::Digest;
 use crate::error::Error;
 use crate::model::Analysis;
 use crate::scan::discover::ModelPath;
+use crate::threads::locked;
 
 /// The results of earlier scans under one set of options.
 pub(crate) struct Cache<'h> {

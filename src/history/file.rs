@@ -1,7 +1,7 @@
 //! Opening a history, and what can go wrong with one.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, ErrorKind};
 use crate::model::Analysis;
+use crate::threads::locked;
 
 /// Marks the file as ours: "zscn".
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"zscn");
@@ -93,11 +94,6 @@ impl History {
     pub(super) fn with<T>(&self, job: impl FnOnce(&mut Connection) -> Result<T, Fault>) -> Result<T, Error> {
         job(&mut locked(&self.connection)).map_err(|fault| fault.of(&self.path))
     }
-}
-
-/// A panic elsewhere leaves nothing half done here: an open transaction rolls back when it is dropped.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The file in today's schema. An older one is migrated in memory, so reading a history never changes it.

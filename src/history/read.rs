@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, Params};
 
-use super::file::{Fault, History, locked};
+use super::file::{Fault, History};
 use super::{Listed, Standing};
 use crate::error::{Error, ErrorKind};
 use crate::model::Analysis;
 use crate::run::{Header, ModelRecord, Run, Summary};
 use crate::scan::Listener;
+use crate::threads::locked;
 
 const RECORDS: &str =
     "SELECT path, bytes, error, result_id, needs, error_id FROM run_files JOIN files ON files.id = file_id";

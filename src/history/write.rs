@@ -5,12 +5,13 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension};
 use rustc_hash::FxHashMap;
 
-use super::file::{Fault, History, locked};
+use super::file::{Fault, History};
 use super::{Revision, Standing, older_than_last};
 use crate::digest::Digest;
 use crate::error::Error;
 use crate::model::Analysis;
 use crate::run::{ModelRecord, Run, Summary};
+use crate::threads::locked;
 
 /// A run to store.
 pub(crate) struct Entry<'r> {

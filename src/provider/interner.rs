@@ -1,8 +1,10 @@
 //! One copy of each distinct string. A zoo has a few hundred causes of fallback, which its models repeat endlessly.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use rustc_hash::FxHashMap;
+
+use crate::threads::locked;
 
 /// Distinct strings, numbered as they come.
 #[derive(Default)]
@@ -24,7 +26,7 @@ impl Interner {
     /// The copy of `text` that all results share, whether they were just worked out or read from a file.
     pub(crate) fn shared(text: &str) -> Arc<str> {
         static SHARED: LazyLock<Mutex<Interner>> = LazyLock::new(Mutex::default);
-        SHARED.lock().unwrap_or_else(PoisonError::into_inner).share(text)
+        locked(&SHARED).share(text)
     }
 
     /// Before the table grows, it lets go of the strings that nothing else holds. So these have no numbers.

@@ -14,7 +14,8 @@ use super::inputs::Inputs;
 use super::ledger::{self, Ledger};
 use super::lock::LockFile;
 use super::scratch::{Scratch, uninterrupted};
-use super::system::{copy_access, is_stream, locked, remove_if_present};
+use super::system::{copy_access, is_stream, remove_if_present};
+use crate::threads::locked;
 
 /// Large enough that a report on a hundred models takes a handful of system calls.
 const BUFFER_BYTES: usize = 64 * 1024;
