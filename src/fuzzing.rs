@@ -90,7 +90,8 @@ pub fn profile(bytes: &[u8]) -> bool {
     let wrapped = text.strip_prefix("require:").map(|conditions| profile_requiring(conditions, &models));
     let Ok(providers) = ProviderSet::of_text(wrapped.as_deref().unwrap_or(&text)) else { return false };
     for model in &*models {
-        Usability::of(model, IfFixed::IgnoreShapes, &providers, true);
+        let (graph, targets) = ((model, IfFixed::IgnoreShapes), (&providers, providers.releases()));
+        Usability::of(model).advise(graph, targets, &Default::default(), true);
     }
     true
 }

@@ -20,11 +20,13 @@ mod catalog;
 #[doc(hidden)]
 pub mod cli;
 pub mod config;
+mod cost;
 mod diagnostic;
 mod digest;
 mod error;
 pub mod extract;
 mod files;
+mod fix;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -32,6 +34,7 @@ mod history;
 mod infer;
 mod ir;
 mod load;
+mod loadable;
 mod model;
 mod needs;
 mod nightly;

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
-use super::{ElemSet, ElemType, Op, Release};
+use super::{ElemSet, ElemType, Op, Release, Releases};
 
 /// Earlier wheels do not list their kernels, so earlier releases are given this one's.
 const OLDEST: Release = Release(17);
@@ -30,9 +30,6 @@ pub(crate) struct Registry {
 }
 
 impl Registry {
-    /// The one that graphs are optimised for unless another is named.
-    pub(crate) const DEFAULT: Self = Self::x86(Release::NEWEST);
-
     pub(crate) const fn x86(release: Release) -> Self {
         Self { release, architecture: Architecture::X86 }
     }
@@ -100,6 +97,10 @@ fn in_release(op: Op, release: Release) -> impl Iterator<Item = &'static Kernel>
 }
 
 impl Kernel {
+    fn releases(&self) -> Releases {
+        Releases::between(if self.oldest == OLDEST { Release::OLDEST.0 } else { self.oldest.0 }, self.newest.0)
+    }
+
     /// An open range does not reach operator versions that came after the kernel.
     fn serves(&self, since: u32) -> bool {
         let last = if self.last == OPEN { self.first } else { self.last };
@@ -117,10 +118,31 @@ pub(crate) fn ranges(op: Op, release: Release) -> impl Iterator<Item = RangeIncl
     ranges.into_iter().map(|(first, last)| first.into()..=if last == OPEN { u32::MAX } else { last.into() })
 }
 
-/// Whether a kernel serves version `since` of `op` with these element types, which the closures give by position.
+/// The releases in which a kernel serves version `since` of `op` with these element types, which the closures give by
+/// position.
 ///
 /// As in the runtime, the first argument of each type variable decides. One that is omitted, unknown or no tensor is
 /// `None`, and fits any kernel.
+pub(crate) fn releases_accepting(
+    op: Op,
+    since: u32,
+    architecture: Architecture,
+    input: impl Fn(usize) -> Option<ElemType>,
+    output: impl Fn(usize) -> Option<ElemType>,
+) -> Releases {
+    let met = |constraint: &Constraint| {
+        let actual = positions(constraint.inputs).find_map(&input);
+        let actual = actual.or_else(|| positions(constraint.outputs).find_map(&output));
+        actual.is_none_or(|elem| constraint.types.contains(elem))
+    };
+    in_any_release(op)
+        .iter()
+        .filter(|kernel| kernel.serves(since) && kernel.only_on.is_none_or(|only| only == architecture))
+        .filter(|kernel| SIGNATURES[kernel.signature as usize].iter().all(met))
+        .fold(Releases::NONE, |found, kernel| found | kernel.releases())
+}
+
+/// Whether the registry's release is among [`releases_accepting`].
 pub(crate) fn accepts_with(
     op: Op,
     since: u32,
@@ -128,14 +150,7 @@ pub(crate) fn accepts_with(
     input: impl Fn(usize) -> Option<ElemType>,
     output: impl Fn(usize) -> Option<ElemType>,
 ) -> bool {
-    let met = |constraint: &Constraint| {
-        let actual = positions(constraint.inputs).find_map(&input);
-        let actual = actual.or_else(|| positions(constraint.outputs).find_map(&output));
-        actual.is_none_or(|elem| constraint.types.contains(elem))
-    };
-    in_release(op, registry.release)
-        .filter(|kernel| kernel.only_on.is_none_or(|architecture| architecture == registry.architecture))
-        .any(|kernel| kernel.serves(since) && SIGNATURES[kernel.signature as usize].iter().all(met))
+    releases_accepting(op, since, registry.architecture, input, output).contains(registry.release)
 }
 
 /// [`accepts_with`], for lists of types.
@@ -226,7 +241,7 @@ mod tests {
 
     #[test]
     fn an_unknown_type_defers_to_the_next_argument() {
-        let relu = |output| accepts(Op::Relu, 14, Registry::DEFAULT, &[None], &[output]);
+        let relu = |output| accepts(Op::Relu, 14, Registry::x86(Release::NEWEST), &[None], &[output]);
         assert_eq!([relu(None), relu(Some(Float)), relu(Some(Int16))], [true, true, false]);
     }
 }

@@ -2,12 +2,16 @@
 
 mod elem_type;
 pub(crate) mod kernels;
+mod level;
 mod ops;
 mod release;
+mod releases;
 
 pub(crate) use elem_type::{ElemSet, ElemType};
 pub(crate) use kernels::{Architecture, Registry};
+pub(crate) use level::{Level, Platform};
 #[cfg(test)]
 pub(crate) use ops::Status;
 pub(crate) use ops::{Domain, Op, Param, Schema, qualified};
 pub(crate) use release::Release;
+pub(crate) use releases::Releases;

@@ -7,6 +7,7 @@ mod convert_worker;
 mod destination_args;
 mod diff;
 mod extract;
+mod fix;
 mod history;
 mod inspect;
 mod interrupt;
@@ -48,6 +49,7 @@ enum Command {
     Usability(usability::Args),
     Inspect(inspect::Args),
     Extract(extract::Args),
+    Fix(fix::Args),
     Audit(audit::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  zooscan completions bash > ~/.local/share/bash-completion/completions/zooscan")]
@@ -84,6 +86,7 @@ fn dispatch(command: Command) -> anyhow::Result<Status> {
         Command::Usability(args) => usability::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Extract(args) => extract::run(args),
+        Command::Fix(args) => fix::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Completions { shell } => print_completions(shell),
         Command::ConvertWorker(args) => convert_worker::run(args),

@@ -38,8 +38,8 @@ pub(super) struct OneProviderArgs {
     /// path of a profile or operator table
     #[arg(long, value_name = "ID|FILE")]
     provider: Option<String>,
-    /// The ONNX Runtime release whose provider is meant [default: the newest]
-    #[arg(long = "ort-version", value_name = "VERSION", requires = "provider")]
+    /// The ONNX Runtime release whose graph and provider are meant [default: the newest]
+    #[arg(long = "ort-version", value_name = "VERSION")]
     release: Option<Release>,
     /// provider: what the provider really accepts; checker: the usability checker's rules [default: provider]
     #[arg(long, value_name = "provider|checker", requires = "provider")]
@@ -47,6 +47,10 @@ pub(super) struct OneProviderArgs {
 }
 
 impl OneProviderArgs {
+    pub(super) fn release(&self) -> Release {
+        self.release.unwrap_or(Release::NEWEST)
+    }
+
     /// `None` unless a provider was given.
     pub(super) fn provider(&self) -> anyhow::Result<Option<ProviderSet>> {
         self.provider.clone().map(|provider| one_provider(provider, self.release, self.rules)).transpose()

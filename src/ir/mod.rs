@@ -15,6 +15,7 @@ mod name;
 mod node;
 mod opsets;
 mod order;
+mod release;
 mod sizes;
 mod tensor;
 mod types;

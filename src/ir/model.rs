@@ -1,5 +1,6 @@
 //! The model, and the questions that can be asked of it without changing it.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tensor::Decoded;
 use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Symbol, Use, Value, ValueId};
-use crate::catalog::{Domain, Op, Registry, kernels};
+use crate::catalog::{Architecture, Domain, Op, Registry, Release, Releases, kernels};
 use crate::diagnostic::{Warning, WarningId};
 
 /// A model full of faults would otherwise bury its report.
@@ -45,6 +46,9 @@ pub(crate) struct Model<'a> {
     pub external_files: BTreeSet<Name<'a>>,
     /// For the ORT format: operators that its saved runtime optimisations would create.
     pub deferred_operators: Vec<&'a Operator<'a>>,
+    /// The release of the runtime that loads the model, and the releases that would have decided all alike so far.
+    /// Copies of the model share the second, so what is decided about a copy counts too.
+    pub(super) release: (Release, &'a Cell<Releases>),
     warnings: Vec<Warning>,
     operators: Vec<&'a Operator<'a>>,
     operator_index: FxHashMap<(Name<'a>, Name<'a>, u32), &'a Operator<'a>>,
@@ -100,6 +104,7 @@ impl<'a> Model<'a> {
             opsets: Opsets::default(),
             external_files: BTreeSet::new(),
             deferred_operators: Vec::new(),
+            release: (Release::NEWEST, arena.alloc(Cell::new(Releases::ALL))),
             warnings: Vec::new(),
             operators: Vec::new(),
             operator_index: FxHashMap::default(),
@@ -300,9 +305,14 @@ impl<'a> Model<'a> {
 
     /// Whether a full build has a CPU kernel for the node's version and types. An unknown type fits.
     pub(crate) fn has_kernel(&self, id: NodeId, registry: Registry) -> bool {
+        self.releases_with_kernel(id, registry.architecture).contains(registry.release)
+    }
+
+    /// The releases for which [`Self::has_kernel`] holds.
+    pub(crate) fn releases_with_kernel(&self, id: NodeId, architecture: Architecture) -> Releases {
         let node = &self[id];
-        let input = |index| self.elem(self.input(id, index)?);
-        kernels::accepts_with(node.op, node.since(), registry, input, |index| self.elem(node.output(index)?))
+        let (input, output) = (|index| self.elem(self.input(id, index)?), |index| self.elem(node.output(index)?));
+        kernels::releases_accepting(node.op, node.since(), architecture, input, output)
     }
 
     /// What is known of the elements of a small integer or boolean value.

@@ -40,8 +40,10 @@ impl ModelFile {
         Ok(self.source.verify()?)
     }
 
+    /// The size of a side file, if it is there.
+    ///
     /// Looks beside the path as given, not beside a link's target: that is where a Hugging Face cache has it.
-    pub(super) fn has_neighbour(&self, name: &str) -> bool {
-        self.path.with_file_name(name).exists()
+    pub(super) fn neighbour_bytes(&self, name: &str) -> Option<u64> {
+        self.path.with_file_name(name).metadata().ok().map(|metadata| metadata.len())
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use crate::wire::message::MAX_DEPTH;
 pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
     let mut model = decode_bytes(file.bytes(), arena)?;
     for name in model.external_files.clone() {
-        if !file.has_neighbour(&name.text()) {
+        if file.neighbour_bytes(&name.text()).is_none() {
             model.warn(
                 WarningId::AbsentWeights
                     .says(format!("the external weights file \"{name}\" is absent; the analysis does not need it")),

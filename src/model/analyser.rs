@@ -5,11 +5,11 @@ use std::path::Path;
 use super::analysis::{Analysis, Port};
 use super::convert::Converter;
 use super::settings::Settings;
-use super::stages::{self, PREDICT, Stage};
+use super::stages::{self, PREDICT, Stage, Watcher};
 use super::{file, structure};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, ValueId};
-use crate::needs::{Needs, NeedsCollector};
+use crate::needs::Needs;
 use crate::provider::ProviderSet;
 
 /// Why one model has no analysis, and what is known of it all the same.
@@ -87,23 +87,32 @@ impl Analyser {
         analysis.bound = model.binding(&settings.sizes);
 
         // A build must load the file as it is, so where the verdicts are for another graph, a copy gives the needs.
-        let mut needs = (!settings.skip_optimize && analysis.bound.is_empty()).then(|| NeedsCollector::new(&target));
-        if needs.is_none() {
+        let mut watcher = (!settings.skip_optimize && analysis.bound.is_empty()).then(|| Watcher::new(&target));
+        if watcher.is_none() {
             analysis.needs = stages::needs_of(model.clone(), &target);
         }
         if let Err(misfit) = stages::give_sizes(&mut model, &settings.sizes) {
             return (analysis, Some(misfit));
         }
-        let staged = stages::advance(model, Stage::for_verdicts(settings.skip_optimize), needs.as_mut(), &mut done);
+        stages::for_each_group(model, (target.release, settings.releases()), |model, left| {
+            let stage = Stage::for_verdicts(settings.skip_optimize);
+            let staged = stages::advance(model, stage, watcher.as_mut(), &mut done);
+            if let Some(watcher) = watcher.take() {
+                analysis.needs = watcher.finish();
+            }
+            done(PREDICT);
+            if let Some(providers) = &self.providers {
+                analysis.assessments.extend(providers.assess(&staged.model, staged.if_fixed(), left));
+            }
+            done("place");
+            let new = staged.model.warnings().iter().filter(|warning| !analysis.warnings.contains(warning));
+            analysis.warnings.extend(new.cloned().collect::<Vec<_>>());
+            staged.model.releases_alike()
+        });
         if let Some(providers) = &self.providers {
-            analysis.assessments = providers.assess(&staged.model, staged.if_fixed());
+            providers.put_in_order(&mut analysis.assessments, |assessment| assessment);
         }
-        done("place");
-        if let Some(needs) = needs {
-            analysis.needs = needs.finish();
-        }
-        done(PREDICT);
-        analysis.warnings = staged.model.warnings().to_vec();
+        analysis.refuse_what_does_not_load();
         (analysis, None)
     }
 

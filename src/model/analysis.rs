@@ -69,6 +69,15 @@ impl Analysis {
         self.assessments.iter().find(|each| each.ort_version == release && *each.provider == *provider)
     }
 
+    /// No provider is of use in a release that refuses the model.
+    pub(super) fn refuse_what_does_not_load(&mut self) {
+        for assessment in &mut self.assessments {
+            if let Some(cause) = self.needs.refusal(assessment.ort_version) {
+                assessment.refuse(&cause);
+            }
+        }
+    }
+
     pub(crate) fn all_warnings(&self) -> impl Iterator<Item = &Warning> {
         self.needs.warnings().iter().chain(&self.warnings)
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::Release;
+use crate::catalog::{Release, Releases};
 use crate::digest::Digest;
 use crate::ir::Sizes;
 use crate::needs::{BuildTarget, Level, Platform, Serves};
@@ -41,6 +41,11 @@ impl Settings {
     /// The newest release that there are verdicts for.
     pub(crate) fn newest_release(&self) -> Release {
         self.ort_versions.last().copied().unwrap_or(Release::NEWEST)
+    }
+
+    /// The releases that are scanned.
+    pub(crate) fn releases(&self) -> Releases {
+        self.ort_versions.iter().copied().chain([self.release()]).collect()
     }
 
     /// The release that the config is for: the real runtime's, or else the newest.

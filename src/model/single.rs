@@ -4,9 +4,12 @@ use std::path::Path;
 
 use super::file;
 use super::stages::{self, Stage};
+use crate::catalog::Release;
 use crate::diagnostic::Warning;
 use crate::error::Error;
 use crate::ir::{Model, NodeId, Sizes};
+use crate::loadable::Loading;
+use crate::needs::BuildTarget;
 use crate::optimize::Trace;
 use crate::provider::{NodeAssignment, ProviderSet, Usability};
 
@@ -24,6 +27,7 @@ pub(crate) struct Inspection<'a> {
     pub(crate) trace: Option<Trace>,
     /// If a provider was given.
     pub(crate) assignment: Option<NodeAssignment>,
+    pub(crate) loading: Loading,
 }
 
 impl Inspection<'_> {
@@ -34,20 +38,23 @@ impl Inspection<'_> {
 }
 
 impl Question<'_> {
-    /// Hands `show` the graph, with its nodes assigned under the first of `providers`.
+    /// Hands `show` the graph of `release`, with its nodes assigned under the first of `providers`.
     ///
     /// Sizes that a node cannot run with are only warned of, since this is how a user finds that node.
     pub(crate) fn inspect<T>(
         &self,
+        release: Release,
         providers: Option<&ProviderSet>,
         show: impl FnOnce(Inspection) -> T,
     ) -> Result<T, Error> {
         self.ask(|mut model| {
+            let loading = loading_of(&model, release);
+            model.load_with(release);
             self.sizes.check_used(&model.bind(&self.sizes)?)?;
             let stage = if self.skip_optimize { Stage::Inferred } else { Stage::Optimised };
             let staged = stages::advance(model, stage, None, |_| {});
             let assignment = providers.map(|providers| providers.place(&staged.model, 0)).transpose()?;
-            Ok(show(Inspection { model: staged.model, trace: staged.trace, assignment }))
+            Ok(show(Inspection { model: staged.model, trace: staged.trace, assignment, loading }))
         })
     }
 
@@ -58,14 +65,28 @@ impl Question<'_> {
         names_nodes: bool,
     ) -> Result<(Usability, Vec<Warning>), Error> {
         self.ask(|mut model| {
+            let releases = providers.releases();
+            let release = releases.newest().unwrap_or(Release::NEWEST);
+            let loading = loading_of(&model, release);
             self.sizes.check_used(&stages::give_sizes(&mut model, &self.sizes)?)?;
-            let staged = stages::advance(model, Stage::for_verdicts(self.skip_optimize), None, |_| {});
-            let usability = Usability::of(&staged.model, staged.if_fixed(), providers, names_nodes);
-            Ok((usability, staged.model.warnings().to_vec()))
+            let mut answer = None;
+            stages::for_each_group(model, (release, releases), |model, left| {
+                let staged = stages::advance(model, Stage::for_verdicts(self.skip_optimize), None, |_| {});
+                let model = &staged.model;
+                let (usability, _) = answer.get_or_insert_with(|| (Usability::of(model), model.warnings().to_vec()));
+                usability.advise((model, staged.if_fixed()), (providers, left), &loading, names_nodes);
+                model.releases_alike()
+            });
+            Ok(answer.expect("there is always a first group"))
         })
     }
 
     fn ask<T>(&self, work: impl FnOnce(Model) -> Result<T, Error>) -> Result<T, Error> {
         file::read(self.path, work).map_err(Error::from).flatten().map_err(|error| error.about(self.path))
     }
+}
+
+/// Which releases load a freshly decoded model, with the runtime's default options.
+fn loading_of(model: &Model, release: Release) -> Loading {
+    stages::needs_of(model.clone(), &BuildTarget { release, ..BuildTarget::default() }).loading.unwrap_or_default()
 }

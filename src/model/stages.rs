@@ -1,13 +1,16 @@
 //! The order of the stages, which is the runtime's when it loads a model. No other place spells it out.
 
+use crate::catalog::{Release, Releases};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Binding, Format, Model, SizeError, Sizes};
+use crate::loadable::LoadCheck;
 use crate::needs::{BuildTarget, Level, Needs, NeedsCollector};
 use crate::optimize::{self, Trace};
 use crate::provider::IfFixed;
 
 /// The name under which the benchmark sums up the collector's time.
 pub(super) const PREDICT: &str = "predict kernels";
+const CHECK_LOADING: &str = "check loading";
 
 /// How far a model is taken.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,29 +49,51 @@ impl<'a> Staged<'a> {
     }
 }
 
-/// Takes a freshly decoded model to `stage`. `needs` sees it on the way, and `done` is told of each step as it ends.
+/// Watches a model go through the stages, to learn what a build needs for it and which releases load it.
+pub(crate) struct Watcher {
+    needs: NeedsCollector,
+    loading: LoadCheck,
+}
+
+impl Watcher {
+    pub(super) fn new(target: &BuildTarget) -> Self {
+        Self { needs: NeedsCollector::new(target), loading: LoadCheck::new(target.level, target.platform) }
+    }
+
+    pub(super) fn finish(self) -> Needs {
+        let mut needs = self.needs.finish();
+        needs.loading = Some(self.loading.finish());
+        needs
+    }
+}
+
+/// Takes a freshly decoded model to `stage`. `watcher` sees it on the way, and `done` is told of each step as it ends.
 pub(crate) fn advance<'a>(
     mut model: Model<'a>,
     stage: Stage,
-    mut needs: Option<&mut NeedsCollector>,
+    mut watcher: Option<&mut Watcher>,
     mut done: impl FnMut(&'static str),
 ) -> Staged<'a> {
-    let mut after = |step, show: &dyn Fn(&mut NeedsCollector)| {
+    let mut after = |step, show: &dyn Fn(&mut NeedsCollector), check: &dyn Fn(&mut LoadCheck)| {
         done(step);
-        needs.as_deref_mut().map(show);
-        done(PREDICT);
+        if let Some(Watcher { needs, loading }) = watcher.as_deref_mut() {
+            show(needs);
+            done(PREDICT);
+            check(loading);
+            done(CHECK_LOADING);
+        }
     };
     if stage == Stage::Inferred {
         infer_as_written(&mut model);
     }
-    after("describe", &|needs| needs.written(&model));
+    after("describe", &|needs| needs.written(&model), &|loading| loading.written(&model));
     if stage >= Stage::Prepared {
         optimize::prepare(&mut model);
-        after("inline and infer", &|needs| needs.prepared(&model));
+        after("inline and infer", &|needs| needs.prepared(&model), &|loading| loading.prepared(&model));
     }
     let trace = (stage >= Stage::Optimised).then(|| optimize::basic(&mut model));
     if let Some(trace) = &trace {
-        after("optimise", &|needs| needs.optimized(&model, trace));
+        after("optimise", &|needs| needs.optimized(&model, trace), &|loading| loading.optimized(&model));
     }
     let fixed = (stage == Stage::Fixed).then(|| optimize::with_fixed_inputs(&model)).flatten();
     done("optimise with fixed inputs");
@@ -81,16 +106,34 @@ pub(crate) fn infer_as_written(model: &mut Model) {
 }
 
 /// The needs of a freshly decoded model of either format, which is taken no further than they depend on.
-pub(crate) fn needs_of(model: Model, target: &BuildTarget) -> Needs {
+pub(crate) fn needs_of(mut model: Model, target: &BuildTarget) -> Needs {
     let stage = match (model.format, target.level) {
         (Format::Onnx, Level::Written) if target.types => Stage::Inferred,
         (Format::Ort, _) | (_, Level::Written) => Stage::Decoded,
         (_, Level::None) => Stage::Prepared,
         (_, Level::Basic | Level::Extended | Level::All) => Stage::Optimised,
     };
-    let mut needs = NeedsCollector::new(target);
-    advance(model, stage, Some(&mut needs), |_| {});
-    needs.finish()
+    model.load_with(target.release);
+    let mut watcher = Watcher::new(target);
+    advance(model, stage, Some(&mut watcher), |_| {});
+    watcher.finish()
+}
+
+/// Takes a freshly decoded model through `trip` for `first`, and again for each group of `releases` that would give it
+/// another graph. `trip` returns the releases that it has dealt with.
+pub(super) fn for_each_group<'a>(
+    model: Model<'a>,
+    (first, releases): (Release, Releases),
+    mut trip: impl FnMut(Model<'a>, Releases) -> Releases,
+) {
+    let (mut next, mut left, mut model) = (Some(first), releases, Some(model));
+    while let Some(release) = next {
+        let is_last = left == release.into();
+        let Some(mut copy) = (if is_last { model.take() } else { model.clone() }) else { break };
+        copy.load_with(release);
+        left = left - trip(copy, left) - release.into();
+        next = left.newest();
+    }
 }
 
 /// Gives a freshly decoded model the sizes that a verdict is to be for, unless it cannot run with them.

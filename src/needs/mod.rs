@@ -17,5 +17,7 @@ pub(crate) use called::Call;
 pub(crate) use collect::NeedsCollector;
 pub(crate) use kernel::{Kernel, costs};
 pub(crate) use record::{Need, Needs, Origin};
-pub(crate) use target::{BuildTarget, Level, Platform, Serves};
+pub(crate) use target::{BuildTarget, Serves};
 pub(crate) use types::TypeFilter;
+
+pub(crate) use crate::catalog::{Level, Platform};

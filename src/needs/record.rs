@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::TypeFilter;
 use super::called::Call;
 use super::names::{is_writable, meant_domain};
-use crate::catalog::{Op, qualified};
+use crate::catalog::{Op, Release, qualified};
 use crate::diagnostic::{self, Warning, WarningId};
 use crate::ir::Census;
+use crate::loadable::Loading;
 
 /// A name from the catalog costs no allocation.
 pub(crate) type Text = Cow<'static, str>;
@@ -28,6 +29,9 @@ pub(crate) struct Needs {
     /// Operators of the runtime's own domains that it does not have, under names that a config cannot hold.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) unlistable: BTreeSet<Name>,
+    /// What keeps even a full build from loading it. `None` where that was not judged: in the census, and by 0.1.0.
+    #[serde(rename = "obstacles", skip_serializing_if = "Option::is_none")]
+    pub(crate) loading: Option<Loading>,
     #[serde(flatten, with = "diagnostic::stored")]
     warnings: Vec<Warning>,
 }
@@ -140,7 +144,7 @@ impl NeedsBuilder {
             operators: operators.into_iter().collect(),
         };
         let groups = self.groups.into_iter().map(group).collect();
-        Needs { groups, types, unlistable: self.unlistable, warnings: Vec::from_iter(self.warnings) }
+        Needs { groups, types, unlistable: self.unlistable, loading: None, warnings: Vec::from_iter(self.warnings) }
     }
 }
 
@@ -162,6 +166,11 @@ impl Needs {
     /// What no config can mend: a node without a CPU kernel, a custom domain.
     pub(crate) fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    /// Why `release` refuses the model, if it is known to.
+    pub(crate) fn refusal(&self, release: Release) -> Option<String> {
+        self.loading.as_ref()?.refusal(release)
     }
 
     pub(crate) fn with_warnings(mut self, more: Vec<Warning>) -> Self {
@@ -200,7 +209,7 @@ impl Needs {
                 None => self.types.push(used),
             }
         }
-        builder.finish(self.types)
+        Self { loading: self.loading.or(other.loading), ..builder.finish(self.types) }
     }
 
     /// The types of one form say nothing of an operator that the other form uses with types that are not recorded.

@@ -25,7 +25,7 @@ pub(crate) fn with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
         let sizes = model.arena.alloc_slice_fill_with(shape.len(), |axis| fixed_size(model, input, shape, axis));
         fixed.set_type(input, Type::Tensor(model.elem(input), Some(sizes)));
     }
-    run_steps(&mut fixed, InferenceMode::FixedInputs, Registry::DEFAULT);
+    run_steps(&mut fixed, InferenceMode::FixedInputs, Registry::x86(model.release()));
     infer::run(&mut fixed, InferenceMode::FixedInputs);
     Some(fixed)
 }

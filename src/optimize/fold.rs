@@ -86,7 +86,8 @@ fn fold(model: &mut Model, node: NodeId, registry: Registry) -> bool {
             model[value].ty.element_count().unwrap_or(0).saturating_mul(bits) / 8 <= MAX_RESULT_BYTES
         })
     };
-    if !model[node].results().all(fits) || !model.has_kernel(node, registry) {
+    if !model[node].results().all(fits) || !model.is_loaded_by(model.releases_with_kernel(node, registry.architecture))
+    {
         // It does not run the node after all, so it learns nothing.
         for (value, ty) in model[node].results().zip(earlier) {
             model[value].data = None;

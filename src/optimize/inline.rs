@@ -10,7 +10,7 @@ use crate::load::{MAX_DEPTH, MAX_INLINED_NODES};
 ///
 /// Only in a model with functions of its own does the runtime [`expand`] operators this early.
 pub(crate) fn prepare(model: &mut Model) {
-    prepare_for(model, Registry::DEFAULT);
+    prepare_for(model, Registry::x86(model.release()));
 }
 
 /// [`prepare`], for a build with other kernels.
@@ -50,7 +50,9 @@ pub(crate) fn expand(model: &mut Model, mode: InferenceMode, registry: Registry)
 
 /// The nodes that [`expand`] tries to replace. An ORT-format model has none.
 pub(crate) fn expandable(model: &Model, registry: Registry) -> impl Iterator<Item = NodeId> {
-    let needs_body = move |&node: &NodeId| bodies::exists(model, node) && !model.has_kernel(node, registry);
+    let needs_body = move |&node: &NodeId| {
+        bodies::exists(model, node) && !model.is_loaded_by(model.releases_with_kernel(node, registry.architecture))
+    };
     model.all_nodes().take_while(|_| model.format == Format::Onnx).filter(needs_body)
 }
 

@@ -45,7 +45,7 @@ const PASSES: &[Pass] = &[
 
 /// Applies the BASIC level to a model after [`super::prepare`]. An ORT-format model is optimised already.
 pub(crate) fn basic(model: &mut Model) -> Trace {
-    basic_for(model, Registry::DEFAULT)
+    basic_for(model, Registry::x86(model.release()))
 }
 
 /// [`basic`], for a build with other kernels. They decide what is folded, and what runs as its function body.

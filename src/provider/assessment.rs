@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Placement, Verdict};
+use super::reason::Ground;
+use super::{Placement, Reason, Verdict};
 use crate::catalog::Release;
 
 /// The two ways in which every model is judged.
@@ -43,6 +44,14 @@ pub(crate) struct Assessment {
 impl Assessment {
     pub(crate) fn placement(&self, view: View) -> Option<&Placement> {
         self.if_fixed.as_deref().filter(|_| view == View::IfFixed).or(self.as_is.as_deref())
+    }
+
+    /// Makes both verdicts NO, because the release does not load the model. No blocker is then worth removing.
+    pub(crate) fn refuse(&mut self, cause: &str) {
+        let failure = Some(Reason::new(None, Ground::NotLoaded, &format!("the model does not load: {cause}")));
+        let nodes = self.as_is.as_ref().map_or(0, |placement| placement.nodes);
+        self.as_is = Some(Arc::new(Placement { verdict: Verdict::No, failure, nodes, ..Placement::default() }));
+        self.if_fixed = None;
     }
 
     pub(crate) fn verdict(&self, view: View) -> Verdict {

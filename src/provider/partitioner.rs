@@ -91,6 +91,7 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         blockers.sort_by(|a, b| gain(b).cmp(&gain(a)).then_with(|| a.cause.cmp(&b.cause)));
         Placement {
             verdict: now.verdict,
+            failure: None,
             nodes: self.flat.nodes.len() as u32,
             supported_nodes: now.supported_nodes,
             subgraph_nodes: (self.flat.nodes.len() - self.flat.main_nodes()) as u32,

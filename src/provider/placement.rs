@@ -7,9 +7,11 @@ use super::{CauseId, CauseKind, Reason, Verdict};
 use crate::text::counted;
 
 /// How the nodes of a model divide between a provider and the CPU.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Placement {
     pub(crate) verdict: Verdict,
+    /// Why making or running a session would fail. The verdict is then NO.
+    pub(crate) failure: Option<Reason>,
     pub(crate) nodes: u32,
     pub(crate) supported_nodes: u32,
     pub(crate) subgraph_nodes: u32,
@@ -24,6 +26,11 @@ impl Placement {
     /// Whether the provider is worth trying.
     pub fn verdict(&self) -> Verdict {
         self.verdict
+    }
+
+    /// Why making or running a session with the provider would fail. It may quote the model, so it is untrusted text.
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_ref().map(Reason::sentence)
     }
 
     /// The nodes of the graph that was judged, those of subgraphs included.

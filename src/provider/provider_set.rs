@@ -8,8 +8,8 @@ use super::flat_graph::FlatGraph;
 use super::partitioner::Partitioner;
 use super::profile::{self, Profile};
 use super::ruleset::RuleSet;
-use super::{Assessment, CauseId, NodeAssignment, Placement, ProviderChoice, ProviderError, Rules};
-use crate::catalog::Release;
+use super::{Assessment, CauseId, NodeAssignment, ProviderChoice, ProviderError, Rules};
+use crate::catalog::{Release, Releases};
 use crate::digest::Digest;
 use crate::ir::{GraphId, Model, Role};
 
@@ -120,7 +120,7 @@ impl ProviderSet {
         });
     }
 
-    /// By provider in the order given, then by release. [`Self::assess`] answers in the same order.
+    /// By provider in the order given, then by release.
     pub(crate) fn targets(&self) -> &[ProviderRelease] {
         &self.targets
     }
@@ -130,27 +130,54 @@ impl ProviderSet {
         self.fingerprint
     }
 
-    /// The model under every target, as it is and with its inputs fixed.
-    pub(crate) fn assess(&self, model: &Model, if_fixed: IfFixed) -> Vec<Assessment> {
-        let flat = FlatGraph::new(model);
-        let as_is = self.placements(&flat, false);
-        let fixed = match if_fixed {
-            IfFixed::Optimised(Some(fixed)) => self.placements(&FlatGraph::new(fixed), false),
-            IfFixed::IgnoreShapes if has_dynamic_input(model) => self.placements(&flat, true),
-            _ => Vec::new(),
-        };
-        let assessment = |(target, &index): (&ProviderRelease, &Option<usize>)| Assessment {
-            provider: target.provider.clone(),
-            ort_version: target.ort_version,
-            as_is: index.map(|index| as_is[index].clone()),
-            if_fixed: index.and_then(|index| fixed.get(index).filter(|&fixed| *fixed != as_is[index]).cloned()),
-        };
-        self.targets.iter().zip(&self.rule_set_of).map(assessment).collect()
+    pub(crate) fn releases(&self) -> Releases {
+        self.targets.iter().map(|target| target.ort_version).collect()
     }
 
-    fn placements(&self, flat: &FlatGraph, ignore_shapes: bool) -> Vec<Arc<Placement>> {
-        let placement = |rules| Arc::new(Partitioner::new(flat, rules, ignore_shapes).placement());
-        self.rule_sets.iter().map(placement).collect()
+    /// The model as it is and with its inputs fixed, under each target whose release is `wanted` and gives it this graph.
+    ///
+    /// On return, those are the wanted ones among [`Model::releases_alike`].
+    pub(crate) fn assess<'a>(&self, model: &Model<'a>, if_fixed: IfFixed<'_, 'a>, wanted: Releases) -> Vec<Assessment> {
+        let flat = FlatGraph::new(model);
+        let fixed = match if_fixed {
+            IfFixed::Optimised(fixed) => fixed.map(FlatGraph::new),
+            IfFixed::IgnoreShapes => None,
+        };
+        let ignores_shapes = matches!(if_fixed, IfFixed::IgnoreShapes) && has_dynamic_input(model);
+        let views = |rules: &RuleSet| {
+            let placement = |flat, ignore_shapes| Arc::new(Partitioner::new(flat, rules, ignore_shapes).placement());
+            let as_is = placement(&flat, false);
+            let fixed = fixed.as_ref().or(ignores_shapes.then_some(&flat)).map(|flat| placement(flat, ignores_shapes));
+            (as_is.clone(), fixed.filter(|fixed| *fixed != as_is))
+        };
+        let (mut placed, mut assessments) = (vec![None; self.rule_sets.len()], Vec::new());
+        for (target, &index) in self.targets.iter().zip(&self.rule_set_of) {
+            if (wanted & model.releases_alike()).contains(target.ort_version) {
+                let found =
+                    index.map(|index| placed[index].get_or_insert_with(|| views(&self.rule_sets[index])).clone());
+                let (as_is, if_fixed) = found.map_or((None, None), |(as_is, fixed)| (Some(as_is), fixed));
+                assessments.push(Assessment {
+                    provider: target.provider.clone(),
+                    ort_version: target.ort_version,
+                    as_is,
+                    if_fixed,
+                });
+            }
+        }
+        // Placing may itself have told releases apart.
+        assessments.retain(|assessment| model.releases_alike().contains(assessment.ort_version));
+        assessments
+    }
+
+    /// The index in [`Self::targets`] of the one that an assessment is for.
+    pub(super) fn index_of(&self, assessment: &Assessment) -> Option<usize> {
+        let key = (assessment.ort_version, &assessment.provider);
+        self.targets.iter().position(|target| (target.ort_version, &target.provider) == key)
+    }
+
+    /// Sorts the results for several groups of releases as [`Self::targets`] are.
+    pub(crate) fn put_in_order<T>(&self, results: &mut [T], assessment: impl Fn(&T) -> &Assessment) {
+        results.sort_by_cached_key(|result| self.index_of(assessment(result)));
     }
 
     /// Where each node runs under the target at this index of [`Self::targets`].

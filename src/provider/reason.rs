@@ -72,6 +72,8 @@ pub(super) enum Ground<'a> {
     Subgraph,
     Stopped,
     Alone,
+    /// The release refuses the model, whatever the provider.
+    NotLoaded,
     /// A condition as its profile spells it, and what was found instead, if that is told.
     Condition(&'a str, Option<&'a str>),
     /// One of an operator's conditions in words, by its number from 1.
@@ -89,6 +91,7 @@ impl<'a> Ground<'a> {
             Self::Subgraph => ("subgraph", None),
             Self::Stopped => ("stopped", None),
             Self::Alone => ("alone", None),
+            Self::NotLoaded => ("not_loaded", None),
             Self::Condition(text, found) => (text, found),
             Self::Note(number) => ("note", Some(number)),
             Self::Unidentified(digest) => (Self::UNIDENTIFIED, Some(digest)),

@@ -16,6 +16,9 @@ type BlockerRow<'a> = (Text<'a>, CauseKind, u32, Option<(u32, u32, Verdict)>);
 #[derive(Serialize, Deserialize)]
 struct Rows<'a> {
     verdict: Verdict,
+    /// The sentence and its id.
+    #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
+    failure: Option<(Text<'a>, Text<'a>)>,
     nodes: u32,
     supported_nodes: u32,
     subgraph_nodes: u32,
@@ -52,6 +55,7 @@ impl Serialize for Placement {
         let partition_sizes = Cow::Borrowed(&*self.partition_sizes);
         Rows {
             verdict,
+            failure: self.failure.as_ref().map(texts),
             nodes,
             supported_nodes,
             subgraph_nodes,
@@ -82,8 +86,19 @@ impl<'de> Deserialize<'de> for Placement {
             nodes: *nodes,
         });
         let (blockers, unchecked) = (blockers.collect(), unchecked.collect());
+        let failure = rows.failure.as_ref().map(|(sentence, id)| reason(sentence, Some(id)));
         let Rows { verdict, nodes, supported_nodes, subgraph_nodes, refused, .. } = rows;
         let partition_sizes = rows.partition_sizes.into();
-        Ok(Self { verdict, nodes, supported_nodes, subgraph_nodes, partition_sizes, refused, blockers, unchecked })
+        Ok(Self {
+            verdict,
+            failure,
+            nodes,
+            supported_nodes,
+            subgraph_nodes,
+            partition_sizes,
+            refused,
+            blockers,
+            unchecked,
+        })
     }
 }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::{
     Assessment, Blocker, CauseKind, IfFixed, Placement, ProviderRelease, ProviderSet, Unchecked, Verdict, View,
 };
+use crate::catalog::Releases;
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
+use crate::loadable::Loading;
 
 #[derive(Serialize)]
 pub(crate) struct Usability {
@@ -41,30 +43,44 @@ pub(crate) struct ProviderAdvice {
 }
 
 impl Usability {
-    pub(crate) fn of(model: &Model, if_fixed: IfFixed, set: &ProviderSet, list_nodes: bool) -> Self {
+    /// `model` is the graph of the newest release that is asked about.
+    pub(crate) fn of(model: &Model) -> Self {
         let main = &model[GraphId::MAIN];
         let inputs = main.inputs.iter().copied().filter(|&input| model[input].role == Role::Input);
         let values = inputs.clone().chain(model.all_nodes().flat_map(|node| model[node].results()));
         let (fixed, dynamic): (Vec<_>, Vec<_>) = values.partition(|&value| model[value].ty.is_static());
-        let assessments = set.assess(model, if_fixed);
-        let advice = |(index, assessment)| {
-            let remedy = |view, blocker: &Blocker| {
-                let remedy = set.remedy(model, (view == View::IfFixed).then_some(if_fixed), index, blocker.id());
-                remedy.expect("screening a model again gives the same causes")
-            };
-            let next_step = next_step(&assessment, remedy);
-            ProviderAdvice::new(model, set, index, assessment, next_step, list_nodes)
-        };
-        let providers: Vec<_> = assessments.into_iter().enumerate().map(advice).collect();
         Self {
             dynamic_inputs: dynamic_among(model, inputs),
             dynamic_outputs: dynamic_among(model, main.outputs().iter().copied()),
             fixed_values: fixed.len(),
             dynamic_values: dynamic.len(),
-            worth_trying: providers.iter().any(|advice| advice.best_verdict() > Verdict::No),
-            conclusion: conclusion(&providers),
-            providers,
+            worth_trying: false,
+            conclusion: String::new(),
+            providers: Vec::new(),
         }
+    }
+
+    /// Adds the advice for the `wanted` releases that give the model this graph.
+    pub(crate) fn advise<'a>(
+        &mut self,
+        (model, if_fixed): (&Model<'a>, IfFixed<'_, 'a>),
+        (set, wanted): (&ProviderSet, Releases),
+        loading: &Loading,
+        list_nodes: bool,
+    ) {
+        for mut assessment in set.assess(model, if_fixed, wanted) {
+            let index = set.index_of(&assessment).expect("an assessment is for one of the targets");
+            loading.refusal(assessment.ort_version).inspect(|cause| assessment.refuse(cause));
+            let remedy = |view, blocker: &Blocker| {
+                let remedy = set.remedy(model, (view == View::IfFixed).then_some(if_fixed), index, blocker.id());
+                remedy.expect("screening a model again gives the same causes")
+            };
+            let next_step = next_step(&assessment, remedy);
+            self.providers.push(ProviderAdvice::new(model, set, index, assessment, next_step, list_nodes));
+        }
+        set.put_in_order(&mut self.providers, |advice| &advice.assessment);
+        self.worth_trying = self.providers.iter().any(|advice| advice.best_verdict() > Verdict::No);
+        self.conclusion = conclusion(&self.providers);
     }
 }
 

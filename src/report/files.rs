@@ -9,12 +9,13 @@ use crate::files::{Batch, Role, Sink, WriteError};
 type Writer = fn(&Report, &mut Sink) -> io::Result<()>;
 
 /// The files of every run, the slowest to write first.
-const FILES: [(&str, Writer); 6] = [
+const FILES: [(&str, Writer); 7] = [
     (crate::run::FILE_NAME, json::write),
     (PAGE, html::write),
     ("providers.csv", tables::providers),
     ("blockers.csv", tables::blockers),
     ("models.csv", tables::models),
+    ("releases.csv", tables::releases),
     ("operators.csv", tables::operators),
 ];
 

@@ -6,16 +6,18 @@ use super::Report;
 use super::csv_writer::CsvWriter;
 use crate::files::Sink;
 use crate::ir::Format;
+use crate::loadable::Loading;
 use crate::model::Analysis;
 use crate::provider::{Assessment, Placement, ProviderRelease, View};
 use crate::run::Overview;
 
 const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs,outputs,kernels,own_kernel_count,\
-    own_kernels,warnings";
+    own_kernels,warnings,loads_on";
 const PROVIDERS: &str = "path,provider,ort_version,nodes,supported_nodes,partitions,verdict,fixed_nodes,\
     fixed_supported_nodes,fixed_partitions,fixed_verdict,partition_sizes,subgraph_nodes,refused_operator,\
     refused_dynamic_shape,refused_rank,refused_other,unchecked_conditions,top_blocker,top_blocker_nodes,\
-    partitions_without,verdict_without,conditions_read_from,compared_with_provider,top_blocker_id";
+    partitions_without,verdict_without,conditions_read_from,compared_with_provider,top_blocker_id,failure";
+const RELEASES: &str = "path,ort_version,loads,cause,id";
 const OPERATORS: &str = "domain,operator,opset,models,nodes";
 const BLOCKERS: &str = "provider,ort_version,view,cause,kind,models,nodes,freed_nodes,partitions,partitions_without,\
     become_yes,become_maybe,effect,id";
@@ -29,6 +31,7 @@ pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
         if let Some(analysis) = &model.analysis {
             describe(&mut table, analysis);
             table.value(own_kernels.len()).list(own_kernels, "; ").list(analysis.all_warnings(), " | ");
+            table.optional(analysis.needs.loading.as_ref().map(Loading::loads_on));
         }
         table.end_row()?;
     }
@@ -82,7 +85,20 @@ fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target:
     table.value(placement.unchecked.len());
     table.text(cause).optional(top.map(|blocker| blocker.nodes));
     table.optional(without.map(|then| then.partitions)).optional(without.map(|then| then.verdict));
-    table.text(&target.read_from).value(target.compared).text(id);
+    table.text(&target.read_from).value(target.compared).text(id).optional(placement.failure());
+}
+
+pub(super) fn releases(report: &Report, out: &mut Sink) -> io::Result<()> {
+    let run = report.overview.run;
+    let mut table = CsvWriter::new(out, RELEASES)?;
+    for model in &run.models {
+        let Some(loading) = model.needs().and_then(|needs| needs.loading.as_ref()) else { continue };
+        for &release in &run.header.settings.ort_versions {
+            table.text(&model.path).value(release).value(loading.on(release)).optional(loading.cause(release));
+            table.optional(loading.obstacle(release).map(|obstacle| &obstacle.id)).end_row()?;
+        }
+    }
+    table.finish()
 }
 
 pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {

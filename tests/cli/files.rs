@@ -4,12 +4,13 @@ use crate::harness::Scratch;
 use crate::scan::outputs::{between, plain};
 
 const PIPELINE: &str = "sources = 'zoo'\n[outputs]\nfolder = 'out'\n";
-const RUN_FILES: [&str; 7] = [
+const RUN_FILES: [&str; 8] = [
     "blockers.csv",
     "index.html",
     "models.csv",
     "operators.csv",
     "providers.csv",
+    "releases.csv",
     "required_operators.config",
     "scan.json",
 ];

@@ -1,16 +1,20 @@
 //! Tests of the real binary, one module a command or topic.
 
 mod audit;
+mod by_release;
 mod config;
 mod config_as_built;
 mod discovery;
 mod extract;
+mod failures;
 mod files;
+mod fix;
 mod harness;
 mod history;
 mod hostile;
 mod inspect;
 mod library;
+mod loads;
 mod merged_fields;
 mod nightly;
 #[path = "../support/onnx_text.rs"]
@@ -18,8 +22,10 @@ mod onnx_text;
 mod ort_format;
 mod platforms;
 mod reference;
+mod remote;
 mod report;
 mod scan;
 mod sizes;
 mod type_lists;
 mod usability;
+mod work;

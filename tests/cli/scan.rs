@@ -21,7 +21,7 @@ fn a_scan_writes_every_output() {
     scratch.run("scan zoo --out out --provider nnapi --level none").exits(0).prints("Scanned 2 models");
 
     let names: Vec<_> = scratch.outputs("out").into_keys().collect();
-    let expected = "blockers.csv index.html models.csv operators.csv providers.csv required_operators.config scan.json";
+    let expected = "blockers.csv index.html models.csv operators.csv providers.csv releases.csv required_operators.config scan.json";
     assert_eq!(names.join(" "), expected);
     assert_eq!(scratch.config_lines("out/required_operators.config"), ["ai.onnx;17;Erf,Relu,Sigmoid,Tanh"]);
     assert_eq!(

@@ -44,7 +44,12 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         return Ok(Status::Clean);
     }
     let question = Question { path: &args.model, sizes: args.sizes.sizes(), skip_optimize: args.skip_optimize };
-    let shown = question.inspect(args.provider.provider()?.as_ref(), |mut inspection| {
+    let release = args.provider.release();
+    let shown = question.inspect(release, args.provider.provider()?.as_ref(), |mut inspection| {
+        inspection
+            .loading
+            .refusal(release)
+            .inspect(|cause| console::warn(format_args!("{release} does not load it: {cause}")));
         inspection.model.warnings().iter().for_each(console::warn);
         inspection.trace.take_if(|_| !args.explain);
         if args.json { json::render(&inspection) } else { Ok(inspection.to_string()) }

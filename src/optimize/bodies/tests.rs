@@ -8,6 +8,7 @@ use crate::testing::{self, ops, type_of};
 
 fn expanded_in(release: Release, text: &str) -> Model<'static> {
     let mut model = testing::model(text);
+    model.load_with(release);
     prepare(&mut model);
     expand(&mut model, InferenceMode::Runtime, crate::catalog::Registry::x86(release));
     assert_eq!(model.warnings(), [""; 0], "{text}");

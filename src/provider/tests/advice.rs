@@ -4,7 +4,9 @@ use super::*;
 
 fn next_step(provider: &str, model: &Model) -> String {
     let set = provider_set(provider, Rules::Provider);
-    Usability::of(model, IfFixed::IgnoreShapes, &set, false).providers.remove(0).next_step
+    let mut usability = Usability::of(model);
+    usability.advise((model, IfFixed::IgnoreShapes), (&set, set.releases()), &Default::default(), false);
+    usability.providers.remove(0).next_step
 }
 
 #[test]

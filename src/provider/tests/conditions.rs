@@ -75,8 +75,13 @@ fn qnn_takes_dynamic_quantisation_as_a_whole() {
 #[test]
 fn a_refused_unit_takes_its_quantisers_with_it() {
     let nnapi = provider_set("nnapi", Rules::Provider);
-    let supported =
-        |probe| nnapi.assess(&one_node(probe), IfFixed::Optimised(None))[0].as_is.clone().unwrap().supported_nodes;
+    let supported = |probe| {
+        nnapi.assess(&one_node(probe), IfFixed::Optimised(None), crate::catalog::Releases::ALL)[0]
+            .as_is
+            .clone()
+            .unwrap()
+            .supported_nodes
+    };
     assert_eq!(supported("MatMul-17 q:uint8[3,4] q:uint8[4,4]=1 ->q:uint8"), 4);
     assert_eq!(supported("MatMul-17 q:uint8[1,3,4] q:uint8[4,4]=1 ->q:uint8"), 0);
     // Without a QuantizeLinear after it, the operator is no unit and runs on floats.
@@ -140,7 +145,15 @@ fn a_constant_is_read_once_however_many_nodes_share_it() {
     let model = testing::model(&format!("input v0: float[1,1,4,4]; const p: int64[1000] = {{{zeros}}}\n{pads}"));
     let set = custom_set("[[rule]]\noperators = ['Pad']\nrequire = ['input1.values >= 1']");
     let before = model.arena.allocated_bytes();
-    assert_eq!(set.assess(&model, IfFixed::Optimised(None))[0].as_is.as_ref().unwrap().refused.other, 500);
+    assert_eq!(
+        set.assess(&model, IfFixed::Optimised(None), crate::catalog::Releases::ALL)[0]
+            .as_is
+            .as_ref()
+            .unwrap()
+            .refused
+            .other,
+        500
+    );
     // The arena grows by doubling; a reading for each node would take 8 MB.
     assert!(model.arena.allocated_bytes() < 4 * before + 100_000);
 }

@@ -5,7 +5,9 @@ use serde_json::{Value, from_value, json};
 use super::*;
 
 fn assessed(probe: &str) -> Assessment {
-    provider_set("nnapi", Rules::Provider).assess(&one_node(probe), IfFixed::Optimised(None)).remove(0)
+    provider_set("nnapi", Rules::Provider)
+        .assess(&one_node(probe), IfFixed::Optimised(None), crate::catalog::Releases::ALL)
+        .remove(0)
 }
 
 fn placed(probe: &str) -> Placement {

@@ -31,7 +31,10 @@ fn model(text: &str) -> Model<'static> {
 }
 
 fn placement(set: &ProviderSet, text: &str) -> Placement {
-    set.assess(&model(text), IfFixed::Optimised(None))[0].placement(View::AsIs).unwrap().clone()
+    set.assess(&model(text), IfFixed::Optimised(None), crate::catalog::Releases::ALL)[0]
+        .placement(View::AsIs)
+        .unwrap()
+        .clone()
 }
 
 /// The id, the sentence and the nodes of each unchecked condition.

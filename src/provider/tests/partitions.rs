@@ -109,7 +109,11 @@ fn a_lone_reshape_is_dropped_unless_removing_a_cause_gives_it_company() {
 #[test]
 fn ignoring_shapes_keeps_the_rank_limit() {
     let text = "input x: float[N,2]; input z: float[N,1,1,1,1,1]; a = Relu(x); b = Relu(z); output a; output b";
-    let found = &provider_set("coreml-mlprogram", Rules::Checker).assess(&model(text), IfFixed::IgnoreShapes)[0];
+    let found = &provider_set("coreml-mlprogram", Rules::Checker).assess(
+        &model(text),
+        IfFixed::IgnoreShapes,
+        crate::catalog::Releases::ALL,
+    )[0];
     assert_eq!(View::BOTH.map(|view| found.placement(view).unwrap().supported_nodes), [0, 1]);
 }
 
@@ -119,7 +123,8 @@ fn blockers_are_ranked_over_a_zoo_by_the_verdicts_they_would_change() {
     let padded = "input x: float[1,1,4,4]; const p: int64[8]; a = Tanh(x); b = Pad<mode=\"reflect\">(a, p)
                   y = Sigmoid(b); output y";
     let doubly = "input x: float[N]; a = Erf(x); b = Erf(a); y = Erf(b); output y";
-    let zoo = [doubly, padded, padded].map(|text| nnapi.assess(&model(text), IfFixed::Optimised(None)).remove(0));
+    let zoo = [doubly, padded, padded]
+        .map(|text| nnapi.assess(&model(text), IfFixed::Optimised(None), crate::catalog::Releases::ALL).remove(0));
     let ranked = rank_blockers(&zoo);
     let lines: Vec<_> = ranked
         .iter()

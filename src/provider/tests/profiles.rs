@@ -17,7 +17,7 @@ fn tables_have_as_many_operators_as_the_wheels_list() {
 fn a_release_without_facts_is_unknown() {
     let set = ProviderSet::new(&ProviderChoice { releases: parse_releases("1.32, 1.18").unwrap(), ..<_>::default() })
         .unwrap();
-    let found = set.assess(&one_node("Softmax-17 float[1,4]"), IfFixed::Optimised(None));
+    let found = set.assess(&one_node("Softmax-17 float[1,4]"), IfFixed::Optimised(None), crate::catalog::Releases::ALL);
     let verdicts = |release| -> Vec<_> {
         found.iter().filter(|row| row.ort_version == release).map(|row| row.verdict(View::IfFixed).name()).collect()
     };

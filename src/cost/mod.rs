@@ -1,0 +1,1 @@
+//! Work, bytes and memory by node.

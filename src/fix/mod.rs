@@ -1,0 +1,1 @@
+//! Writing an equivalent model that suits the providers and the release.

@@ -1,0 +1,34 @@
+//! The release of the runtime that a model is taken through the stages for.
+//!
+//! Most releases treat a given model alike. So each decision that depends on the release goes through
+//! [`Model::is_loaded_by`], which notes the releases that would decide otherwise. Only those need a trip of their own.
+
+use std::cell::Cell;
+
+use super::Model;
+use crate::catalog::{Release, Releases};
+
+impl Model<'_> {
+    /// Chooses the release for a freshly decoded model. Until then it is the newest.
+    pub(crate) fn load_with(&mut self, release: Release) {
+        self.release = (release, self.arena.alloc(Cell::new(Releases::ALL)));
+    }
+
+    /// The chosen release. A decision about the graph must use [`Self::is_loaded_by`] instead.
+    pub(crate) fn release(&self) -> Release {
+        self.release.0
+    }
+
+    /// Whether the chosen release is one of these. Ask last, once the answer is known to matter.
+    pub(crate) fn is_loaded_by(&self, releases: Releases) -> bool {
+        let (release, alike) = self.release;
+        let is_among = releases.contains(release);
+        alike.set(if is_among { alike.get() & releases } else { alike.get() - releases });
+        is_among
+    }
+
+    /// The releases that would have given this model, and each copy of it, the same graph.
+    pub(crate) fn releases_alike(&self) -> Releases {
+        self.release.1.get()
+    }
+}

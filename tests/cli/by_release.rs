@@ -1,0 +1,1 @@
+//! The graph and the kernels of each release.

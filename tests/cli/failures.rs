@@ -1,0 +1,1 @@
+//! Providers that take a node and then fail.

@@ -1,0 +1,1 @@
+//! Zoos in archives and behind URLs.

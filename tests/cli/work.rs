@@ -1,0 +1,1 @@
+//! The work that a model does, and the gain from a provider.

@@ -1,0 +1,1 @@
+"""The right results of the `cases` and `faults` zoos, as tests: a module for each topic."""
