@@ -5,13 +5,17 @@ Many bodies are built by code in `onnx`, to suit a node's types and attributes. 
 every combination of the facts in PROBES, and each node that turns up is written once, with the facts under which it
 does. src/optimize/bodies/recipe.rs describes the text.
 
-Bodies change between releases of `onnx`, so run this with the one that the newest runtime is built with, ONNX_RELEASE
-(`strings libonnxruntime.so | grep buildtrees/onnx` shows it); regenerate.py supplies it. With --check it only says
-whether the file is current.
+Bodies change between releases of `onnx`, so each one in ONNX_RELEASES is probed, in a process of its own. With --check
+it only says whether the file is current.
 """
 
+import functools
+import hashlib
 import itertools
+import json
+import os
 import string
+import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,13 +23,16 @@ from typing import Any
 
 import onnx
 import onnx.parser
+import wheels
+from contrib_bodies import CONTRIB
 from generated import write_or_check
 from onnx import AttributeProto, FunctionProto, NodeProto, TensorProto, helper, numpy_helper
 
 TARGET = "src/optimize/bodies/generated.rs"
-ONNX_RELEASE = "1.23.2"
-# The newest opset that ONNX Runtime loads.
-NEWEST_OPSET = 28
+# The `onnx` that the runtime is built with from each release on (`strings libonnxruntime.so | grep buildtrees/onnx`).
+ONNX_RELEASES = {
+    32: "1.23.2", 28: "1.22.0", 25: "1.21.0", 24: "1.20.1", 23: "1.18.0", 21: "1.17.0", 18: "1.16.1", 15: "1.15.0",
+}  # fmt: skip
 # Stand for any other value of an attribute, and for any negative one.
 ANY, NEGATIVE = "*", "-"
 # Stands for the second size of the first input.
@@ -78,48 +85,11 @@ PROBES: dict[str, Grid] = {
 }  # fmt: skip
 # Its body has nodes for each of any number of inputs, so src/optimize/bodies/mod.rs builds it.
 BUILT_IN_RUST = {"SequenceMap"}
-# The runtime's own operators, whose bodies no package exposes. `Constant name value` has the input's type.
-CONTRIB = {
-    "MsFastGelu": """
-        inputs x bias
-        outputs y
-        fact input1 no yes
-        input1=no | Identity z x
-        input1=yes | Add z x,bias
-        | Constant half - t:elem0::0.5
-        | Constant linear - t:elem0::0.797885
-        | Constant cubic - t:elem0::0.035677
-        | Constant one - t:elem0::1
-        | Mul square z,z
-        | Mul scaled cubic,square
-        | Add factor linear,scaled
-        | Mul argument z,factor
-        | Tanh tanh argument
-        | Add gate one,tanh
-        | Mul twice z,gate
-        | Mul y half,twice""",
-    "MsGelu": """
-        inputs x
-        outputs y
-        | Constant half - t:elem0::0.5
-        | Constant one - t:elem0::1
-        | Constant root - t:elem0::0.7071067811865476
-        | Mul argument root,x
-        | Erf erf argument
-        | Add twice erf,one
-        | Mul gate twice,half
-        | Mul y x,gate""",
-    "MsQuickGelu": """
-        inputs x
-        outputs y
-        default alpha f:1.702
-        | Constant alpha - t:elem0::@alpha
-        | Mul argument alpha,x
-        | Sigmoid gate argument
-        | Mul y x,gate""",
-}
+# The steps for each encoded node, by operator and stand-ins.
+WORDED: dict[tuple[str, str], dict[bytes, list[str]]] = defaultdict(dict)
 
 
+@functools.cache
 def stand_in(schema: Any, name: str, sign: int, trial: int) -> Any:
     """A value for an attribute that is recognised wherever the body copies it. Each trial has other values."""
     number = sign * (1009 + 20 * sorted(schema.attributes).index(name) + 2 * trial)
@@ -174,7 +144,14 @@ def probe(schema: Any, opset: int, facts: Facts, trial: int) -> list[str]:
         encoded = schema.get_context_dependent_function_with_opset_version(opset, node.SerializeToString(), types)
     except (ValueError, RuntimeError, onnx.shape_inference.InferenceError):
         return []
-    return list(steps(FunctionProto.FromString(encoded).node, stand_ins, "", {}))
+    # Most nodes recur in thousands of probes, and putting one into words is the slow part.
+    known = WORDED[schema.name, repr(stand_ins)]
+    lines = []
+    for step in FunctionProto.FromString(encoded).node:
+        if (key := step.SerializeToString()) not in known:
+            known[key] = list(steps([step], stand_ins, "", {}))
+        lines += known[key]
+    return lines
 
 
 def numbers(values: Sequence[Any]) -> str:
@@ -243,23 +220,28 @@ def is_usable(body: FunctionProto, written_for: int, opset: int) -> bool:
     return all(old == new for old, new in versions)
 
 
-def lines_for(schema: Any, opset: int, facts: Facts, compared: dict[str, str]) -> list[str]:
-    """`compared` remembers what became of each line of a first trial."""
+def version_for(schema: Any, opset: int) -> int | None:
+    """The opset that the body is written for which a model of this opset gets."""
     built = schema.has_context_dependent_function
     versions = schema.context_dependent_function_opset_versions if built else schema.function_opset_versions
-    version = max((version for version in versions if version <= opset), default=None)
-    if version is None:
-        return []
-    if not built:
-        body = FunctionProto.FromString(schema.get_function_with_opset_version(version))
-        return list(steps(body.node, {}, "", {})) if is_usable(body, version, opset) else []
+    version: int | None = max((version for version in versions if version <= opset), default=None)
+    if built or version is None:
+        return version
+    body = FunctionProto.FromString(schema.get_function_with_opset_version(version))
+    return version if is_usable(body, version, opset) else None
+
+
+def lines_for(schema: Any, version: int, facts: Facts, compared: dict[str, str]) -> list[str]:
+    """`compared` remembers what became of each line of a first trial."""
+    if not schema.has_context_dependent_function:
+        return list(steps(FunctionProto.FromString(schema.get_function_with_opset_version(version)).node, {}, "", {}))
     lines = probe(schema, version, facts, 0)
     if not all(line in compared for line in lines):
         compared.update(zip(lines, map(generalised, lines, probe(schema, version, facts, 1))))
     return [compared[line] for line in lines]
 
 
-def guards(cases: set[tuple[str, ...]], axes: list[tuple[str, list[str]]]) -> list[list[str]]:
+def guards(cases: frozenset[tuple[str, ...]], axes: list[tuple[str, list[str]]]) -> list[list[str]]:
     """Alternatives, each a list of conditions, that together hold in exactly these cases."""
     if not axes:
         return [[]]
@@ -270,7 +252,7 @@ def guards(cases: set[tuple[str, ...]], axes: list[tuple[str, list[str]]]) -> li
     return [
         ([] if chosen == values else [f"{name}={','.join(chosen)}"]) + others
         for rest, chosen in groups.items()
-        for others in guards(set(rest), axes[1:])
+        for others in guards(rest, axes[1:])
     ]
 
 
@@ -278,22 +260,28 @@ def shown(value: Any) -> str:
     return "absent" if value is None else numbers([value]) if isinstance(value, float) else str(value)
 
 
-def recipe(schema: Any, opsets: range) -> str:
+def recipe(schema: Any, opsets: range) -> tuple[str, list[str]]:
+    """The text, and a digest of the body for each opset and set of facts, by which two releases are compared."""
     grid = PROBES[schema.name] if schema.has_context_dependent_function else {}
     grid = {k: v for k, v in grid.items() if k in schema.attributes or k.rstrip(string.digits) in OTHER_FACTS}
-    grid = {"opset": opsets, **grid}
+    points = {tuple(map(shown, values)): dict(zip(grid, values)) for values in itertools.product(*grid.values())}
     cases: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     compared: dict[str, str] = {}
-    for values in itertools.product(*grid.values()):
-        for line in lines_for(schema, values[0], dict(zip(grid, values)), compared):
-            cases[line].add(tuple(map(shown, values)))
+    bodies: dict[int | None, dict[tuple[str, ...], list[str]]] = {None: {}}
+    digests = []
+    for opset in opsets:
+        if (version := version_for(schema, opset)) is not None and version not in bodies:
+            bodies[version] = {point: lines_for(schema, version, facts, compared) for point, facts in points.items()}
+        for point in points:
+            case, lines = (str(opset), *point), bodies[version].get(point, [])
+            digests.append(hashlib.sha256("\n".join([*case, *lines]).encode()).hexdigest()[:16])
+            for line in lines:
+                cases[line].add(case)
     if not cases:
-        return ""
-    axes = [(name, list(map(shown, values))) for name, values in grid.items()]
-    body = [
-        f"{' '.join('&'.join(guard) for guard in guards(when, axes))} | {line}".strip() for line, when in cases.items()
-    ]
-    text = "\n".join(body)
+        return "", digests
+    axes = [(name, list(map(shown, values))) for name, values in {"opset": opsets, **grid}.items()]
+    guard = functools.cache(lambda when: " ".join("&".join(conditions) for conditions in guards(when, axes)))
+    text = "\n".join(f"{guard(frozenset(when))} | {line}".strip() for line, when in cases.items())
     defaults = {n: a.default_value for n, a in sorted(schema.attributes.items()) if a.default_value.type}
     return "\n".join([
         f"inputs {' '.join(formal.name for formal in schema.inputs)}",
@@ -301,34 +289,60 @@ def recipe(schema: Any, opsets: range) -> str:
         *(f"default {n} {literal(a, {}, False)}" for n, a in defaults.items() if f"@{n}" in text or n in grid),
         *(f"fact {name} {' '.join(values)}" for name, values in axes if f"{name}=" in text or name == "elem0"),
         text,
-    ])  # fmt: skip
+    ]), digests  # fmt: skip
+
+
+def recipes() -> Iterator[tuple[str, int, str, list[str]]]:
+    """For the `onnx` of this process: each operator and version that has a body, and its `recipe`."""
+    history: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    for schema in onnx.defs.get_all_schemas_with_history():
+        if schema.name not in BUILT_IN_RUST:
+            history[schema.domain, schema.name].append(schema)
+    for (domain, name), schemas in sorted(history.items()):
+        schemas.sort(key=lambda schema: schema.since_version)
+        ends = [schema.since_version for schema in schemas[1:]] + [2 if domain else onnx.defs.onnx_opset_version() + 1]
+        for schema, end in zip(schemas, ends):
+            if schema.has_function or schema.has_context_dependent_function:
+                text, digests = recipe(schema, range(schema.since_version, end))
+                if text:
+                    yield f"{'Preview' if domain else ''}{name}", schema.since_version, text, digests
+
+
+def recipes_of(version: str) -> Any:
+    folders = [wheels.install(f"onnx=={version}"), os.path.dirname(__file__)]
+    script = "import json, generate_bodies; print(json.dumps(list(generate_bodies.recipes())))"
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, folders))}
+    return json.loads(subprocess.check_output([sys.executable, "-B", "-c", script], env=environment))
 
 
 def render() -> str:
-    history: dict[tuple[str, str], list[Any]] = defaultdict(list)
-    for schema in onnx.defs.get_all_schemas_with_history():
-        if schema.since_version <= NEWEST_OPSET and schema.name not in BUILT_IN_RUST:
-            history[schema.domain, schema.name].append(schema)
-    versions = defaultdict(list)
-    for (domain, name), schemas in sorted(history.items()):
-        schemas.sort(key=lambda schema: schema.since_version)
-        ends = [schema.since_version for schema in schemas[1:]] + [2 if domain else NEWEST_OPSET + 1]
-        for schema, end in zip(schemas, ends):
-            has_body = schema.has_function or schema.has_context_dependent_function
-            if has_body and (text := recipe(schema, range(schema.since_version, end))):
-                versions[f"{'Preview' if domain else ''}{name}", text].append(str(schema.since_version))
+    # For each operator and version, newest first: the text, its digests, and the first and last release that have it.
+    rows: dict[tuple[str, int], list[tuple[str, list[str], int, int]]] = defaultdict(list)
+    last = newest = max(wheels.VERSIONS)
+    for first, version in ONNX_RELEASES.items():
+        for name, since, text, digests in recipes_of(version):
+            row = rows[name, since]
+            if row and row[-1][2] == last + 1 and set(digests) <= set(row[-1][1]):
+                row[-1] = (*row[-1][:2], first, row[-1][3])
+            else:
+                row.append((text, digests, first, last))
+        last = first - 1
     for name, text in CONTRIB.items():
-        versions[name, "\n".join(line.strip() for line in text.strip().splitlines())] = ["1"]
-    arms = [f'(Op::{name}, {" | ".join(since)}) => "\\\n{text}",' for (name, text), since in versions.items()]
+        rows[name, 1] = [("\n".join(line.strip() for line in text.strip().splitlines()), [], last + 1, newest)]
+    texts: dict[str, str] = {}
+    arms = []
+    for (name, since), row in sorted(rows.items()):
+        listed = (f"({first}, {last}, {texts.setdefault(text, f'BODY_{len(texts)}')})" for text, _, first, last in row)
+        arms.append(f"(Op::{name}, {since}) => &[{', '.join(listed)}],")
     return "\n".join([
-        f"// Generated by tools/generate_bodies.py from onnx {onnx.__version__}.",
-        "fn recipe_text(op: Op, since: u32) -> Option<&'static str> { Some(match (op, since) {",
+        f"// Generated by tools/generate_bodies.py from onnx {', '.join(reversed(ONNX_RELEASES.values()))}.",
+        "fn recipes(op: Op, since: u32) -> &'static [(u8, u8, &'static str)] { match (op, since) {",
         *arms,
-        "_ => return None, }) }\n",
+        "_ => &[], } }",
+        *(f'const {constant}: &str = "\\\n{text}";' for text, constant in texts.items()),
+        "",
     ])  # fmt: skip
 
 
 if __name__ == "__main__":
-    if onnx.__version__ != ONNX_RELEASE:
-        sys.exit(f"this needs onnx=={ONNX_RELEASE}, not {onnx.__version__}")
     write_or_check(TARGET, render, __doc__)

@@ -26,6 +26,8 @@ mod tests;
 mod trace;
 mod transpose;
 
+#[allow(unused_imports)]
+pub(crate) use bodies::releases_with_body;
 pub(crate) use fixed::with_fixed_inputs;
 pub(crate) use inline::{expand, expandable, prepare, prepare_for};
 pub(crate) use passes::{basic, basic_for};

@@ -13,23 +13,37 @@ use std::fmt::Write;
 
 use recipe::Recipe;
 
-use crate::catalog::Op;
+use crate::catalog::{Op, Releases};
 use crate::ir::{Model, NodeId, Type};
 
 include!("generated.rs");
 
-/// Whether this version of the node's operator has a body, for some types and attributes at least.
+/// Whether this version of the node's operator has a body, in some release and for some types and attributes at least.
 pub(super) fn exists(model: &Model, node: NodeId) -> bool {
-    model[node].op == Op::SequenceMap || recipe_text(model[node].op, model[node].since()).is_some()
+    model[node].op == Op::SequenceMap || !recipes(model[node].op, model[node].since()).is_empty()
+}
+
+/// The releases that have a body for the node's opset, types and attributes. It takes some microseconds if one [`exists`].
+#[allow(dead_code)]
+pub(crate) fn releases_with_body(model: &Model, node: NodeId) -> Releases {
+    let suitable = texts(model, node).filter(|&(_, text)| Recipe::for_node(model, node, text).is_some());
+    suitable.fold(Releases::NONE, |found, (releases, _)| found | releases)
 }
 
 /// Gives a node its `body`. Returns false, and changes nothing, if it has none for its opset, types and attributes.
 pub(super) fn attach(model: &mut Model, node: NodeId) -> bool {
-    let text = match model[node].op {
-        Op::SequenceMap => sequence_map(model, node),
-        op => recipe_text(op, model[node].since()),
-    };
-    text.and_then(|text| Recipe::for_node(model, node, text)).map(|recipe| build::body(model, node, &recipe)).is_some()
+    let of_release = |(releases, text)| Recipe::for_node(model, node, text).filter(|_| model.is_loaded_by(releases));
+    let recipe = texts(model, node).find_map(of_release);
+    recipe.map(|recipe| build::body(model, node, &recipe)).is_some()
+}
+
+/// Each body that the node's operator has had at this version, newest first.
+fn texts<'a>(model: &Model<'a>, node: NodeId) -> impl Iterator<Item = (Releases, &'a str)> + use<'a> {
+    let built = (model[node].op == Op::SequenceMap).then(|| sequence_map(model, node)).flatten();
+    let listed = recipes(model[node].op, model[node].since()).iter();
+    listed
+        .map(|&(first, last, text)| (Releases::between(first, last), text))
+        .chain(built.map(|text| (Releases::ALL, text)))
 }
 
 /// A Loop over the items of the first sequence, which carries a growing sequence for each output.
