@@ -7,13 +7,21 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::passes::run_steps;
+use super::Trace;
+use super::passes::{finish, run_steps};
 use crate::catalog::Registry;
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Dim, GraphId, Model, Type, ValueId};
 
 /// Takes an optimised model. `None` if no input has a dynamic size to fix.
 pub(crate) fn with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
+    let mut fixed = rewritten_with_fixed_inputs(model)?;
+    finish(&mut fixed, InferenceMode::FixedInputs, &mut Trace::default());
+    Some(fixed)
+}
+
+/// [`with_fixed_inputs`], up to where providers are offered the graph; see [`super::rewrite`].
+pub(crate) fn rewritten_with_fixed_inputs<'a>(model: &Model<'a>) -> Option<Model<'a>> {
     let is_dynamic = |&(input, _): &(ValueId, &[Dim])| !model[input].ty.is_static();
     let shapes = model[GraphId::MAIN].inputs.iter().filter_map(|&input| Some((input, model.shape(input)?)));
     let dynamic: Vec<_> = shapes.filter(is_dynamic).collect();

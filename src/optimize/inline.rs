@@ -34,18 +34,34 @@ pub(crate) fn expand(model: &mut Model, mode: InferenceMode, registry: Registry)
     for _ in 0..MAX_DEPTH {
         let candidates: Vec<NodeId> = expandable(model, registry).filter(|node| node.index() >= checked).collect();
         checked = model.node_limit();
-        for node in candidates {
-            if model.node_limit() < size_limit {
-                bodies::attach(model, node);
-            }
-        }
-        if model.node_limit() == checked {
+        if inline(model, &candidates, mode, size_limit).is_empty() {
             break;
         }
+    }
+}
+
+/// One round of [`expand`], for these nodes, while the model is below `size_limit`.
+///
+/// Returns each node that was replaced, with the index of its body's first node. A body's nodes follow one another.
+pub(crate) fn inline(
+    model: &mut Model,
+    nodes: &[NodeId],
+    mode: InferenceMode,
+    size_limit: usize,
+) -> Vec<(NodeId, usize)> {
+    let mut replaced = Vec::new();
+    for &node in nodes {
+        let first = model.node_limit();
+        if first < size_limit && bodies::attach(model, node) {
+            replaced.push((node, first));
+        }
+    }
+    if !replaced.is_empty() {
         flatten(model, GraphId::MAIN);
         model.settle_all();
         infer::run(model, mode);
     }
+    replaced
 }
 
 /// The nodes that [`expand`] tries to replace. An ORT-format model has none.

@@ -28,7 +28,7 @@ mod transpose;
 
 #[allow(unused_imports)]
 pub(crate) use bodies::releases_with_body;
-pub(crate) use fixed::with_fixed_inputs;
-pub(crate) use inline::{expand, expandable, prepare, prepare_for};
-pub(crate) use passes::{basic, basic_for};
+pub(crate) use fixed::{rewritten_with_fixed_inputs, with_fixed_inputs};
+pub(crate) use inline::{expand, expandable, inline, prepare, prepare_for};
+pub(crate) use passes::{basic, basic_for, finish, is_unfinished, rewrite};
 pub(crate) use trace::Trace;

@@ -1,10 +1,10 @@
 //! The passes of the BASIC level, and the loop that runs them.
 
-use super::inline::expand;
+use super::inline::{expand, expandable};
 use super::{Trace, casts, constants, fold, qdq, rules, subexpressions, transpose};
-use crate::catalog::Registry;
+use crate::catalog::{Op, Registry};
 use crate::infer::{self, InferenceMode};
-use crate::ir::{Format, GraphId, Model};
+use crate::ir::{Format, GraphId, Model, NodeId};
 
 /// The runtime repeats its passes until nothing changes, but no more often than this.
 const MAX_STEPS: usize = 10;
@@ -50,6 +50,31 @@ pub(crate) fn basic(model: &mut Model) -> Trace {
 
 /// [`basic`], for a build with other kernels. They decide what is folded, and what runs as its function body.
 pub(crate) fn basic_for(model: &mut Model, registry: Registry) -> Trace {
+    let mut trace = rewrite_for(model, registry);
+    finish_for(model, InferenceMode::Runtime, registry, &mut trace);
+    trace
+}
+
+/// The first part of [`basic`]. It gives the graph that providers are offered.
+pub(crate) fn rewrite(model: &mut Model) -> Trace {
+    rewrite_for(model, Registry::x86(model.release()))
+}
+
+/// The rest of [`basic`]: what the runtime does while and after it leaves every node to the CPU.
+pub(crate) fn finish(model: &mut Model, mode: InferenceMode, trace: &mut Trace) {
+    finish_for(model, mode, Registry::x86(model.release()), trace);
+}
+
+/// Whether [`finish`] may change the model.
+pub(crate) fn is_unfinished(model: &Model) -> bool {
+    let is_cast = |node: NodeId| model[node].op == Op::Cast;
+    model
+        .all_nodes()
+        .any(|node| is_cast(node) && model.input(node, 0).and_then(|x| model[x].producer).is_some_and(is_cast))
+        || expandable(model, Registry::x86(model.release())).next().is_some()
+}
+
+fn rewrite_for(model: &mut Model, registry: Registry) -> Trace {
     match model.format {
         Format::Onnx => run_steps(model, InferenceMode::Runtime, registry),
         Format::Ort => Trace::default(),
@@ -69,11 +94,17 @@ pub(super) fn run_steps(model: &mut Model, mode: InferenceMode, registry: Regist
             break;
         }
     }
-    expand(driver.model, mode, registry);
-    driver.graphs = driver.model.graphs();
-    driver.trace.ignore_present_nodes(driver.model);
-    driver.run(&Pass::EachGraph(casts::shorten_runs), 0);
     driver.trace
+}
+
+fn finish_for(model: &mut Model, mode: InferenceMode, registry: Registry, trace: &mut Trace) {
+    if model.format == Format::Onnx {
+        expand(model, mode, registry);
+        trace.ignore_present_nodes(model);
+        let mut driver = Driver { graphs: model.graphs(), model, mode, registry, trace: std::mem::take(trace) };
+        driver.run(&Pass::EachGraph(casts::shorten_runs), 0);
+        *trace = driver.trace;
+    }
 }
 
 struct Driver<'m, 'a> {
