@@ -13,8 +13,6 @@ import time
 import wheels
 from generated import ROOT
 
-# The one that the newest runtime is built with; generate_bodies.py refuses any other.
-ONNX_OF_RUNTIME = "onnx==1.23.2"
 WEBGPU_PROVIDER = "onnxruntime-ep-webgpu==0.4.0"
 # Chromium brings a Vulkan loader, and a driver that needs no GPU.
 SOFTWARE_GPU = {
@@ -22,7 +20,16 @@ SOFTWARE_GPU = {
     "VK_ICD_FILENAMES": "/usr/lib/chromium/vk_swiftshader_icd.json",
     "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
 }
-GENERATORS = ["schemas", "ops", "onnx_versions", "kernels", "operator_tables", "webgpu_kernels", "bodies"]
+GENERATORS = [
+    "schemas",
+    "ops",
+    "onnx_versions",
+    "kernels",
+    "definitions",
+    "operator_tables",
+    "webgpu_kernels",
+    "bodies",
+]
 
 
 def command(name: str) -> list[str]:
@@ -32,8 +39,6 @@ def command(name: str) -> list[str]:
 
 
 def environment(name: str) -> dict[str, str]:
-    if name == "bodies":
-        return {"PYTHONPATH": str(wheels.install(ONNX_OF_RUNTIME))}
     if name == "webgpu_kernels":
         return {"PYTHONPATH": str(wheels.install(WEBGPU_PROVIDER)), **SOFTWARE_GPU}
     return {}

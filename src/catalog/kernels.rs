@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{ElemSet, ElemType, Op, Release, Releases};
 
 /// Earlier wheels do not list their kernels, so earlier releases are given this one's.
-const OLDEST: Release = Release(17);
+pub(super) const OLDEST: Release = Release(17);
 
 /// As a last version: the kernel was registered for the newest version of its time.
 const OPEN: u8 = u8::MAX;
@@ -140,6 +140,11 @@ pub(crate) fn releases_accepting(
         .filter(|kernel| kernel.serves(since) && kernel.only_on.is_none_or(|only| only == architecture))
         .filter(|kernel| SIGNATURES[kernel.signature as usize].iter().all(met))
         .fold(Releases::NONE, |found, kernel| found | kernel.releases())
+}
+
+/// The releases that have a kernel for `op` at all, whatever the version, the types and the architecture.
+pub(crate) fn releases_with_any(op: Op) -> Releases {
+    in_any_release(op).iter().fold(Releases::NONE, |found, kernel| found | kernel.releases())
 }
 
 /// Whether the registry's release is among [`releases_accepting`].

@@ -50,7 +50,6 @@ impl Domain {
 #[derive(Debug)]
 pub(crate) struct Schema {
     pub since: u32,
-    #[cfg_attr(not(test), expect(dead_code, reason = "tells the tests which versions need a shape rule"))]
     pub status: Status,
     pub inputs: &'static [Param],
     pub outputs: &'static [Param],
@@ -135,11 +134,17 @@ macro_rules! operators {
 
 type Params = &'static [Param];
 
-const fn schema(since: u32, status: Status, inputs: Params, outputs: Params, vars: &'static [TypeVar]) -> Schema {
+pub(super) const fn schema(
+    since: u32,
+    status: Status,
+    inputs: Params,
+    outputs: Params,
+    vars: &'static [TypeVar],
+) -> Schema {
     Schema { since, status, inputs, outputs, vars }
 }
 
-const fn var(tensors: u32, containers: bool) -> TypeVar {
+pub(super) const fn var(tensors: u32, containers: bool) -> TypeVar {
     TypeVar { tensors: ElemSet(tensors), containers }
 }
 

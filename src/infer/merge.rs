@@ -11,6 +11,8 @@ pub(super) struct Merger<'a> {
     /// The runtime prefers whatever was declared to a derived name.
     pub trusts_declarations: bool,
     pub conflict: bool,
+    /// Whether the conflict goes beyond shapes, to the element type or the kind of value.
+    pub types_conflict: bool,
 }
 
 impl<'a> Merger<'a> {
@@ -27,7 +29,7 @@ impl<'a> Merger<'a> {
                 Type::Map(self.elems(key, old_key), self.contents(new, old))
             }
             _ => {
-                self.conflict = true;
+                (self.conflict, self.types_conflict) = (true, true);
                 derived
             }
         }
@@ -38,7 +40,9 @@ impl<'a> Merger<'a> {
     }
 
     fn elems(&mut self, derived: Option<ElemType>, earlier: Option<ElemType>) -> Option<ElemType> {
-        self.conflict |= derived.is_some() && earlier.is_some() && derived != earlier;
+        if derived.is_some() && earlier.is_some() && derived != earlier {
+            (self.conflict, self.types_conflict) = (true, true);
+        }
         derived.or(earlier)
     }
 

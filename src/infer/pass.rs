@@ -4,7 +4,7 @@ use super::site::{Outputs, Site};
 use super::wording::describe_as_written;
 use super::{InferenceMode, evaluate, merge, propagated, size, table};
 use crate::diagnostic::WarningId;
-use crate::ir::{Data, Dim, ElemType, GraphId, MAX_RANK, Model, NodeId, Type, ValueId};
+use crate::ir::{Contradiction, Data, Dim, ElemType, GraphId, MAX_RANK, Model, NodeId, Type, ValueId};
 
 /// Infers every stale node, in order, nested graphs included. The graphs must be settled.
 pub(crate) fn run(model: &mut Model, mode: InferenceMode) {
@@ -67,8 +67,12 @@ impl Pass {
         let mut site = Site::new(model, node, self.mode, outputs);
         table::apply(&mut site);
         let (fault, is_static) = (site.fault.get(), site.has_static_outputs());
+        let only_on_run = !site.fails_inference.get();
         if let Some(fault) = fault {
             self.report(model, node, fault);
+            if self.warns && self.mode == InferenceMode::Runtime {
+                model.remarks.contradict(Contradiction::Rule { node, fault, only_on_run });
+            }
         }
         for (index, (&output, &ty)) in model[node].outputs.iter().zip(outputs.iter()).enumerate() {
             let Some(output) = output.filter(|&output| !model[output].constant) else { continue };
@@ -92,8 +96,14 @@ impl Pass {
         if matches!(earlier, Type::Tensor(None, None)) {
             return model.set_type(value, derived);
         }
-        let mut merger = merge::Merger { arena: model.arena, trusts_declarations: !self.is_full(), conflict: false };
+        let (arena, trusts_declarations) = (model.arena, !self.is_full());
+        let mut merger = merge::Merger { arena, trusts_declarations, conflict: false, types_conflict: false };
         let merged = merger.types(derived, earlier);
+        if merger.types_conflict {
+            model.remarks.contradict(Contradiction::Type { node, value, derived, declared: earlier });
+        } else if merger.conflict {
+            model.remarks.contradict(Contradiction::Shape);
+        }
         if merger.conflict && self.warns && !model.is_full_of_warnings() {
             let (name, derived, earlier) = (model[value].name, model.type_text(derived), model.type_text(earlier));
             let fault = match name.is_empty() {

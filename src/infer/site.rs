@@ -33,6 +33,8 @@ pub(crate) struct Site<'m, 'a> {
     pub model: &'m Model<'a>,
     pub node: &'m Node<'a>,
     pub fault: Cell<Option<&'static str>>,
+    /// Whether the fault is one that inference finds in the runtime too, and not only the kernel.
+    pub fails_inference: Cell<bool>,
     inputs: &'m [Option<ValueId>],
     mode: InferenceMode,
     elements: Cell<Elements>,
@@ -46,7 +48,7 @@ impl<'m, 'a> Site<'m, 'a> {
         let (node, inputs) = (&model[id], model.inputs(id));
         let (fault, elements) = (Cell::new(None), Cell::new(Elements::Read));
         outputs.clear();
-        let mut site = Self { model, node, fault, inputs, mode, elements, outputs };
+        let mut site = Self { model, node, fault, fails_inference: Cell::new(false), inputs, mode, elements, outputs };
         if let Some(schema) = node.operator.schema {
             site.bind_types(schema);
         }
@@ -91,6 +93,13 @@ impl<'m, 'a> Site<'m, 'a> {
     /// Records a contradiction in the model.
     #[cold]
     pub(crate) fn fail<T>(&self, fault: &'static str) -> Option<T> {
+        self.fails_inference.set(true);
+        self.fail_on_run(fault)
+    }
+
+    /// Records a contradiction that the runtime's own inference passes over.
+    #[cold]
+    pub(crate) fn fail_on_run<T>(&self, fault: &'static str) -> Option<T> {
         self.fault.set(Some(fault));
         None
     }

@@ -9,7 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::tensor::Decoded;
-use super::{Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Symbol, Use, Value, ValueId};
+use super::{
+    Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Remarks, Symbol, Use, Value, ValueId,
+};
 use crate::catalog::{Architecture, Domain, Op, Registry, Release, Releases, kernels};
 use crate::diagnostic::{Warning, WarningId};
 
@@ -46,6 +48,7 @@ pub(crate) struct Model<'a> {
     pub external_files: BTreeSet<Name<'a>>,
     /// For the ORT format: operators that its saved runtime optimisations would create.
     pub deferred_operators: Vec<&'a Operator<'a>>,
+    pub remarks: Remarks<'a>,
     /// The release of the runtime that loads the model, and the releases that would have decided all alike so far.
     /// Copies of the model share the second, so what is decided about a copy counts too.
     pub(super) release: (Release, &'a Cell<Releases>),
@@ -104,6 +107,7 @@ impl<'a> Model<'a> {
             opsets: Opsets::default(),
             external_files: BTreeSet::new(),
             deferred_operators: Vec::new(),
+            remarks: Remarks::default(),
             release: (Release::NEWEST, arena.alloc(Cell::new(Releases::ALL))),
             warnings: Vec::new(),
             operators: Vec::new(),

@@ -86,6 +86,11 @@ impl<'a> Type<'a> {
         self.shape().is_some_and(|shape| shape.iter().all(|dim| dim.is_static()))
     }
 
+    /// How many bytes the elements take as raw data. Strings cannot be stored so.
+    pub(crate) fn stored_bytes(self) -> Option<u64> {
+        Some((self.element_count()? as u64).checked_mul(self.elem()?.bits()? as u64)?.div_ceil(8))
+    }
+
     /// The number of elements, if every size is known and their product fits.
     pub(crate) fn element_count(self) -> Option<usize> {
         self.shape()?.iter().try_fold(1_usize, |count, dim| count.checked_mul(dim.known()?.try_into().ok()?))

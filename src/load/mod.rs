@@ -27,7 +27,9 @@ pub(crate) use crate::wire::message::MAX_DEPTH;
 pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
     let mut model = decode_bytes(file.bytes(), arena)?;
     for name in model.external_files.clone() {
-        if file.neighbour_bytes(&name.text()).is_none() {
+        let bytes = file.neighbour_bytes(&name.text());
+        model.remarks.side_file_bytes.push((name, bytes));
+        if bytes.is_none() {
             model.warn(
                 WarningId::AbsentWeights
                     .says(format!("the external weights file \"{name}\" is absent; the analysis does not need it")),

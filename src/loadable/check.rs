@@ -1,30 +1,73 @@
 //! Finds a model's obstacles, for all releases at once, by watching it go through the stages of loading.
 
-use super::Loading;
-use crate::catalog::{Level, Platform};
-use crate::ir::Model;
+use super::findings::Findings;
+use super::loading::Loading;
+use super::operators::Operators;
+use super::{faults, inference, kernels, nodes, structure, types, versions, weights};
+use crate::catalog::{Architecture, Level, Platform, Release};
+use crate::ir::{Format, Model};
+use crate::optimize;
 
 /// Is shown a model after each of its stages.
 pub(crate) struct LoadCheck {
-    found: Loading,
+    level: Level,
+    architectures: &'static [Architecture],
+    operators: Operators,
+    findings: Findings,
+    has_checked_types: bool,
 }
 
 impl LoadCheck {
     /// For the CPU provider at `level`. Without a platform, a model must load on both.
-    pub(crate) fn new(_level: Level, _platform: Option<Platform>) -> Self {
-        Self { found: Loading::default() }
+    pub(crate) fn new(level: Level, platform: Option<Platform>) -> Self {
+        let architectures: &[_] = match platform {
+            Some(Platform::Amd64) => &[Architecture::X86],
+            Some(Platform::Arm) => &[Architecture::Arm],
+            None => &[Architecture::X86, Architecture::Arm],
+        };
+        Self { level, architectures, operators: <_>::default(), findings: <_>::default(), has_checked_types: false }
     }
 
     /// Takes the model right after decoding. A file in the ORT format may be shown no further.
-    pub(crate) fn written(&mut self, _model: &Model) {}
+    pub(crate) fn written(&mut self, model: &Model) {
+        self.operators.update(model);
+        versions::check(model, &mut self.findings);
+        if model.format == Format::Onnx {
+            structure::check(model, &mut self.findings);
+            weights::check(model, &mut self.findings);
+        }
+        let has_calls = nodes::check(model, &self.operators, &mut self.findings);
+        if model.format == Format::Ort {
+            self.prepared(model);
+        } else if has_calls || self.level == Level::Written {
+            // Calls are inlined as the chosen release does it, and at that level the model is not prepared at all.
+            let mut copy = model.clone();
+            copy.load_with(Release::NEWEST);
+            optimize::prepare(&mut copy);
+            self.prepared(&copy);
+        }
+    }
 
     /// Takes the model once its functions are inlined and its types inferred.
-    pub(crate) fn prepared(&mut self, _model: &Model) {}
+    pub(crate) fn prepared(&mut self, model: &Model) {
+        if std::mem::replace(&mut self.has_checked_types, true) {
+            return;
+        }
+        let Self { level, architectures, ref mut operators, ref mut findings, .. } = *self;
+        operators.update(model);
+        let samples = types::samples(model);
+        types::check(model, &samples, operators, findings);
+        if model.format == Format::Onnx {
+            inference::check(model, findings);
+        }
+        kernels::check(model, &samples, operators, (level, architectures), findings);
+        faults::check(model, (level, architectures), findings);
+    }
 
-    /// Takes the model after the BASIC rewrites, if the level has them.
+    /// Takes the model after the BASIC rewrites. They are one release's, so they decide nothing here.
     pub(crate) fn optimized(&mut self, _model: &Model) {}
 
     pub(crate) fn finish(self) -> Loading {
-        self.found
+        self.findings.finish()
     }
 }

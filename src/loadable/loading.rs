@@ -49,7 +49,7 @@ pub(crate) struct Obstacle {
 /// A model's obstacles in all releases.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct Loading(Vec<Obstacle>);
+pub(crate) struct Loading(pub(super) Vec<Obstacle>);
 
 impl Loading {
     /// The gravest obstacle in this release.

@@ -20,6 +20,7 @@ pub(crate) mod opset {
 /// `GraphProto`
 pub(crate) mod graph {
     pub const NODE: u32 = 1;
+    pub const NAME: u32 = 2;
     pub const INITIALIZER: u32 = 5;
     pub const INPUT: u32 = 11;
     pub const OUTPUT: u32 = 12;

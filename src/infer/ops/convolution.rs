@@ -114,7 +114,7 @@ pub(crate) fn conv<const WEIGHTS: usize>(site: &mut Site) -> Done {
     }
     // The blocked operators pad their channels.
     if site.node.op == Op::Conv && differ(image.channels, weights[1] * site.node.int("group").unwrap_or(1)) {
-        site.fail::<()>("its weights do not fit the input's channels");
+        site.fail_on_run::<()>("its weights do not fit the input's channels");
     }
     Window::of(site, image.spatial.len())?.slide(site, &mut image, &weights[2..]);
     image.channels = weights[0];

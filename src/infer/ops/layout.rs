@@ -45,7 +45,7 @@ pub(crate) fn reshape(site: &mut Site) -> Done {
         }
         (Some(rest), None) => shape[rest] = Unknown,
         (None, Some(input)) if differ(product(input), product(&shape)) => {
-            site.fail::<()>("the new shape has another number of elements than the input");
+            site.fail_on_run::<()>("the new shape has another number of elements than the input");
         }
         (None, _) => {}
     }

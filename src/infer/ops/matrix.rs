@@ -63,7 +63,7 @@ pub(crate) fn gemm<const RIGHT: usize>(site: &mut Site) -> Done {
         return site.fail("its inputs are not matrices");
     };
     if differ(std::mem::replace(last, columns), inner) {
-        site.fail::<()>(INNER_SIZES_DIFFER);
+        site.fail_on_run::<()>(INNER_SIZES_DIFFER);
     }
     site.give(&shape)
 }

@@ -24,6 +24,8 @@ pub(super) struct Function<'a> {
     defaults: Attributes<'a>,
     pub(super) nodes: Vec<&'a [u8]>,
     pub(super) opsets: Opsets<'a>,
+    /// As [`crate::ir::Remarks::imports`].
+    pub(super) written_imports: Vec<(Name<'a>, u32)>,
     pub(super) encoded_bytes: usize,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Function<'a> {
                 function::OPSET_IMPORT => {
                     let (domain, version) = read_import(bytes)?;
                     function.opsets.import(domain, version);
+                    function.written_imports.push((Name(domain), version));
                 }
                 function::DOMAIN => function.key[0] = Opsets::spelt(bytes),
                 function::DEFAULT_ATTRIBUTE => {

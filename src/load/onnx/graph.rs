@@ -11,17 +11,19 @@ use smallvec::SmallVec;
 use super::attr::{Content, constant_of, read_attr};
 use super::expansion::Expansion;
 use super::function::{Call, Function, Library};
-use super::tensor::{read_sparse, read_tensor, read_value_info};
+use super::sources::{self, Names, Sources};
+use super::tensor::read_value_info;
 use crate::catalog::Op;
 use crate::diagnostic::WarningId;
-use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Tensor, Type, Value, ValueId};
-use crate::load::limits::{OVERRIDABLE_SINCE, check_attribute_count};
+use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Type, Value, ValueId};
+use crate::load::limits::check_attribute_count;
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 use crate::wire::field::{graph, node};
 
 type Result<T> = std::result::Result<T, LoadError>;
+type Named<'a> = (Name<'a>, Option<ValueId>);
 
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
@@ -42,8 +44,7 @@ struct Reader<'r, 'a> {
 
 struct Scope<'a> {
     graph: GraphId,
-    /// `None` is a function's input that the call omits.
-    names: FxHashMap<Name<'a>, Option<ValueId>>,
+    names: Names<'a>,
     /// The node being connected. An input that it or a later node computes means that the graph is out of order.
     current: Option<NodeId>,
     unsorted: bool,
@@ -66,25 +67,21 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn read_graph(&mut self, graph: GraphId, pieces: &[&'a [u8]]) -> Result<()> {
-        let (mut nodes, mut initializers) = (Vec::new(), Vec::new());
-        let (mut inputs, mut outputs, mut declared) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut nodes, mut outputs, mut declared) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sources = Sources::default();
         for piece in pieces {
             for field in Fields::of(piece) {
                 match field? {
                     (graph::NODE, Bytes(node)) => nodes.push(node),
-                    (graph::INITIALIZER, Bytes(tensor)) => initializers.push(read_tensor(self.model, &[tensor])?),
-                    (graph::INPUT, Bytes(info)) => inputs.push(read_value_info(self.model, info)?),
                     (graph::OUTPUT, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
                     (graph::VALUE_INFO, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
-                    (graph::SPARSE_INITIALIZER, Bytes(sparse)) => {
-                        initializers.push(read_sparse(self.model, &[sparse])?)
-                    }
+                    (number, Bytes(bytes)) => sources.read(self.model, number, bytes)?,
                     _ => {}
                 }
             }
         }
-        self.enter(graph, nodes.len(), initializers.len() + inputs.len())?;
-        self.define_sources(graph, initializers, &inputs);
+        self.enter(graph, nodes.len(), sources.count())?;
+        sources.define(self.model, graph, &mut self.scopes.last_mut().expect("just entered").names);
         self.read_nodes(graph, &nodes)?;
         for &(name, ty) in declared.iter().chain(&outputs).filter(|(_, ty)| *ty != Type::UNKNOWN) {
             if let Some(&Some(value)) = self.scope().names.get(&name)
@@ -96,35 +93,6 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         }
         self.leave(outputs.iter().map(|output| output.0))
-    }
-
-    fn define_sources(
-        &mut self,
-        graph: GraphId,
-        tensors: Vec<(Name<'a>, Tensor<'a>)>,
-        inputs: &[(Name<'a>, Type<'a>)],
-    ) {
-        for (name, tensor) in tensors {
-            let value = self.model.add_constant(graph, name, tensor);
-            self.scope().names.insert(name, Some(value));
-        }
-        for &(name, ty) in inputs {
-            let (value, role) = match self.scope().names.get(&name).copied().flatten() {
-                Some(_) if self.model.ir_version < OVERRIDABLE_SINCE => continue,
-                Some(value) if self.model[value].constant => (value, Role::DefaultedInput),
-                _ => (self.model.add_value(graph, name, ty), Role::Input),
-            };
-            self.scope().names.insert(name, Some(value));
-            self.model[graph].inputs.push(value);
-            let value = &mut self.model[value];
-            (value.role, value.constant, value.data) = (role, false, None);
-            if ty.shape().is_some() {
-                value.ty = ty;
-            }
-        }
-        let mut initializers = std::mem::take(&mut self.model[graph].initializers);
-        initializers.retain(|&value| self.model[value].constant);
-        self.model[graph].initializers = initializers;
     }
 
     fn read_call(&mut self, node: NodeId, encoded: &'a [u8], function: &'r Function<'a>) -> Result<()> {
@@ -220,11 +188,12 @@ impl<'r, 'a> Reader<'r, 'a> {
         let (mut name, mut op_type, mut domain, mut overload) = (Name::default(), &b""[..], &b""[..], Name::default());
         let mut outputs = SmallVec::<[Option<ValueId>; 4]>::new();
         let (mut attrs, mut graphs) = (SmallVec::<[Attr; 8]>::new(), Vec::new());
+        let mut repeated = None;
         for field in Fields::of(encoded) {
             let (number, Bytes(bytes)) = field? else { continue };
             match number {
                 node::INPUT => input_names.push(Name(bytes)),
-                node::OUTPUT => outputs.push(self.define_output(graph, Name(bytes))?),
+                node::OUTPUT => outputs.push(self.define_output(graph, Name(bytes), &mut repeated)),
                 node::NAME => name = Name(bytes),
                 node::OP_TYPE => op_type = bytes,
                 node::ATTRIBUTE => match self.read_attr(bytes)? {
@@ -245,6 +214,14 @@ impl<'r, 'a> Reader<'r, 'a> {
         let node = self.model.add_bare_node(graph, operator);
         self.model[node].name = name;
         self.model.set_outputs(node, &outputs);
+        match repeated {
+            // The runtime makes initializers of Constant nodes, and of two with one name it takes the last.
+            Some((name, Some(earlier))) if operator.op == Op::Constant && self.model[earlier].constant => {
+                sources::note_repeated_initializer(self.model, graph, name);
+            }
+            Some((name, _)) => return Err(LoadError::defined_twice(name)),
+            None => {}
+        }
         check_attribute_count(self.model, node, attrs.len() + graphs.len())?;
         match (operator.op, &outputs[..], &attrs[..]) {
             (Op::Constant, &[Some(output)], [attr]) if let Some(tensor) = constant_of(self.model, attr.value) => {
@@ -257,9 +234,10 @@ impl<'r, 'a> Reader<'r, 'a> {
         Ok(Unconnected { node, encoded, inputs: first_input..input_names.len(), overload, graphs })
     }
 
-    fn define_output(&mut self, graph: GraphId, name: Name<'a>) -> Result<Option<ValueId>> {
+    /// If the graph has the name already, `repeated` gets it and what it stood for.
+    fn define_output(&mut self, graph: GraphId, name: Name<'a>, repeated: &mut Option<Named<'a>>) -> Option<ValueId> {
         if name.is_empty() {
-            return Ok(None);
+            return None;
         }
         // Each call gets values of its own, so they need names of their own.
         let unique = self.calls.last().map_or(name, |call| {
@@ -269,10 +247,14 @@ impl<'r, 'a> Reader<'r, 'a> {
             Name(self.model.arena.alloc_slice_copy(&unique))
         });
         let value = self.model.add_value(graph, unique, Type::UNKNOWN);
-        match self.scope().names.insert(name, Some(value)) {
-            Some(_) => Err(LoadError::defined_twice(name)),
-            None => Ok(Some(value)),
+        if let Some(earlier) = self.scope().names.insert(name, Some(value)) {
+            *repeated = Some((name, earlier));
         }
+        if self.calls.is_empty() {
+            let outer = self.scopes.iter().rev().skip(1).find_map(|scope| *scope.names.get(&name)?);
+            self.model.remarks.hidden_values.extend(outer.map(|outer| (value, outer)));
+        }
+        Some(value)
     }
 
     /// `None` for a reference to an attribute that the call does not give and that has no default.

@@ -19,6 +19,8 @@ pub(super) struct Header<'a> {
     /// Encoded `OperatorSetIdProto`s, until they are read into `opsets`.
     imports: Vec<&'a [u8]>,
     pub opsets: Opsets<'a>,
+    /// As [`crate::ir::Remarks::imports`].
+    pub written_imports: Vec<(Name<'a>, u32)>,
     pub functions: Vec<&'a [u8]>,
     pub warnings: Vec<Warning>,
 }
@@ -64,6 +66,7 @@ impl<'a> Header<'a> {
 
     fn import(&mut self, (domain, version): (&'a [u8], u32)) {
         let name = Opsets::spelt(domain);
+        self.written_imports.push((Name(domain), version));
         if let Some(earlier) = self.opsets.import(domain, version).filter(|&earlier| earlier != version) {
             self.warnings.push(
                 WarningId::RepeatedOpset.says(format!(

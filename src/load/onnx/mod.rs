@@ -6,6 +6,7 @@ mod expansion;
 mod function;
 mod graph;
 mod header;
+mod sources;
 mod tensor;
 
 use bumpalo::Bump;
@@ -23,7 +24,9 @@ pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>, 
     model.producer = header.producer;
     model.opsets = header.opsets;
     header.warnings.into_iter().for_each(|warning| model.warn(warning));
-    let functions: Result<Vec<_>, _> = header.functions.into_iter().map(Function::read).collect();
-    graph::read_main(&mut model, &header.graph, &functions?)?;
+    let functions: Vec<_> = header.functions.into_iter().map(Function::read).collect::<Result<_, _>>()?;
+    model.remarks.imports = header.written_imports;
+    model.remarks.imports.extend(functions.iter().flat_map(|function| &function.written_imports));
+    graph::read_main(&mut model, &header.graph, &functions)?;
     Ok(model)
 }

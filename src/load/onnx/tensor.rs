@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Data, Dim, ElemType, MAX_READ_BYTES, Model, Name, Tensor, Type};
+use crate::ir::{Data, Dim, ElemType, MAX_READ_BYTES, Model, Name, SideTensor, Tensor, Type};
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::wire::Payload::{Bytes, Varint};
 use crate::wire::field::type_kind::{MAP, OPAQUE, OPTIONAL, SEQUENCE, SPARSE, TENSOR};
@@ -14,7 +14,7 @@ type Dims = SmallVec<[Dim; 8]>;
 /// The name and header of a `TensorProto`.
 pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
     let (mut name, mut elem, mut dims) = (Name::default(), None, Dims::new());
-    let (mut raw, mut location, mut is_external) = (None, None, false);
+    let (mut raw, mut place, mut is_external) = (None, SideTensor::default(), false);
     for piece in pieces {
         for field in Fields::of(piece) {
             match field? {
@@ -22,15 +22,17 @@ pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Res
                 (tensor::DATA_TYPE, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
                 (tensor::NAME, Bytes(text)) => name = Name(text),
                 (tensor::RAW_DATA, Bytes(bytes)) => raw = Some(bytes),
-                (tensor::EXTERNAL_DATA, Bytes(entry)) => location = read_location(entry)?.or(location),
-                (tensor::DATA_LOCATION, Varint(place)) => is_external = place == tensor::IN_SIDE_FILE,
+                (tensor::EXTERNAL_DATA, Bytes(entry)) => read_place(entry, &mut place)?,
+                (tensor::DATA_LOCATION, Varint(kind)) => is_external = kind == tensor::IN_SIDE_FILE,
                 _ => {}
             }
         }
     }
+    let ty = Type::Tensor(elem, Some(model.arena.alloc_slice_copy(&dims)));
     let data = match (raw, pieces) {
         _ if is_external => {
-            model.external_files.extend(location);
+            model.external_files.extend(place.location);
+            model.remarks.side_tensors.push(SideTensor { name, bytes: ty.stored_bytes(), ..place });
             Data::External
         }
         (Some(bytes), _) => Data::Raw(bytes),
@@ -38,13 +40,20 @@ pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Res
         _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > MAX_READ_BYTES => Data::Derived,
         _ => Data::Listed(model.arena.alloc_slice_copy(&pieces.concat())),
     };
-    Ok((name, Tensor { ty: Type::Tensor(elem, Some(model.arena.alloc_slice_copy(&dims))), data }))
+    Ok((name, Tensor { ty, data }))
 }
 
-/// The value of an `external_data` entry whose key is `location`.
-fn read_location(entry: &[u8]) -> Result<Option<Name<'_>>, WireError> {
-    let is_location = last_bytes(entry, entry::KEY)? == Some(b"location");
-    Ok(last_bytes(entry, entry::VALUE)?.filter(|_| is_location).map(Name))
+/// Adds one `external_data` entry to what is known of a tensor's place.
+fn read_place<'a>(entry: &'a [u8], place: &mut SideTensor<'a>) -> Result<(), WireError> {
+    let value = last_bytes(entry, entry::VALUE)?;
+    let number = || str::from_utf8(value?).ok()?.parse().ok();
+    match last_bytes(entry, entry::KEY)? {
+        Some(b"location") => place.location = value.map(Name).or(place.location),
+        Some(b"offset") => place.offset = number().unwrap_or_default(),
+        Some(b"length") => place.length = number().unwrap_or_default(),
+        _ => {}
+    }
+    Ok(())
 }
 
 /// A `SparseTensorProto`, as the dense constant that the runtime makes of it.

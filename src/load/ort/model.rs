@@ -9,7 +9,7 @@ use super::graph;
 use super::schema::{ModelRef, SessionRef};
 use super::source::Source;
 use crate::diagnostic::WarningId;
-use crate::ir::{Format, Model};
+use crate::ir::{Format, Model, Name};
 use crate::load::LoadError;
 
 /// The versions of the format that current runtimes load.
@@ -32,6 +32,7 @@ pub(in crate::load) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Mo
             )),
         );
     }
+    model.remarks.ort_format_version = Name(version.as_bytes());
     model.ir_version = stored.ir_version()?;
     model.producer = [source.name(stored.producer_name()?)?, source.name(stored.producer_version()?)?];
     for import in source.list(stored.imports()?)? {

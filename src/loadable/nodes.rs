@@ -1,0 +1,120 @@
+//! Holds each node as written against each release's definition of its operator, as ONNX's checker does.
+
+use super::findings::Findings;
+use super::loading::Loads;
+use super::operators::Operators;
+use crate::catalog::definitions::{AttributeKind, Checks, InForce};
+use crate::catalog::{Domain, Op, Param, Releases, qualified};
+use crate::ir::{AttrValue, ListKind, Model, Node, NodeId, ValueId};
+
+/// What is wrong with a node, to follow its description.
+type Fault = (&'static str, String);
+
+/// Returns whether the model calls functions of its own. The nodes in those are checked too.
+pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Findings) -> bool {
+    let mut has_calls = false;
+    let mut open = findings.open_to(Loads::No);
+    for id in (0..model.node_limit()).map(NodeId::at) {
+        let node = &model[id];
+        has_calls |= node.body.is_some();
+        // The runtime makes an initializer of any node named Constant, and drops a node that is connected to nothing.
+        if node.operator.op_type.0 == b"Constant" || node.outputs.is_empty() && model.inputs(id).is_empty() {
+            continue;
+        }
+        let undefined = operators.undefined(node) & open;
+        if !undefined.is_empty() {
+            report_undefined(model, id, undefined, findings);
+            open = findings.open_to(Loads::No);
+        }
+        for in_force in operators.of(node) {
+            if !(in_force.releases & open).is_empty()
+                && let Some((kind, fault)) = fault(model, id, in_force)
+            {
+                findings.refuse(in_force.releases, kind, &|| format!("{} {fault}", model.describe(id)));
+                open = findings.open_to(Loads::No);
+            }
+        }
+    }
+    has_calls
+}
+
+#[cold]
+fn report_undefined(model: &Model, id: NodeId, releases: Releases, findings: &mut Findings) {
+    let (node, domain) = (&model[id], Domain::find(model[id].operator.domain.0));
+    let operator = || qualified(&node.operator.domain.text(), &node.operator.op_type.text());
+    match domain {
+        // The checker knows nothing of a model's functions, and insists on a schema in ONNX's own domains only.
+        _ if node.body.is_some() && !matches!(domain, Some(Domain::Onnx | Domain::Ml)) => {}
+        None => findings.add(Loads::NeedsLibrary, releases, "custom_operator", &|| {
+            format!("{} needs a library with the custom operator {}", model.describe(id), operator())
+        }),
+        Some(_) => findings.refuse(releases, "unknown_operator", &|| {
+            let opset =
+                if node.op == Op::Custom { format!(" at opset {}", node.operator.opset) } else { String::new() };
+            format!("{}: this release has no operator {}{opset}", model.describe(id), operator())
+        }),
+    }
+}
+
+#[inline]
+fn fault(model: &Model, id: NodeId, in_force: &InForce) -> Option<Fault> {
+    let (node, InForce { definition, schema, .. }) = (&model[id], in_force);
+    match definition.checks {
+        Checks::Unchecked => None,
+        Checks::Deprecated => Some(("deprecated", format!("has an operator that opset {} removed", definition.since))),
+        _ => misfit("input", model.inputs(id), definition.least_inputs, schema.inputs)
+            .map(|fault| ("inputs", fault))
+            .or_else(|| Some(("outputs", misfit("output", node.outputs, definition.least_outputs, schema.outputs)?)))
+            .or_else(|| Some(("attribute", attribute_fault(node, in_force)?))),
+    }
+}
+
+#[inline]
+fn misfit(noun: &str, values: &[Option<ValueId>], least: u8, formals: &[Param]) -> Option<String> {
+    let repeats = matches!(formals.last(), Some(Param::Variadic(_) | Param::Mixed(_)));
+    let counted = || format!("{} {noun}{}", values.len(), if values.len() == 1 { "" } else { "s" });
+    if values.len() < least.into() {
+        return Some(format!("has {}, and its operator needs at least {least}", counted()));
+    } else if values.len() > formals.len() && !repeats {
+        return Some(format!("has {}, and its operator takes at most {}", counted(), formals.len()));
+    }
+    let omitted = values.iter().zip(formals).position(|pair| matches!(pair, (None, Param::Single(_))))?;
+    Some(format!("omits {noun} {omitted}, which is not optional"))
+}
+
+#[inline]
+fn attribute_fault(node: &Node, in_force: &InForce) -> Option<String> {
+    let formals = in_force.definition.attributes();
+    // No operator has more attributes than there are bits here.
+    let mut seen = 0_u64;
+    for attr in node.attrs {
+        let name = attr.name;
+        let Some(at) = formals.iter().position(|formal| formal.name.as_bytes() == name.0) else {
+            if in_force.definition.checks == Checks::AnyAttribute || name.0.starts_with(b"__") {
+                continue;
+            }
+            return Some(format!("has the attribute {name}, which this release does not know"));
+        };
+        if let Some(kind) = kind_of(attr.value).filter(|&kind| kind != formals[at].kind) {
+            return Some(format!("gives the attribute {name} as {kind}, and it must be {}", formals[at].kind));
+        }
+        seen |= 1 << at;
+    }
+    let (_, missing) = formals.iter().enumerate().find(|(at, formal)| formal.required && seen >> at & 1 == 0)?;
+    Some(format!("lacks the attribute {}", missing.name))
+}
+
+fn kind_of(value: AttrValue) -> Option<AttributeKind> {
+    Some(match value {
+        AttrValue::Int(_) => AttributeKind::Int,
+        AttrValue::Float(_) => AttributeKind::Float,
+        AttrValue::String(_) => AttributeKind::String,
+        AttrValue::Ints(_) | AttrValue::Long(ListKind::Ints, _) => AttributeKind::Ints,
+        AttrValue::Floats(_) | AttrValue::Long(ListKind::Floats, _) => AttributeKind::Floats,
+        AttrValue::Strings(_) | AttrValue::Long(ListKind::Strings, _) => AttributeKind::Strings,
+        AttrValue::Tensor(_) => AttributeKind::Tensor,
+        AttrValue::Graph(_) => AttributeKind::Graph,
+        AttrValue::Type(_) => AttributeKind::TypeProto,
+        AttrValue::Graphs(_) | AttrValue::Messages(_) | AttrValue::Other => return None,
+    })
+}

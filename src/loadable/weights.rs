@@ -1,0 +1,91 @@
+//! Whether each weight is as long as its shape says, in the model or in a side file. Only lengths are looked at.
+//!
+//! The runtime drops an initializer that nothing reads before it loads any.
+
+use rustc_hash::FxHashSet;
+
+use super::findings::Findings;
+use super::loading::Loads;
+use crate::catalog::Releases;
+use crate::ir::{Data, ElemType, Model, SideTensor, Value, ValueId};
+use crate::wire::field::tensor;
+use crate::wire::{Fields, Payload};
+
+/// The sizes that a Git LFS pointer can have: a fixed line, a hash, and a size of 1 to 15 digits.
+const LFS_POINTER_BYTES: std::ops::RangeInclusive<u64> = 126..=140;
+/// The integers of a longer list are not counted, which would read a weight.
+const MAX_COUNTED_BYTES: usize = 256;
+
+pub(super) fn check(model: &Model, findings: &mut Findings) {
+    let mut unused = FxHashSet::default();
+    for value in (0..model.value_limit()).map(|index| &model[ValueId::at(index)]) {
+        match value.data {
+            Some(Data::External) if !value.is_used() => _ = unused.insert(value.name),
+            Some(data) if value.is_used() && is_misfit(value, data) == Some(true) => {
+                findings.refuse(Releases::ALL, "weight_size", &|| {
+                    format!(
+                        "the data of \"{}\" is not of the size that {} needs",
+                        value.name,
+                        model.type_text(value.ty)
+                    )
+                });
+            }
+            _ => {}
+        }
+    }
+    for tensor in model.remarks.side_tensors.iter().filter(|tensor| !unused.contains(&tensor.name)) {
+        check_side_tensor(model, tensor, findings);
+    }
+}
+
+fn is_misfit(value: &Value, data: Data) -> Option<bool> {
+    match data {
+        Data::Raw(bytes) => Some(bytes.len() as u64 != value.ty.stored_bytes()?),
+        Data::Listed(encoded) => {
+            let elem = value.ty.elem().filter(|elem| elem.bits().is_none_or(|bits| bits >= 8))?;
+            Some(most_listed(encoded, elem) < value.ty.element_count()?)
+        }
+        _ => None,
+    }
+}
+
+/// An upper bound on the number of elements in a tensor's typed lists.
+fn most_listed(encoded: &[u8], elem: ElemType) -> usize {
+    let lists = Fields::of(encoded).flatten().filter(|(number, _)| tensor::LISTS.contains(number));
+    let count = |(_, items)| match (items, elem) {
+        (Payload::Bytes(packed), ElemType::Float) => packed.len() / size_of::<f32>(),
+        (Payload::Bytes(packed), ElemType::Double) => packed.len() / size_of::<f64>(),
+        (Payload::Bytes(_), ElemType::String) => 1,
+        (Payload::Bytes(packed), _) if packed.len() <= MAX_COUNTED_BYTES && elem.is_integral() => {
+            packed.iter().filter(|byte| byte.is_ascii()).count()
+        }
+        (Payload::Bytes(packed), _) => packed.len(),
+        _ => 1,
+    };
+    lists.map(count).sum()
+}
+
+fn check_side_tensor(model: &Model, tensor: &SideTensor, findings: &mut Findings) {
+    let SideTensor { name, offset, length, .. } = *tensor;
+    let Some(file) = tensor.location.filter(|file| !file.is_empty()) else {
+        return findings
+            .refuse(Releases::ALL, "side_file_path", &|| format!("\"{name}\" is in a side file, but names none"));
+    };
+    let bytes = tensor.bytes.unwrap_or(length);
+    if length != 0 && length != bytes {
+        findings.refuse(Releases::ALL, "weight_size", &|| {
+            format!("\"{name}\" has {length} bytes in \"{file}\", but its type and shape need {bytes}")
+        });
+    }
+    let sizes = &model.remarks.side_file_bytes;
+    let Ok(at) = sizes.binary_search_by_key(&file, |&(name, _)| name) else { return };
+    let mut lack = |id, cause: &dyn Fn() -> String| findings.add(Loads::NeedsWeights, Releases::ALL, id, cause);
+    match (sizes[at].1, offset.saturating_add(bytes)) {
+        (None, _) => lack("side_file_absent", &|| format!("the side file \"{file}\" is absent")),
+        (Some(size), end) if size < end => lack("side_file_short", &|| {
+            let hint = if LFS_POINTER_BYTES.contains(&size) { "; it has the size of a Git LFS pointer" } else { "" };
+            format!("the side file \"{file}\" is too short: it has {size} bytes, and \"{name}\" ends at {end}{hint}")
+        }),
+        _ => {}
+    }
+}
