@@ -45,7 +45,7 @@ fn model(bytes: &[u8]) -> bool {
     let Ok(model) = load::decode_bytes(bytes, &arena) else { return false };
     assert_reads_back(&Config::from_needs([&needs_of(model.clone()), &Needs::from_census(&census)]));
     for analyser in &*ANALYSERS {
-        let (analysis, _) = analyser.analyse_model(model.clone(), |_| {});
+        let (analysis, _) = analyser.analyse_model(model.clone(), &analyser.settings.sizes, |_| {});
         let stored = serde_json::to_string(&analysis).expect("an analysis can be stored");
         assert_eq!(serde_json::from_str::<Analysis>(&stored).expect("a stored analysis can be read"), analysis);
     }

@@ -27,7 +27,7 @@ pub fn time(zoo: &Path) -> Result<Vec<(&'static str, Duration)>, Box<dyn Error>>
     for found in files {
         model::read(&found.path, |model| {
             done("map and decode, with the page faults");
-            black_box(analyser.analyse_model(model, &mut done));
+            black_box(analyser.analyse_model(model, &analyser.settings.sizes, &mut done));
         })?;
         done("unmap and free");
     }

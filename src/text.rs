@@ -82,6 +82,33 @@ pub(crate) fn suggestions<S: AsRef<str>>(typed: &str, known: impl IntoIterator<I
     close.into_iter().take(3).map(|(_, name)| name).collect()
 }
 
+/// `3.2 GB`.
+pub(crate) fn byte_size(bytes: u64) -> String {
+    let units = [("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)];
+    let unit = units.into_iter().find(|&(_, scale)| bytes as f64 >= scale);
+    unit.map_or_else(|| format!("{bytes} B"), |(name, scale)| format!("{:.1} {name}", bytes as f64 / scale))
+}
+
+/// `5,005,544`, for figures that are held against a limit or each other.
+pub(crate) fn in_thousands(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", in_thousands(number / 1000), number % 1000),
+    }
+}
+
+/// `5,005,544 -> 5,010,000 bytes (+4,456)`.
+pub(crate) fn byte_change(old: u64, new: u64) -> String {
+    let (sign, change) = (if new < old { '-' } else { '+' }, in_thousands(old.abs_diff(new)));
+    format!("{} -> {} bytes ({sign}{change})", in_thousands(old), in_thousands(new))
+}
+
+/// The text as one word of a POSIX shell's command.
+pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,=:+@".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")).into() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -34,8 +34,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     if args.json {
         console::print_json(&comparison)?;
     } else {
-        let outline = changes::outline(&comparison);
-        console::print(&if args.markdown { outline.markdown() } else { outline.text() })?;
+        console::print(&changes::outline(&comparison).spelt(args.markdown))?;
     }
     Ok(Status::Clean)
 }

@@ -21,6 +21,7 @@ mod sizes;
 mod status;
 mod target_args;
 mod trend;
+mod upgrade;
 mod usability;
 
 use std::process::ExitCode;
@@ -43,6 +44,7 @@ enum Command {
     Run(run::Args),
     Merge(merge::Args),
     Diff(diff::Args),
+    Upgrade(upgrade::Args),
     Trend(trend::Args),
     History(history::Args),
     Config(config::Args),
@@ -80,6 +82,7 @@ fn dispatch(command: Command) -> anyhow::Result<Status> {
         Command::Run(args) => run::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Diff(args) => diff::run(args),
+        Command::Upgrade(args) => upgrade::run(args),
         Command::Trend(args) => trend::run(args),
         Command::History(args) => history::run(args),
         Command::Config(args) => config::run(args),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::convert_worker;
-use crate::runtime::{DEFAULT_TIME_LIMIT, Options};
+use crate::runtime::{DEFAULT_TIME_LIMIT, Options, Style};
 
 /// Flags of the commands that can ask a real ONNX Runtime.
 #[derive(clap::Args)]
@@ -16,6 +16,10 @@ pub(super) struct RuntimeArgs {
     /// Keep the converted models in this folder; the config and the verdicts are then for those files
     #[arg(long, value_name = "DIR", requires = "runtime")]
     save_ort: Option<PathBuf>,
+    /// Fixed fuses nodes in the saved models; Runtime leaves that to the device, so that providers can take them
+    /// [default: Runtime if a --provider is named, else Fixed]
+    #[arg(long, visible_alias = "optimization_style", value_name = "Fixed|Runtime", requires = "save_ort")]
+    optimization_style: Option<Style>,
     /// Give up on a model that the runtime has not converted in this time
     #[arg(long, value_name = "SECONDS", requires = "runtime", default_value_t = DEFAULT_TIME_LIMIT.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
@@ -28,6 +32,7 @@ impl RuntimeArgs {
         Some(Options {
             library: self.runtime.clone()?,
             save_to: self.save_ort.clone(),
+            style: self.optimization_style,
             time_limit: Duration::from_secs(self.runtime_timeout),
             worker: convert_worker::command(),
         })

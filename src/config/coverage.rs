@@ -6,12 +6,13 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Config, Entry};
+use super::{Config, Entry, size};
 use crate::catalog::Op::{
     Add, Cast, Concat, ConstantOfShape, DequantizeLinear, Div, Equal, Gather, Greater, Less, Mul, Neg, Range, Slice,
     Split, Sub,
 };
 use crate::catalog::{Op, Release, qualified};
+use crate::loadable::Loads;
 use crate::needs::types::Slot;
 use crate::needs::{Call, Kernel, Need, Needs, Origin, type_usage};
 
@@ -98,12 +99,25 @@ impl<'a> Coverage<'a> {
         Self { config, release, kernels: config.kernels(release) }
     }
 
-    /// Empty if the build runs the model. Needs that were gathered without types fail a config that restricts them.
+    /// Why the release is not known to load the model, even in a build with every kernel.
+    pub(crate) fn refusal(&self, needs: &Needs) -> Option<String> {
+        let loading = needs.loading.as_ref()?;
+        let how = match loading.on(self.release) {
+            Loads::No => "does not load",
+            Loads::Unknown => "is not known to load",
+            _ => return None,
+        };
+        Some(format!("{how} on {}: {}", self.release, loading.cause(self.release)?))
+    }
+
+    /// Empty if the build has all that the model needs. Needs that were gathered without types fail a config that restricts them.
     pub(crate) fn lacks(&self, needs: &Needs) -> Vec<Lack> {
         let mut missing = BTreeMap::<Kernel, BTreeSet<Origin>>::new();
         for need in needs.iter() {
             let selected = Kernel::selected(need.domain, need.operator, need.opset, self.release);
-            for kernel in selected.filter(|kernel| !self.kernels.contains(kernel)) {
+            let is_kept =
+                |kernel| self.kernels.contains(&kernel) || needs.is_for_full_build && size::is_always_kept(kernel);
+            for kernel in selected.filter(|&kernel| !is_kept(kernel)) {
                 missing.entry(kernel).or_default().insert(need.origin.clone());
             }
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Config;
+use super::{Config, Size};
 use crate::catalog::Release;
 use crate::needs::Kernel;
 
@@ -16,6 +16,8 @@ pub(crate) struct Difference {
     pub types: Vec<TypeChange>,
     pub global_types: Option<Allowed>,
     pub unchanged_kernels: usize,
+    pub old_size: Size,
+    pub new_size: Size,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
@@ -63,6 +65,8 @@ impl Difference {
             types,
             global_types: Allowed::changed(old.global_types(), new.global_types()),
             unchanged_kernels: before.intersection(&after).count(),
+            old_size: old.size_with(before),
+            new_size: new.size_with(after),
         }
     }
 }

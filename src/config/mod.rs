@@ -7,9 +7,11 @@ mod difference;
 mod document;
 mod needs;
 mod read;
+mod size;
 
 pub(crate) use coverage::{Coverage, Lack};
 pub(crate) use difference::{Allowed, Difference};
 pub use document::{Config, Entry};
 pub(crate) use read::AsBuilt;
 pub use read::{ParseError, ReadError, Warning, WarningId};
+pub(crate) use size::{REFERENCE_BUILD, Size};

@@ -15,7 +15,7 @@ use super::system::remove_if_present;
 /// A converted model may have gigabytes.
 const FINGERPRINTED_BYTES: u64 = 1 << 20;
 
-/// By a file's name within the folder.
+/// By a file's name within the folder. A line break and a memo may follow each.
 type Fingerprints = BTreeMap<PathBuf, String>;
 
 pub(crate) struct Ledger {
@@ -43,26 +43,29 @@ impl Ledger {
 
     /// Whether the file `name` is still as zooscan wrote it.
     pub(crate) fn owns(&self, name: &Path) -> bool {
-        let path = self.folder.join(name);
-        let is_unchanged = |recorded: &String| {
-            let is_regular = path.symlink_metadata().is_ok_and(|found| found.is_file());
-            is_regular && fingerprint(&path).is_ok_and(|now| now == *recorded)
-        };
-        name.components().all(|part| matches!(part, Component::Normal(_)))
-            && self.files.get(name).is_some_and(is_unchanged)
+        self.memo(name).is_some()
     }
 
-    /// `written` has each optional file's name, and the path at which it is now. The list is written to `staged`.
+    /// The memo of a file that it [`Self::owns`], which may be empty.
+    pub(super) fn memo(&self, name: &Path) -> Option<&str> {
+        let entry =
+            self.files.get(name).filter(|_| name.components().all(|part| matches!(part, Component::Normal(_))))?;
+        let ((recorded, memo), path) = (entry.split_once('\n').unwrap_or((entry, "")), self.folder.join(name));
+        let is_regular = path.symlink_metadata().is_ok_and(|found| found.is_file());
+        (is_regular && fingerprint(&path).is_ok_and(|now| now == recorded)).then_some(memo)
+    }
+
+    /// `written` has each optional file's name, the path at which it is now, and its memo. The list is written to `staged`.
     pub(super) fn next<'b>(
         self,
-        written: impl Iterator<Item = (&'b Path, &'b Path)>,
+        written: impl Iterator<Item = (&'b Path, &'b Path, &'b str)>,
         spared: &BTreeSet<PathBuf>,
         staged: PathBuf,
     ) -> io::Result<Next> {
         let mut files: Fingerprints = self.files.clone();
         files.retain(|name, _| spared.contains(name));
-        for (name, path) in written.filter(|(name, _)| name.to_str().is_some()) {
-            files.insert(name.to_owned(), fingerprint(path)?);
+        for (name, path, memo) in written.filter(|(name, ..)| name.to_str().is_some()) {
+            files.insert(name.to_owned(), format!("{}\n{memo}", fingerprint(path)?).trim_end().to_owned());
         }
         let stale = self.files.keys().filter(|&name| !files.contains_key(name) && self.owns(name)).cloned().collect();
         if files.is_empty() {

@@ -1,14 +1,13 @@
 //! What a scan keeps of one model.
 
-use std::path::Path;
-
-use super::analysis::{Analysis, Port};
+use super::analysis::{Analysis, Assessments, Port};
 use super::convert::Converter;
 use super::settings::Settings;
 use super::stages::{self, PREDICT, Stage, Watcher};
+use super::subject::Subject;
 use super::{file, structure};
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, ValueId};
+use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, Sizes, ValueId};
 use crate::needs::Needs;
 use crate::provider::ProviderSet;
 
@@ -35,36 +34,38 @@ pub(crate) struct Analyser {
     pub(crate) converter: Option<Converter>,
 }
 
+/// An analysis, and why it has no assessments if the model cannot take the given sizes.
+type Analysed = (Analysis, Option<SizeError>);
+
 impl Analyser {
-    /// Only what a build needs for the model at `path`, which the reports call `name`.
-    pub(crate) fn needs(&self, path: &Path, name: &str) -> Result<Needs, Error> {
-        let target = self.settings.needs_target();
-        match self.converter.as_ref().filter(|_| file::is_onnx(path)) {
-            Some(converter) => Ok(converter.convert(path, name, &target, self.settings.serves())?.needs),
-            None => Ok(file::needs(path, &target)?),
+    /// Only what a build needs for the model.
+    pub(crate) fn needs(&self, subject: Subject) -> Result<Needs, Error> {
+        match self.converter.as_ref().filter(|_| file::is_onnx(subject.path)) {
+            Some(converter) => Ok(converter.convert(subject, &self.settings)?.needs),
+            None => Ok(file::needs(subject.path, &self.settings.needs_target())?),
         }
     }
 
-    pub(crate) fn analyse(&self, path: &Path, name: &str) -> Result<Analysis, Box<Failure>> {
-        let analyse = |path| file::read(path, |model| self.analyse_model(model, |_| {})).map_err(Error::from);
-        let (mut analysis, mut misfit) = analyse(path)?;
-        let bound = analysis.bound.clone();
+    /// Whether the model's converted file, if one is saved, is there from an earlier run and can stay.
+    pub(crate) fn keeps_saved(&self, subject: Subject) -> bool {
+        self.converter.as_ref().is_none_or(|converter| converter.keeps_saved(subject, &self.settings))
+    }
+
+    /// Decodes the file once, for this analyser and for those of the `others` builds that take it.
+    pub(crate) fn analyse(&self, subject: Subject, others: &[(&str, &Self)]) -> Result<Analysis, Box<Failure>> {
+        let (theirs, own) = file::read(subject.path, |model| {
+            let theirs = others.iter().map(|(_, other)| other.analyse_model(model.clone(), subject.sizes, |_| {}));
+            (Vec::from_iter(theirs), self.analyse_model(model, subject.sizes, |_| {}))
+        })
+        .map_err(Error::from)?;
+        let bound = own.0.bound.clone();
         let failure = |error| Box::new(Failure { error, misfit_input: None, bound: bound.clone(), needs: None });
-        match (&self.converter, analysis.format) {
-            (Some(converter), Format::Onnx) => {
-                let conversion = converter.convert(path, name, &self.settings.needs_target(), self.settings.serves());
-                let conversion = conversion.map_err(failure)?;
-                analysis.needs = conversion.needs;
-                // The saved file is the one that ships, and its fused nodes are not those that a provider was offered.
-                if let Some(saved) = conversion.saved.as_ref().filter(|_| misfit.is_none()) {
-                    (Analysis { assessments: analysis.assessments, .. }, misfit) =
-                        analyse(saved.path()).map_err(failure)?;
-                }
-            }
-            (None, Format::Onnx) if self.settings.type_reduction => {
-                return Err(failure(ErrorKind::InvalidOption.says(Self::types_need_runtime("this file"))));
-            }
-            _ => {}
+        let (mut analysis, mut misfit) = self.with_conversion(own, subject).map_err(failure)?;
+        for (&(name, other), theirs) in others.iter().zip(theirs) {
+            let (theirs, their_misfit) = other.with_conversion(theirs, subject).map_err(failure)?;
+            analysis.needs.other_builds.push((name.to_owned(), theirs.needs));
+            analysis.other_assessments.push((name.to_owned(), Assessments(theirs.assessments)));
+            misfit = misfit.or(their_misfit);
         }
         if let Some(error) = misfit {
             let misfit_input = if let SizeError::Misfit { input, .. } = &error { Some(input.clone()) } else { None };
@@ -74,24 +75,47 @@ impl Analyser {
         Ok(analysis)
     }
 
+    /// Replaces what was predicted by what the real runtime makes of the model, if there is one to ask.
+    fn with_conversion(&self, (mut analysis, mut misfit): Analysed, subject: Subject) -> Result<Analysed, Error> {
+        match (&self.converter, analysis.format) {
+            (Some(converter), Format::Onnx) => {
+                let sizes = if misfit.is_none() { subject.sizes } else { &Sizes::default() };
+                let conversion = converter.convert(Subject { sizes, ..subject }, &self.settings)?;
+                analysis.needs = conversion.needs;
+                // The saved file is the one that ships, and its nodes need not be those that a provider was offered.
+                if let Some(saved) = conversion.saved.as_ref().filter(|_| misfit.is_none()) {
+                    (Analysis { assessments: analysis.assessments, .. }, misfit) =
+                        file::read(saved.path(), |model| self.analyse_model(model, sizes, |_| {}))?;
+                }
+            }
+            (None, Format::Onnx) if self.settings.type_reduction => {
+                return Err(ErrorKind::InvalidOption.says(Self::types_need_runtime("this file")));
+            }
+            _ => {}
+        }
+        Ok((analysis, misfit))
+    }
+
     /// Analyses a freshly decoded model, and tells `done` of each step as it ends.
     ///
     /// A model that cannot take the given sizes gets no assessments, but all the rest.
     pub(crate) fn analyse_model(
         &self,
         mut model: Model,
+        sizes: &Sizes,
         mut done: impl FnMut(&'static str),
-    ) -> (Analysis, Option<SizeError>) {
+    ) -> Analysed {
         let (settings, target) = (&self.settings, self.settings.needs_target());
         let mut analysis = as_written(&model);
-        analysis.bound = model.binding(&settings.sizes);
+        analysis.bound = model.binding(sizes);
 
         // A build must load the file as it is, so where the verdicts are for another graph, a copy gives the needs.
-        let mut watcher = (!settings.skip_optimize && analysis.bound.is_empty()).then(|| Watcher::new(&target));
+        let mut watcher =
+            (!settings.skip_optimize && analysis.bound.is_empty()).then(|| Watcher::new(&target, model.format));
         if watcher.is_none() {
             analysis.needs = stages::needs_of(model.clone(), &target);
         }
-        if let Err(misfit) = stages::give_sizes(&mut model, &settings.sizes) {
+        if let Err(misfit) = stages::give_sizes(&mut model, sizes) {
             return (analysis, Some(misfit));
         }
         stages::for_each_group(model, (target.release, settings.releases()), |model, left| {
@@ -144,6 +168,7 @@ fn as_written(model: &Model) -> Analysis {
         needs: Needs::default(),
         kernels: 0,
         assessments: Vec::new(),
+        other_assessments: Vec::new(),
         side_files: model.external_files.iter().map(|name| name.text().into_owned()).collect(),
         bound: Binding::default(),
         warnings: Vec::new(),

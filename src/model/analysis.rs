@@ -39,6 +39,9 @@ pub(crate) struct Analysis {
     /// In the order of the run's targets.
     #[serde(with = "assessments")]
     pub(crate) assessments: Vec<Assessment>,
+    /// Those for the run's other builds, by their names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) other_assessments: Vec<(String, Assessments)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) side_files: Vec<String>,
     /// The names in `--dim` and `--input-shape` that this model has.
@@ -48,6 +51,9 @@ pub(crate) struct Analysis {
     #[serde(flatten, with = "diagnostic::stored")]
     pub(crate) warnings: Vec<Warning>,
 }
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Assessments(#[serde(with = "assessments")] pub(crate) Vec<Assessment>);
 
 /// An input or output of a model, as declared.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,19 +1,20 @@
 //! What a build needs for an ONNX model, according to the real runtime.
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use super::saved::{SavedFile, SavedModels, bound_sizes};
+use super::settings::Settings;
 use super::stages::needs_of;
+use super::subject::Subject;
 use super::{file, forms};
 use crate::catalog::Release;
 use crate::error::{Error, ErrorKind};
-use crate::files::{Batch, Role, Sink, WriteError};
-use crate::ir::Model;
+use crate::files::{Batch, WriteError};
+use crate::ir::{Format, Model};
 use crate::load::LoadError;
 use crate::needs::{BuildTarget, Level, Needs, Platform, Serves};
-use crate::runtime::{self, Converted, Form, Runtime};
+use crate::runtime::{self, Converted, Form, Minimal, Runtime, Style};
 
 /// Why one model was not converted.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +25,8 @@ enum Fault {
     Runtime(#[from] runtime::Error),
     #[error(transparent)]
     Write(#[from] WriteError),
+    #[error(transparent)]
+    Sizes(#[from] Error),
     #[error("the side file \"{0}\" is absent, and ONNX Runtime needs the weights to convert the model")]
     AbsentWeights(String),
     #[error(
@@ -40,6 +43,7 @@ impl From<Fault> for Error {
             Fault::Load(error) => error.into(),
             Fault::Runtime(error) => error.into(),
             Fault::Write(error) => error.into(),
+            Fault::Sizes(error) => error,
             Fault::AbsentWeights(_) | Fault::Foreign { .. } => ErrorKind::Runtime.says(fault),
         }
     }
@@ -48,22 +52,26 @@ impl From<Fault> for Error {
 /// What the runtime made of one model.
 pub(crate) struct Conversion {
     pub(crate) needs: Needs,
-    /// A copy of the file that was saved, if files are saved.
-    pub(crate) saved: Option<Converted>,
+    /// The file that is saved, if files are saved.
+    pub(crate) saved: Option<SavedFile>,
 }
 
 /// The real runtime, as one command uses it. Threads may share it.
 pub(crate) struct Converter {
     runtime: Runtime,
-    /// The converted files, if they are saved.
-    saved: Option<Batch>,
+    saved: Option<SavedModels>,
     /// The first failure to write. It is no fault of a model, so it ends the command.
     halted: OnceLock<Error>,
 }
 
 impl Converter {
-    /// `releases` are those that the user asked for. `saved` takes the converted files, if they are kept.
-    pub(crate) fn open(options: &runtime::Options, releases: &[Release], saved: Option<Batch>) -> Result<Self, Error> {
+    /// `releases` are those that the user asked for. `saved` is given the library that was found, and says where
+    /// the converted files go, if they are kept.
+    pub(crate) fn open(
+        options: &runtime::Options,
+        releases: &[Release],
+        saved: impl FnOnce(&Path) -> Result<Option<SavedModels>, Error>,
+    ) -> Result<Self, Error> {
         let runtime = Runtime::open(options)?;
         let release = runtime.release();
         if !releases.is_empty() && !releases.contains(&release) {
@@ -74,7 +82,7 @@ impl Converter {
                 options.library.display()
             )));
         }
-        Ok(Self { runtime, saved, halted: OnceLock::new() })
+        Ok(Self { saved: saved(runtime.library())?, runtime, halted: OnceLock::new() })
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {
@@ -86,21 +94,31 @@ impl Converter {
         self.saved.is_some()
     }
 
-    /// Converts the ONNX file at `path`, which the reports call `name`, for a build that `serves` those files.
-    pub(super) fn convert(
-        &self,
-        path: &Path,
-        name: &str,
-        target: &BuildTarget,
-        serves: Serves,
-    ) -> Result<Conversion, Error> {
+    /// Whether nothing is saved of the model, or an earlier run's file is current. That file then stays.
+    pub(super) fn keeps_saved(&self, subject: Subject, settings: &Settings) -> bool {
+        let Some(saved) = &self.saved else { return true };
+        let is_kept = |model: Model| {
+            let source = || saved.source(&model, subject, settings).ok();
+            model.format == Format::Ort || source().is_some_and(|source| saved.keep(subject.name, &source).is_some())
+        };
+        file::read(subject.path, is_kept).unwrap_or(false)
+    }
+
+    /// Converts an ONNX file, for the build that `settings` describe.
+    pub(super) fn convert(&self, subject: Subject, settings: &Settings) -> Result<Conversion, Error> {
         if let Some(error) = self.halted.get() {
             return Err(error.clone());
         }
         // zooscan names the fault in a broken file more clearly than the runtime does.
-        let result = file::read(path, |model| {
-            let job = Job { runtime: &self.runtime, model, path, name, target };
-            if serves == Serves::GivenAndConverted { job.on_loading() } else { job.as_shipped(self.saved.as_ref()) }
+        let result = file::read(subject.path, |model| {
+            let job = Job { runtime: &self.runtime, model, subject, target: &settings.needs_target() };
+            match (&self.saved, settings.serves()) {
+                (Some(saved), _) => job.save(saved, settings),
+                (None, Serves::GivenAndConverted) => job.on_loading(),
+                (None, _) => {
+                    job.as_shipped(subject.path, Style::Fixed).map(|(needs, _)| Conversion { needs, saved: None })
+                }
+            }
         })?;
         result.map_err(Error::from).inspect_err(|error| {
             if error.kind() == ErrorKind::Write {
@@ -113,7 +131,7 @@ impl Converter {
     ///
     /// Returns the saved files, which are not in their places yet.
     pub(crate) fn finish(self) -> Result<Option<Batch>, Error> {
-        self.halted.into_inner().map_or(Ok(self.saved), Err)
+        self.halted.into_inner().map_or(Ok(self.saved.map(SavedModels::into_batch)), Err)
     }
 }
 
@@ -121,21 +139,35 @@ impl Converter {
 struct Job<'j, 'a> {
     runtime: &'j Runtime,
     model: Model<'a>,
-    path: &'j Path,
-    name: &'j str,
+    subject: Subject<'j>,
     target: &'j BuildTarget,
 }
 
 impl Job<'_, '_> {
-    /// For a build that loads the converted file and nothing else.
-    fn as_shipped(&self, saved: Option<&Batch>) -> Result<Conversion, Fault> {
-        let (needs, converted) = self.convert(Form { level: self.target.level, platform: self.target.platform })?;
-        if let Some(batch) = saved {
-            batch.inputs().extend(file::side_files_of(&self.model, self.path));
-            let copy = |out: &mut Sink| io::copy(&mut File::open(converted.path())?, out).map(drop);
-            batch.write(runtime::saved_name(self.name), Role::Optional, copy)?;
+    /// Converts the model into `saved`, unless its file there is current.
+    fn save(&self, saved: &SavedModels, settings: &Settings) -> Result<Conversion, Fault> {
+        let Subject { path, name, sizes } = self.subject;
+        let source = saved.source(&self.model, self.subject, settings);
+        if let Some((needs, file)) = source.as_ref().ok().and_then(|source| saved.keep(name, source)) {
+            return Ok(Conversion { needs, saved: Some(file) });
         }
-        Ok(Conversion { needs, saved: saved.map(|_| converted) })
+        let sizes = bound_sizes(&self.model, sizes);
+        let sized = (settings.saves_sizes && !sizes.is_empty()).then(|| saved.with_sizes(path, &sizes)).transpose()?;
+        let (needs, converted) =
+            self.as_shipped(sized.as_ref().map_or(path, |(path, _)| path), settings.optimization_style)?;
+        let file = saved.add(name, converted, source.map_err(LoadError::from)?, &needs)?;
+        Ok(Conversion { needs, saved: Some(file) })
+    }
+
+    /// For a build that loads the conversion of `path` and nothing else.
+    fn as_shipped(&self, path: &Path, style: Style) -> Result<(Needs, Converted), Fault> {
+        let form = Form { level: self.target.level, platform: self.target.platform, minimal: None };
+        if style == Style::Fixed || form.level <= Level::Basic {
+            return self.convert(path, form);
+        }
+        // The device makes the saved rewrites, and changes layouts, for the nodes that its providers leave.
+        let (needs, converted) = self.convert(path, Form { minimal: Some(Minimal::Save), ..form })?;
+        Ok((needs.and(self.convert(path, Form { minimal: Some(Minimal::Apply), ..form })?.0), converted))
     }
 
     /// For a build that optimises the ONNX file itself, at any level up to the target's and on any processor.
@@ -146,7 +178,7 @@ impl Job<'_, '_> {
         let mut needs = predict(&BuildTarget { level: self.target.level.min(Level::Basic), ..*self.target });
         needs = needs.and(self.target.processor_needs(predict));
         for form in forms::on_loading(&self.model, self.target, Platform::HOST) {
-            match self.convert(form) {
+            match self.convert(self.subject.path, form) {
                 Ok((converted, _)) => needs = needs.and(converted),
                 Err(Fault::Foreign { .. }) => needs = needs.and(predict(self.target)),
                 // No build loads it at that lower level, which asks nothing of the config.
@@ -157,8 +189,8 @@ impl Job<'_, '_> {
         Ok(Conversion { needs, saved: None })
     }
 
-    fn convert(&self, form: Form) -> Result<(Needs, Converted), Fault> {
-        let converted = self.runtime.convert(self.path, self.name, form).map_err(|error| self.explain(error))?;
+    fn convert(&self, path: &Path, form: Form) -> Result<(Needs, Converted), Fault> {
+        let converted = self.runtime.convert(path, self.subject.name, form).map_err(|error| self.explain(error))?;
         let (platform, release) = (form.platform, self.runtime.release());
         let needs = file::read(converted.path(), |model| {
             match forms::foreign_operator(&self.model, &model, platform, (Platform::HOST, release)) {
@@ -171,7 +203,7 @@ impl Job<'_, '_> {
 
     fn explain(&self, error: runtime::Error) -> Fault {
         let mut side_files = self.model.external_files.iter().map(|name| name.text());
-        match (side_files.find(|name| !self.path.with_file_name(&**name).exists()), error) {
+        match (side_files.find(|name| !self.subject.path.with_file_name(&**name).exists()), error) {
             (Some(name), runtime::Error::Refused(_)) => Fault::AbsentWeights(name.into_owned()),
             (_, error) => error.into(),
         }

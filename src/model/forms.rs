@@ -18,8 +18,8 @@ pub(super) fn on_loading(model: &Model, target: &BuildTarget, host: Option<Platf
             let keeps_int8 = platform == Platform::Arm && level >= Level::Extended && model.may_have(QUANTIZERS);
             let has_layouts = level == Level::All && host == Some(platform);
             // Another processor of the platform may leave a node in the plain layout, so that form always counts.
-            let plain = Form { level, platform: keeps_int8.then_some(platform) };
-            for form in has_layouts.then_some(Form { level, platform: Some(platform) }).into_iter().chain([plain]) {
+            let plain = Form { level, platform: keeps_int8.then_some(platform), minimal: None };
+            for form in has_layouts.then_some(Form { platform: Some(platform), ..plain }).into_iter().chain([plain]) {
                 if !forms.contains(&form) {
                     forms.push(form);
                 }

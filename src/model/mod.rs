@@ -10,20 +10,24 @@ mod convert;
 mod errors;
 mod file;
 mod forms;
+mod saved;
 mod settings;
 mod single;
 mod stages;
 mod structure;
+mod subject;
 
 pub(crate) use analyser::{Analyser, Failure};
-pub(crate) use analysis::Analysis;
+pub(crate) use analysis::{Analysis, Port};
 pub(crate) use convert::Converter;
 pub(crate) use errors::kind_of;
 pub(crate) use file::{is_onnx, read, read_skeleton, side_files};
-pub(crate) use settings::Settings;
+pub(crate) use saved::{SavedModels, content_hash};
+pub(crate) use settings::{OtherBuild, Settings, SizesFor};
 pub(crate) use single::{Inspection, Question};
 pub(crate) use stages::infer_as_written;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) use stages::needs_of;
 #[cfg(feature = "internals")]
 pub(crate) use stages::{Stage, advance};
+pub(crate) use subject::Subject;

@@ -7,6 +7,7 @@ use crate::digest::Digest;
 use crate::ir::Sizes;
 use crate::needs::{BuildTarget, Level, Platform, Serves};
 use crate::provider::{ProviderRelease, Rules};
+use crate::runtime::Style;
 
 /// Runs with equal settings, made by one version of zooscan, can be merged, and can reuse each other's results.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,10 +32,38 @@ pub(crate) struct Settings {
     /// Whether the config and the verdicts are for the converted files that were saved.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) save_ort: bool,
+    /// How those were converted.
+    #[serde(default, skip_serializing_if = "Style::is_fixed")]
+    pub(crate) optimization_style: Style,
+    /// Whether the sizes that were given are written into them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) saves_sizes: bool,
+    /// Sizes for some models, beyond `sizes`. The last that takes a model holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) shapes: Vec<SizesFor>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) other_builds: Vec<OtherBuild>,
     /// Each provider in each release, with where its profile comes from.
     pub(crate) targets: Vec<ProviderRelease>,
     /// Changes with the profiles' contents, and with `rules` and `ort_versions`.
     pub(crate) profiles: Digest,
+}
+
+/// Sizes for the models that match some globs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct SizesFor {
+    pub(crate) models: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) sizes: Sizes,
+}
+
+/// Another build that the models which match some globs are judged for in the same pass, such as an app's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct OtherBuild<S = Settings> {
+    pub(crate) name: String,
+    pub(crate) include: Vec<String>,
+    pub(crate) exclude: Vec<String>,
+    pub(crate) settings: S,
 }
 
 impl Settings {
@@ -81,13 +110,14 @@ impl Settings {
     /// Whether the options that bear on verdicts, other than releases and profiles, are equal.
     pub(crate) fn judges_like(&self, other: &Self) -> bool {
         (self.rules, self.skip_optimize, &self.sizes) == (other.rules, other.skip_optimize, &other.sizes)
+            && self.shapes == other.shapes
             && self.saved_form() == other.saved_form()
             && !self.is_corrected_by(other)
     }
 
     /// How the saved files were made, if the verdicts are for those.
-    fn saved_form(&self) -> Option<(Level, Option<Platform>)> {
-        self.save_ort.then_some((self.level, self.target_platform))
+    fn saved_form(&self) -> Option<(Level, Option<Platform>, Style)> {
+        self.save_ort.then_some((self.level, self.target_platform, self.optimization_style))
     }
 
     /// Whether the verdicts of `new` may differ from these although no model and no option changed.
@@ -117,21 +147,28 @@ impl Settings {
     }
 
     /// Each option by its name, with its value in words.
-    pub(crate) fn described(&self) -> [(&'static str, String); 11] {
+    pub(crate) fn described(&self) -> [(&'static str, String); 12] {
         let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
-        let Sizes { dims, input_shapes } = &self.sizes;
+        let dims = |sizes: &Sizes| Vec::from_iter(sizes.dims.iter().map(|(name, size)| format!("{name}={size}")));
+        let shapes =
+            |sizes: &Sizes| Vec::from_iter(sizes.input_shapes.iter().map(|(name, shape)| format!("{name}={shape:?}")));
+        let for_some = |SizesFor { models, sizes }: &SizesFor| {
+            format!("{} for {}", [dims(sizes), shapes(sizes)].concat().join(" "), models.join(" "))
+        };
+        let style = self.save_ort.then(|| format!("in the style {}", self.optimization_style));
         [
             ("ort-version", list(self.ort_versions.iter().map(Release::to_string).collect())),
             ("provider", self.provider_ids().join(", ")),
             ("rules", self.rules.name().to_owned()),
             ("skip-optimize", self.skip_optimize.to_string()),
-            ("dim", list(dims.iter().map(|(name, size)| format!("{name}={size}")).collect())),
-            ("input-shape", list(input_shapes.iter().map(|(name, shape)| format!("{name}={shape:?}")).collect())),
+            ("dim", list(dims(&self.sizes))),
+            ("input-shape", list(shapes(&self.sizes))),
+            ("shapes", list(self.shapes.iter().map(for_some).collect())),
             ("level", self.level.to_string()),
             ("target-platform", self.target_platform.map_or("both", Platform::name).to_owned()),
             ("type reduction", self.type_reduction.to_string()),
             ("runtime", self.runtime_release.map_or_else(|| self.runtime.to_string(), |release| release.to_string())),
-            ("save-ort", self.save_ort.to_string()),
+            ("save-ort", style.unwrap_or_else(|| "false".to_owned())),
         ]
     }
 }

@@ -53,16 +53,18 @@ impl<'a> Staged<'a> {
 pub(crate) struct Watcher {
     needs: NeedsCollector,
     loading: LoadCheck,
+    format: Format,
 }
 
 impl Watcher {
-    pub(super) fn new(target: &BuildTarget) -> Self {
-        Self { needs: NeedsCollector::new(target), loading: LoadCheck::new(target.level, target.platform) }
+    pub(super) fn new(target: &BuildTarget, format: Format) -> Self {
+        Self { needs: NeedsCollector::new(target), loading: LoadCheck::new(target.level, target.platform), format }
     }
 
     pub(super) fn finish(self) -> Needs {
         let mut needs = self.needs.finish();
         needs.loading = Some(self.loading.finish());
+        needs.is_for_full_build = self.format == Format::Onnx;
         needs
     }
 }
@@ -76,7 +78,7 @@ pub(crate) fn advance<'a>(
 ) -> Staged<'a> {
     let mut after = |step, show: &dyn Fn(&mut NeedsCollector), check: &dyn Fn(&mut LoadCheck)| {
         done(step);
-        if let Some(Watcher { needs, loading }) = watcher.as_deref_mut() {
+        if let Some(Watcher { needs, loading, .. }) = watcher.as_deref_mut() {
             show(needs);
             done(PREDICT);
             check(loading);
@@ -114,7 +116,7 @@ pub(crate) fn needs_of(mut model: Model, target: &BuildTarget) -> Needs {
         (_, Level::Basic | Level::Extended | Level::All) => Stage::Optimised,
     };
     model.load_with(target.release);
-    let mut watcher = Watcher::new(target);
+    let mut watcher = Watcher::new(target, model.format);
     advance(model, stage, Some(&mut watcher), |_| {});
     watcher.finish()
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::TypeFilter;
 use super::called::Call;
 use super::names::{is_writable, meant_domain};
-use crate::catalog::{Op, Release, qualified};
+use crate::catalog::{Domain, Op, Release, qualified};
 use crate::diagnostic::{self, Warning, WarningId};
 use crate::ir::Census;
 use crate::loadable::Loading;
@@ -32,6 +32,12 @@ pub(crate) struct Needs {
     /// What keeps even a full build from loading it. `None` where that was not judged: in the census, and by 0.1.0.
     #[serde(rename = "obstacles", skip_serializing_if = "Option::is_none")]
     pub(crate) loading: Option<Loading>,
+    /// Whether only a full build is meant to load it, as holds for a file in the ONNX format.
+    #[serde(rename = "full_build", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_for_full_build: bool,
+    /// The same model's needs from the other builds of its run, by their names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) other_builds: Vec<(String, Needs)>,
     #[serde(flatten, with = "diagnostic::stored")]
     warnings: Vec<Warning>,
 }
@@ -144,7 +150,13 @@ impl NeedsBuilder {
             operators: operators.into_iter().collect(),
         };
         let groups = self.groups.into_iter().map(group).collect();
-        Needs { groups, types, unlistable: self.unlistable, loading: None, warnings: Vec::from_iter(self.warnings) }
+        Needs {
+            groups,
+            types,
+            unlistable: self.unlistable,
+            warnings: Vec::from_iter(self.warnings),
+            ..Needs::default()
+        }
     }
 }
 
@@ -189,6 +201,22 @@ impl Needs {
         builder.finish(self.types.iter().filter(is_kept).cloned().collect())
     }
 
+    /// The opset of the model's standard operators, or for a file in the ORT format the newest version among them.
+    pub(crate) fn opset(&self) -> Option<u32> {
+        self.groups.iter().filter(|group| group.domain == Domain::Onnx.name()).map(|group| group.opset).max()
+    }
+
+    /// The needs of a model with the same operators at another opset, as far as `has_kernel` says that it has them.
+    pub(crate) fn at_opset(&self, opset: u32, has_kernel: impl Fn(Need) -> bool) -> Self {
+        let mut builder = NeedsBuilder::default();
+        for need in self.iter() {
+            let moves = need.domain == Domain::Onnx.name() && has_kernel(Need { opset, ..need });
+            let (domain, operator) = (need.domain.to_owned().into(), need.operator.to_owned().into());
+            builder.add(need.origin.clone(), domain, operator, if moves { opset } else { need.opset });
+        }
+        Self { is_for_full_build: self.is_for_full_build, ..builder.finish(self.types.clone()) }
+    }
+
     /// What a build needs to serve both forms of one model.
     pub(crate) fn and(mut self, mut other: Self) -> Self {
         self.forget_types_unknown_to(&other);
@@ -209,7 +237,8 @@ impl Needs {
                 None => self.types.push(used),
             }
         }
-        Self { loading: self.loading.or(other.loading), ..builder.finish(self.types) }
+        let is_for_full_build = self.is_for_full_build && other.is_for_full_build;
+        Self { loading: self.loading.or(other.loading), is_for_full_build, ..builder.finish(self.types) }
     }
 
     /// The types of one form say nothing of an operator that the other form uses with types that are not recorded.

@@ -12,7 +12,7 @@ use crate::files::{self, Batch, Inputs};
 use crate::history::{self, Entry, History, Revision, Standing};
 use crate::report::{self, Report, terminal};
 use crate::run::{Overview, Run};
-use crate::scan::{Options, Plan};
+use crate::scan::{OUTPUTS, Options, Plan};
 
 /// The places of a run: the folder for its config and reports, and perhaps a history.
 #[derive(Clone, Debug)]
@@ -92,7 +92,7 @@ impl Destination {
         let mut inputs = self.inputs.clone();
         inputs.extend(&self.history);
         plan.inspect(|plan| plan.add_inputs(&mut inputs));
-        let outputs = Batch::for_folder(&self.folder, "scan", inputs)?;
+        let outputs = Batch::for_folder(&self.folder, OUTPUTS, inputs)?;
         report::file_names().try_for_each(|name| outputs.check(name))?;
         let history = self.history.as_deref().map(History::create).transpose()?;
         if let (Some(history), Some(label), false) = (&history, label, self.replace) {
@@ -136,12 +136,12 @@ pub(super) struct Delivery<'d> {
 impl<'d> Opened<'d> {
     pub fn scan(&mut self, plan: Plan, reuse: bool) -> Result<Run, Error> {
         let (one_thread, options) = (plan.options().one_thread(), self.history.as_ref().map(|_| plan.options_digest()));
-        // A result from the history would leave no converted model to save.
-        let reusable = self.history.as_ref().zip(options).filter(|_| reuse && !plan.settings().save_ort);
+        let reusable = self.history.as_ref().zip(options).filter(|_| reuse);
         let cache = reusable.map(|(history, options)| history.cache(options)).transpose()?;
         let scanned = plan.run(|file| cache.as_ref()?.recall(file))?;
         self.outputs.inputs().extend(scanned.side_files);
-        self.from_scan = FromScan { options, reused: scanned.reused, one_thread, saved: scanned.saved };
+        scanned.saved.with_outputs.into_iter().for_each(|models| self.outputs.absorb(models));
+        self.from_scan = FromScan { options, reused: scanned.reused, one_thread, saved: scanned.saved.apart };
         Ok(scanned.run)
     }
 

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
-
-use crate::config::Coverage;
+use crate::catalog::Release;
+use crate::config::{Coverage, REFERENCE_BUILD};
+use crate::loadable::Loading;
 use crate::provider::{Assessment, Verdict, View};
-use crate::run::compare::{Cause, VerdictChange};
-use crate::run::{ModelRecord, Run};
+use crate::run::{ModelRecord, Overview, Run};
+use crate::scan::Failing;
 use crate::scan::globs::PathFilter;
-use crate::text::counted;
+use crate::text::{counted, in_thousands};
 
 /// How many percent of the baseline's models may be gone, unless the pipeline says otherwise.
 pub(super) const MOST_GONE_PERCENT: u8 = 20;
@@ -20,11 +20,15 @@ pub(crate) struct Gate {
     pub(crate) rule: Rule,
     /// The models that it applies to, in words and as globs. `None` is all.
     pub(crate) scope: Option<(String, PathFilter)>,
+    /// The scan's other build that it judges them for, if not the main one.
+    pub(crate) build: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Rule {
     NoUnreadable,
+    Loads,
+    SameSignature,
     NoWorseThan {
         baseline: Baseline,
         most_gone_percent: u8,
@@ -34,6 +38,11 @@ pub(crate) enum Rule {
         path: PathBuf,
         /// As the pipeline file has it, which is what reports say.
         name: PathBuf,
+        /// The release that it was built from, if not the scan's.
+        release: Option<Release>,
+    },
+    Size {
+        most_bytes: u64,
     },
     LeastVerdict {
         provider: String,
@@ -49,17 +58,9 @@ pub(crate) enum Baseline {
     Labelled(String),
 }
 
-/// A comparison that would pass because it has nothing to compare.
-#[derive(Debug, thiserror::Error)]
-#[error("`no_worse_than` cannot compare this run with \"{baseline}\": {cause}")]
-pub(crate) struct NothingToCompare {
-    baseline: String,
-    cause: String,
-}
-
 impl Gate {
     pub(super) fn new(rule: Rule) -> Self {
-        Self { rule, scope: None }
+        Self { rule, scope: None, build: None }
     }
 
     pub(crate) fn covers(&self, model: &str) -> bool {
@@ -77,7 +78,13 @@ impl fmt::Display for Gate {
             Rule::NoWorseThan { baseline: Baseline::Labelled(label), .. } => {
                 write!(f, "no verdict worse than in \"{label}\"")
             }
-            Rule::Covered { name, .. } => write!(f, "covered by {}", name.display()),
+            Rule::Loads => f.write_str("every model loads"),
+            Rule::SameSignature => f.write_str("the same inputs and outputs as in the baseline"),
+            Rule::Covered { name, release: None, .. } => write!(f, "covered by {}", name.display()),
+            Rule::Covered { name, release: Some(release), .. } => {
+                write!(f, "covered by {} on {release}", name.display())
+            }
+            Rule::Size { most_bytes } => write!(f, "a build of at most {} bytes", in_thousands(*most_bytes)),
             Rule::LeastVerdict { provider, least, view } => write!(f, "at least {least} on {provider} {}", view.name()),
         }?;
         self.scope.as_ref().map_or(Ok(()), |(models, _)| write!(f, ", for {models}"))
@@ -88,78 +95,43 @@ pub(crate) fn unreadable(run: &Run) -> Vec<String> {
     run.failures().map(|(path, cause)| format!("{path}: {cause}")).collect()
 }
 
-/// Fails unless one of the models named `paths` was readable in `baseline`.
-pub(crate) fn check_paths_match<'p>(
-    baseline: &Run,
-    paths: impl Iterator<Item = &'p str>,
-) -> Result<(), NothingToCompare> {
-    let known: FxHashSet<_> = baseline.analyses().map(|(path, _)| path).collect();
-    let mut paths = paths.peekable();
-    let ours = paths.peek().copied().unwrap_or_default();
-    if paths.any(|path| known.contains(path)) {
-        return Ok(());
+/// The models that a scanned release refuses, or that of one of their apps.
+pub(crate) fn refused(run: &Run) -> Vec<String> {
+    let mut faults: Vec<_> = run.models.iter().filter(|model| model.needs().is_none()).map(cannot_tell).collect();
+    for (app, run) in std::iter::once((None, run.clone())).chain(run.apps().map(|(name, run)| (Some(name), run))) {
+        let (scanned, whose) =
+            (run.header.settings.releases(), app.map(|name| format!(", for group {name}")).unwrap_or_default());
+        let judged = scanned & Loading::default().loads_on();
+        faults.extend(judged.is_empty().then(|| format!("zooscan does not know what {scanned} loads{whose}")));
+        faults.extend(run.models.iter().filter_map(|model| {
+            let loading = model.needs()?.loading.as_ref()?;
+            let refusing = judged - loading.loads_on();
+            Some(format!("{} does not load on {refusing}{whose}: {}", model.path, loading.refusal(refusing.newest()?)?))
+        }));
     }
-    let cause = match baseline.analyses().next() {
-        None => "it has no readable model".to_owned(),
-        Some((theirs, _)) => format!(
-            "no model has the same path in both (`{theirs}` there, `{ours}` here). Paths change when a source is \
-             added or renamed, and each pipeline needs a history of its own"
-        ),
-    };
-    Err(NothingToCompare { baseline: baseline.header.name().to_owned(), cause })
+    faults
 }
 
-/// A model that can no longer be read has lost all its verdicts, so it counts too. So does a zoo that is half gone.
-pub(crate) fn regressions(baseline: &Run, run: &Run, most_gone_percent: u8) -> Result<Vec<String>, NothingToCompare> {
-    check_paths_match(baseline, run.models.iter().map(ModelRecord::path))?;
-    let comparison = baseline.compare(run);
-    let broken = comparison.broken.iter().filter(|file| file.was_readable);
-    // A verdict that falls only because zooscan changed is shown among the changes, and is no fault of the zoo.
-    let is_corrected = baseline.header.settings.is_corrected_by(&run.header.settings);
-    let counts = |change: &&VerdictChange| match change.cause {
-        Cause::Model | Cause::ModelAndRuntimeRelease => change.is_worse(),
-        Cause::Zooscan => false,
-        Cause::RuntimeRelease | Cause::Options | Cause::Profile => change.is_worse() && !is_corrected,
-    };
-    let worse = comparison.verdicts.iter().filter(counts).map(ToString::to_string);
-    let faults: Vec<_> = gone(baseline, &comparison.removed, most_gone_percent)
-        .into_iter()
-        .chain(worse)
-        .chain(broken.map(|file| format!("{} is no longer readable: {}", file.path, file.error)))
-        .collect();
-    if faults.is_empty() && !is_corrected && !shares_a_provider(baseline, run) {
-        let cause = "no provider has verdicts in both, under one release or under the newest of each".to_owned();
-        return Err(NothingToCompare { baseline: comparison.old, cause });
-    }
-    Ok(faults)
-}
-
-/// `removed` is sorted.
-fn gone(baseline: &Run, removed: &[String], most_percent: u8) -> Option<String> {
-    let is_removed = |path: &&str| removed.binary_search_by(|other| other.as_str().cmp(path)).is_ok();
-    let gone: Vec<_> = baseline.analyses().map(|(path, _)| path).filter(is_removed).collect();
-    let known = baseline.analyses().count();
-    (gone.len() * 100 > known * usize::from(most_percent)).then(|| {
-        let (count, models) = (gone.len(), counted(known, "model"));
-        format!("{count} of its {models} went missing, such as {}; `most_gone_percent` allows {most_percent}%", gone[0])
-    })
-}
-
-fn shares_a_provider(old: &Run, new: &Run) -> bool {
-    let (old, new) = (&old.header.settings, &new.header.settings);
-    old.targets.iter().filter(|before| before.known).any(|before| {
-        new.targets.iter().filter(|after| after.known && after.provider == before.provider).any(|after| {
-            let releases = (before.ort_version, after.ort_version);
-            releases.0 == releases.1 || releases == (old.newest_release(), new.newest_release())
-        })
-    })
+/// `changed` tells the models that are likely to be the cause.
+pub(crate) fn too_large(run: &Run, most_bytes: u64, changed: impl Fn(&str) -> bool) -> Vec<String> {
+    let unknown = run.models.iter().filter(|model| model.needs().is_none()).map(cannot_tell);
+    let Overview { summary, own_bytes, .. } = Overview::of(run, true);
+    let excess = summary.build_bytes.filter(|&bytes| bytes > most_bytes).map(|bytes| {
+        let costs = run.models.iter().zip(own_bytes).filter(|(model, bytes)| *bytes > 0 && changed(&model.path));
+        let dearest = costs.rev().max_by_key(|&(_, bytes)| bytes).map(|(model, bytes)| {
+            format!("; {} are for {} alone", in_thousands(bytes), model.path)
+        });
+        let (all, over) = (in_thousands(bytes), in_thousands(bytes - most_bytes));
+        let dearest = dearest.unwrap_or_default();
+        format!("it has {all} bytes {REFERENCE_BUILD}, which is {over} too many{dearest}; `zooscan config plan` lists savings")
+    });
+    excess.into_iter().chain(unknown).collect()
 }
 
 pub(crate) fn uncovered<'r>(models: impl Iterator<Item = &'r ModelRecord>, build: &Coverage) -> Vec<String> {
     let fault = |model: &ModelRecord| {
         let Some(needs) = model.needs() else { return Some(cannot_tell(model)) };
-        let lacks: Vec<_> = build.lacks(needs).iter().map(ToString::to_string).collect();
-        (!lacks.is_empty()).then(|| format!("{} needs {}", model.path, lacks.join(", ")))
+        Failing::of(&model.path, needs, build).map(|failing| failing.to_string())
     };
     models.filter_map(fault).collect()
 }
@@ -188,6 +160,9 @@ pub(crate) fn below<'r>(
 
 fn explain(assessment: &Assessment, view: View) -> Option<String> {
     let placement = assessment.placement(view)?;
+    if let Some(failure) = placement.failure() {
+        return Some(format!("{} under {}: {failure}", placement.verdict, assessment.ort_version));
+    }
     let blocker = placement.blockers.first().map(|blocker| format!("; top blocker \"{}\"", blocker.cause));
     Some(format!(
         "{} under {}: {}/{} nodes in {}{}",
@@ -200,6 +175,6 @@ fn explain(assessment: &Assessment, view: View) -> Option<String> {
     ))
 }
 
-fn cannot_tell(model: &ModelRecord) -> String {
+pub(super) fn cannot_tell(model: &ModelRecord) -> String {
     format!("{} cannot be checked: {}", model.path, model.error().unwrap_or("it has no analysis"))
 }

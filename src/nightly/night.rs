@@ -3,15 +3,16 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::armed::{ArmedGate, Context, accepting_flags};
-use super::delivery::{Delivery, Destination, Opened, Written};
+use super::armed::{ArmedGates, Context, accepting_flags};
+use super::delivery::{Delivery, Destination, Written};
 use super::gates::{Baseline, Rule};
+use super::groups;
 use super::pipeline::Pipeline;
 use crate::error::{Error, ErrorKind};
 use crate::files::Role;
-use crate::history::{self, Standing};
-use crate::report::{build_config, changes, trend};
-use crate::run::{GateOutcome, ModelRecord};
+use crate::history::{self, History, Standing};
+use crate::report::{GroupBuild, changes, trend};
+use crate::run::{GateOutcome, Run};
 use crate::scan::{Options, Plan};
 
 /// What the user asks of this run, beyond the file.
@@ -24,43 +25,44 @@ pub(crate) struct Flags {
 
 pub(crate) struct Night {
     pub(crate) written: Written,
+    pub(crate) groups: Vec<GroupBuild>,
     pub(crate) gates: Vec<GateOutcome>,
 }
 
 impl Night {
     /// `file` is where `pipeline` was read from.
     pub(crate) fn run(pipeline: &Pipeline, file: &Path, flags: &Flags) -> Result<Self, Error> {
-        let (in_file, listener) = (|error: Error| error.about(file), pipeline.options.listener);
+        let in_file = |error: Error| error.about(file);
         let label = flags.label.as_deref().or_else(|| pipeline.history.as_ref()?.label.as_deref());
         let accepts = flags.accepts(pipeline, label).map_err(in_file)?;
-        let gates = pipeline.gates.iter().map(|gate| ArmedGate::new(gate, listener));
-        let gates = gates.collect::<Result<Vec<_>, _>>().map_err(in_file)?;
-        let checks_types = gates.iter().any(ArmedGate::checks_types);
+        let gates = ArmedGates::new(pipeline).map_err(in_file)?;
+        let context = Context { earlier: None, baseline: pipeline.baseline(), accepts, is_subject: &|_| true };
 
-        let plan = Plan::new(&Options { label: label.map(str::to_owned), checks_types, ..pipeline.options.clone() })?;
+        let plan = Plan::new(&Options { label: label.map(str::to_owned), ..gates.options(&pipeline.options) })?;
         let destination = destination(pipeline, flags.replace).sparing([file]);
         let mut opened = destination.open(label, Some(&plan))?;
-        let context = Context { history: opened.history.as_ref(), label, accepts };
-        check_groups(pipeline, &plan, &opened).map_err(in_file)?;
-        gates.iter().try_for_each(|gate| gate.rehearse(&plan, context)).map_err(in_file)?;
+        groups::check(pipeline, &plan, &opened.outputs).map_err(in_file)?;
+        let earlier = baseline_run(pipeline, opened.history.as_ref(), label).map_err(in_file)?;
+        gates.rehearse(&plan, Context { earlier: earlier.as_ref(), ..context }).map_err(in_file)?;
 
         let run = opened.scan(plan, flags.reuse)?;
         let mut delivery = opened.receive(&run)?;
-        let context = Context { history: delivery.history.as_deref(), label, accepts };
-        let gates = gates.iter().map(|gate| gate.check(&run, context)).collect::<Result<Vec<_>, _>>()?;
+        // Another run may have been stored during the scan.
+        let earlier = baseline_run(pipeline, delivery.history.as_deref(), label)?;
+        let gates = gates.check(&run, Context { earlier: earlier.as_ref(), ..context })?;
         let standing = match (accepts, gates.iter().any(GateOutcome::failed)) {
             (true, _) => Standing::Accepted,
             (false, true) => Standing::Failed,
             (false, false) => Standing::Passed,
         };
         // A run that failed goes by its time rather than replace the one that it was held against.
-        let baseline = pipeline.baseline().map(|baseline| context.baseline_label(baseline)).transpose()?.flatten();
-        let label = label.filter(|&label| standing != Standing::Failed || baseline.as_deref() != Some(label));
+        let baseline = earlier.as_ref().and_then(Run::label);
+        let label = label.filter(|&label| standing != Standing::Failed || baseline != Some(label));
 
-        write_extra_outputs(pipeline, &mut delivery, &gates)?;
+        let groups = write_extra_outputs(pipeline, &delivery, &gates)?;
         delivery.store(label, Some(standing).filter(|_| accepts || !gates.is_empty()))?;
         prune(pipeline, &delivery)?;
-        Ok(Self { written: delivery.finish()?, gates })
+        Ok(Self { written: delivery.finish()?, groups, gates })
     }
 }
 
@@ -98,43 +100,37 @@ fn destination(pipeline: &Pipeline, replace: bool) -> Destination {
     }
 }
 
-fn check_groups(pipeline: &Pipeline, plan: &Plan, opened: &Opened) -> Result<(), Error> {
-    for (name, filter) in &pipeline.groups {
-        if !plan.names().any(|model| filter.takes(model)) {
-            return Err(ErrorKind::NoModels.says(format_args!("no model is in the group `{name}`; check its globs")));
+/// The run that the gates compare with. The one that this run replaces serves where there is no earlier one.
+fn baseline_run(pipeline: &Pipeline, history: Option<&History>, label: Option<&str>) -> Result<Option<Run>, Error> {
+    let Some((baseline, history)) = pipeline.baseline().zip(history) else { return Ok(None) };
+    let stored = history.list()?;
+    let (earlier, replaced) = history::split_at_label(&stored, label);
+    let found = match baseline {
+        Baseline::Previous => history::baseline(earlier).or_else(|| history::baseline(replaced)),
+        Baseline::Labelled(name) if stored.iter().any(|run| run.summary.label == *name) => Some(name.as_str()),
+        Baseline::Labelled(name) if label == Some(name) => None,
+        Baseline::Labelled(name) => {
+            return Err(
+                ErrorKind::Run.says(format!("the history has no run \"{name}\"; make it with --label \"{name}\""))
+            );
         }
-        for warning in filter.idle_globs(plan.names()) {
-            pipeline.options.listener.warn(format_args!("group {name}: {warning}"));
-        }
-        opened.outputs.check(group_file(name))?;
-    }
-    Ok(())
+    };
+    found.map(|label| history.run(label)).transpose()
 }
 
-fn group_file(name: &str) -> String {
-    format!("required_operators.{name}.config")
-}
-
-fn write_extra_outputs(pipeline: &Pipeline, delivery: &mut Delivery, gates: &[GateOutcome]) -> Result<(), Error> {
+fn write_extra_outputs(
+    pipeline: &Pipeline,
+    delivery: &Delivery,
+    gates: &[GateOutcome],
+) -> Result<Vec<GroupBuild>, Error> {
     let Delivery { report, outputs, .. } = delivery;
-    let run = report.overview.run;
-    outputs.write("summary.md", Role::Optional, |out| out.write_all(changes::ci_summary(report, gates).as_bytes()))?;
-    for (name, filter) in &pipeline.groups {
-        let members: Vec<&ModelRecord> = run.models.iter().filter(|model| filter.takes(&model.path)).collect();
-        let file = group_file(name);
-        if let Some(text) = build_config::of_group(&run.header, name, &members) {
-            outputs.write(file, Role::Optional, |out| out.write_all(text.as_bytes()))?;
-        } else {
-            pipeline.options.listener.warn(format_args!(
-                "no readable model of the group has an operator, so {file} is not written; an earlier one stays"
-            ));
-            outputs.spare(file);
-        }
-    }
+    let groups = groups::write(pipeline, report.overview.run, outputs)?;
+    let summary = changes::ci_summary(report, gates, &groups);
+    outputs.write("summary.md", Role::Optional, |out| out.write_all(summary.as_bytes()))?;
     if pipeline.trend {
         trend::write_for(report, outputs)?;
     }
-    Ok(())
+    Ok(groups)
 }
 
 /// A run that a gate compares with stays, however old.

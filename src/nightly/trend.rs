@@ -86,7 +86,8 @@ fn add_named(trend: &mut Trend, history: Option<&History>, request: &TrendReques
 }
 
 fn add(trend: &mut Trend, run: &Run) {
-    trend.add(run, Summary::of(run, &run.config()));
+    let config = run.config();
+    trend.add(run, Summary::of(run, &config, config.size(run.header.settings.release())));
 }
 
 fn paths(run: &Run) -> Vec<String> {

@@ -1,90 +1,86 @@
-//! A comparison of runs and the outcome of gates, as an outline that is spelt for a terminal or as Markdown.
+//! A comparison of runs and the outcome of gates, as outlines.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
 
 use super::totals::totals;
-use super::{Report, escape};
-use crate::run::compare::{Comparison, KernelChange, VerdictChange};
+use super::{GroupBuild, Outline, Report, escape};
+use crate::config::REFERENCE_BUILD;
+use crate::run::compare::{Comparison, KernelChange, LoadChange, VerdictChange};
 use crate::run::{Finding, GateOutcome};
-use crate::text::{counted, printable};
+use crate::text::{byte_change, counted};
 
 /// How many models a line about a kernel names.
 const NAMED_MODELS: usize = 5;
-/// How many items a section has in Markdown. GitHub refuses a summary of over a megabyte.
-const MARKDOWN_ITEMS: usize = 100;
-
-/// A title over headed lists. All of its text is plain and untrusted.
-pub(crate) struct Outline {
-    title: String,
-    sections: Vec<(String, Vec<String>)>,
-}
-
-impl Outline {
-    pub(crate) fn text(&self) -> String {
-        let mut text = format!("{}\n", printable(&self.title));
-        for (heading, items) in &self.sections {
-            let _ = writeln!(text, "  {}", printable(heading));
-            text.extend(items.iter().map(|item| format!("    {}\n", printable(item))));
-        }
-        text
-    }
-
-    pub(crate) fn markdown(&self) -> String {
-        let mut text = format!("## {}\n\n", escape::markdown(&self.title));
-        for (heading, items) in &self.sections {
-            let _ = write!(text, "### {}\n\n", escape::markdown(heading));
-            text.extend(items.iter().take(MARKDOWN_ITEMS).map(|item| format!("- {}\n", escape::markdown(item))));
-            if items.len() > MARKDOWN_ITEMS {
-                let _ = writeln!(text, "- and {} more", items.len() - MARKDOWN_ITEMS);
-            }
-            text.push_str(if items.is_empty() { "" } else { "\n" });
-        }
-        text
-    }
-}
 
 /// The changes in one line: `1 model added, 2 verdicts worse`.
 pub(super) fn headline(changes: &Comparison) -> String {
-    let worse = changes.verdicts.iter().filter(|change| change.is_worse()).count();
-    let better = changes.verdicts.iter().filter(|change| change.is_better()).count();
+    let verdicts = |is: fn(&VerdictChange) -> bool| changes.verdicts_of_loading_models().filter(|it| is(it)).count();
+    let (stopped, renamed) = (changes.loading.iter().filter(|change| change.stops()).count(), changes.renamed.len());
     let counts = [
-        (changes.added.len(), "model", "added"),
-        (changes.removed.len(), "model", "removed"),
+        (changes.added.len() - renamed, "model", "added"),
+        (changes.removed.len() - renamed, "model", "removed"),
+        (renamed, "model", "renamed"),
         (changes.changed.len(), "model", "changed"),
         (changes.broken.len(), "model", "newly unreadable"),
         (changes.repaired.len(), "model", "readable again"),
-        (worse, "verdict", "worse"),
-        (better, "verdict", "better"),
-        (changes.verdicts.len() - worse - better, "verdict", "moved to or from UNKNOWN"),
-        (changes.kernels_gained.len(), "kernel", "gained"),
-        (changes.kernels_lost.len(), "kernel", "lost"),
+        (stopped, "model", "stopped loading"),
+        (changes.loading.len() - stopped, "model", "started loading"),
+        (verdicts(VerdictChange::is_worse), "verdict", "worse"),
+        (verdicts(VerdictChange::is_better), "verdict", "better"),
+        (verdicts(is_unranked), "verdict", "moved to or from UNKNOWN"),
+        (changes.build.kernels_gained.len(), "kernel", "gained"),
+        (changes.build.kernels_lost.len(), "kernel", "lost"),
     ];
     let phrases =
         counts.iter().filter(|count| count.0 > 0).map(|(count, noun, how)| format!("{} {how}", counted(*count, noun)));
-    if changes.is_empty() { "no changes".to_owned() } else { phrases.collect::<Vec<_>>().join(", ") }
+    let otherwise = if changes.is_empty() { "no changes" } else { "type lists changed" };
+    phrases.reduce(|all, next| format!("{all}, {next}")).unwrap_or_else(|| otherwise.to_owned())
+}
+
+fn is_unranked(change: &VerdictChange) -> bool {
+    !change.is_worse() && !change.is_better()
 }
 
 pub(crate) fn outline(changes: &Comparison) -> Outline {
-    let verdicts = |worse| {
-        changes.verdicts.iter().filter(|change| change.is_worse() == worse).map(VerdictChange::to_string).collect()
-    };
-    let sections = [
+    let is_renamed = |path: &&String| changes.renamed.iter().any(|rename| [&rename.old, &rename.new].contains(path));
+    let not_renamed = |paths: &[String]| paths.iter().filter(|path| !is_renamed(path)).cloned().collect();
+    let before = [
         ("Options that differ", changes.options.clone()),
         ("Newly unreadable", changes.broken.iter().map(|file| format!("{}: {}", file.path, file.error)).collect()),
-        ("Verdicts that got worse", verdicts(true)),
-        ("Other verdicts that moved", verdicts(false)),
-        ("Kernels gained", changes.kernels_gained.iter().map(|change| kernel(change, "needed by")).collect()),
-        ("Kernels lost", changes.kernels_lost.iter().map(|change| kernel(change, "was needed by")).collect()),
-        ("Models added", changes.added.clone()),
-        ("Models removed", changes.removed.clone()),
+    ];
+    let after = [
+        ("Models added", not_renamed(&changes.added)),
+        ("Models removed", not_renamed(&changes.removed)),
+        ("Models renamed", changes.renamed.iter().map(|rename| format!("{} -> {}", rename.old, rename.new)).collect()),
         ("Models changed", changes.changed.iter().map(|model| format!("{}: {}", model.path, model.detail)).collect()),
         ("Readable again", changes.repaired.clone()),
     ];
-    let filled = sections.into_iter().filter(|(_, items)| !items.is_empty());
-    Outline {
-        title: format!("From {} to {}: {}", changes.old, changes.new, headline(changes)),
-        sections: filled.map(|(heading, items)| (heading.to_owned(), items)).collect(),
-    }
+    let title = format!("From {} to {}: {}", changes.old, changes.new, headline(changes));
+    Outline::of_filled(title, before.into_iter().chain(effects(changes)).chain(after))
+}
+
+/// The sections on loading, verdicts and the build.
+pub(super) fn effects(changes: &Comparison) -> [(&'static str, Vec<String>); 8] {
+    let loading = |stops| changes.loading.iter().filter(|it| it.stops() == stops).map(LoadChange::to_string).collect();
+    let verdicts =
+        |is: fn(&VerdictChange) -> bool| changes.verdicts_of_loading_models().filter(move |change| is(change));
+    let mut unranked = BTreeMap::new();
+    verdicts(is_unranked).for_each(|change| *unranked.entry(&*change.provider).or_default() += 1);
+    let unranked = unranked.into_iter().map(|(provider, count)| format!("{provider}: {}", counted(count, "verdict")));
+    let size = changes.build.sizes.iter().map(|sizes| {
+        let (old, new) = (sizes.old_size, sizes.new_size);
+        format!("{} -> {} kernels; {} {REFERENCE_BUILD}", old.kernels, new.kernels, byte_change(old.bytes, new.bytes))
+    });
+    [
+        ("Stopped loading", loading(true)),
+        ("Verdicts that got worse", verdicts(VerdictChange::is_worse).map(VerdictChange::to_string).collect()),
+        ("Started loading", loading(false)),
+        ("Verdicts that got better", verdicts(VerdictChange::is_better).map(VerdictChange::to_string).collect()),
+        ("Providers that only one side has facts on", unranked.collect()),
+        ("The build", size.collect()),
+        ("Kernels gained", changes.build.kernels_gained.iter().map(|change| kernel(change, "needed by")).collect()),
+        ("Kernels lost", changes.build.kernels_lost.iter().map(|change| kernel(change, "was needed by")).collect()),
+    ]
 }
 
 fn kernel(change: &KernelChange, relation: &str) -> String {
@@ -121,11 +117,19 @@ fn gates_title(outcomes: &[GateOutcome]) -> String {
     title
 }
 
+pub(crate) fn groups(builds: &[GroupBuild]) -> Outline {
+    let section = |GroupBuild { name, facts, command }: &GroupBuild| {
+        (name.clone(), [&facts[..], std::slice::from_ref(command)].concat())
+    };
+    Outline { title: counted(builds.len(), "group"), sections: builds.iter().map(section).collect() }
+}
+
 /// The Markdown that a pipeline leaves for a CI job's summary page.
-pub(crate) fn ci_summary(report: &Report, outcomes: &[GateOutcome]) -> String {
+pub(crate) fn ci_summary(report: &Report, outcomes: &[GateOutcome], builds: &[GroupBuild]) -> String {
     let summary = &report.overview.summary;
     let mut text = format!("# {}\n\n{}.\n\n", escape::markdown(&summary.label), totals(summary));
     text.extend((!outcomes.is_empty()).then(|| gates(outcomes).markdown()));
     text.extend(report.changes.as_ref().map(|changes| outline(changes).markdown()));
+    text.extend((!builds.is_empty()).then(|| groups(builds).markdown()));
     text
 }

@@ -17,6 +17,13 @@ pub(crate) struct Report<'r> {
     pub(crate) history: Vec<Summary>,
 }
 
+/// What is said of a group's build, in the terminal and in a job's summary.
+pub(crate) struct GroupBuild {
+    pub(crate) name: String,
+    pub(crate) facts: Vec<String>,
+    pub(crate) command: String,
+}
+
 impl Report<'_> {
     /// The runs to chart, oldest first: those of the history, or else this one alone.
     pub(super) fn runs(&self) -> &[Summary] {

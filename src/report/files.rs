@@ -1,6 +1,7 @@
 //! The files of a run, and the order in which they are written.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{CONFIG, PAGE, Report, build_config, html, json, tables};
@@ -33,7 +34,16 @@ impl Report<'_> {
         if self.overview.config.is_empty() {
             return Ok(());
         }
-        batch.write(CONFIG, Role::Plain, |out| out.write_all(build_config::of_run(&self.overview).as_bytes()))
+        batch.write(CONFIG, Role::Plain, |out| {
+            out.write_all(build_config::render(&self.overview, "", Vec::new()).as_bytes())
+        })
+    }
+
+    /// Writes the tables and the page of a part of the zoo into a folder of its own.
+    pub(crate) fn write_into(&self, batch: &Batch, folder: &Path) -> Result<(), WriteError> {
+        FILES[1..]
+            .iter()
+            .try_for_each(|(name, write)| batch.write(folder.join(name), Role::Optional, |out| write(self, out)))
     }
 }
 

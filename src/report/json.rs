@@ -14,10 +14,11 @@ struct Line<'r> {
     #[serde(flatten)]
     model: &'r ModelRecord,
     own_kernels: &'r [Kernel],
+    own_bytes: u64,
 }
 
 pub(super) fn write(report: &Report, out: &mut Sink) -> io::Result<()> {
-    let Overview { run, summary, own_kernels, .. } = &report.overview;
+    let Overview { run, summary, own_kernels, own_bytes, .. } = &report.overview;
     write!(out, "{{\"format_version\":{FORMAT_VERSION},\n\"run\":")?;
     serde_json::to_writer(&mut *out, &run.header)?;
     out.write_all(b",\n\"summary\":")?;
@@ -26,7 +27,7 @@ pub(super) fn write(report: &Report, out: &mut Sink) -> io::Result<()> {
     out.write_all(b",\n\"models\":[")?;
     for (index, (model, own_kernels)) in run.models.iter().zip(own_kernels).enumerate() {
         out.write_all(if index == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut *out, &Line { model, own_kernels })?;
+        serde_json::to_writer(&mut *out, &Line { model, own_kernels, own_bytes: own_bytes[index] })?;
     }
     out.write_all(b"\n]}\n")
 }

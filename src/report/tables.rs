@@ -12,7 +12,7 @@ use crate::provider::{Assessment, Placement, ProviderRelease, View};
 use crate::run::Overview;
 
 const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs,outputs,kernels,own_kernel_count,\
-    own_kernels,warnings,loads_on";
+    own_kernels,warnings,loads_on,own_bytes";
 const PROVIDERS: &str = "path,provider,ort_version,nodes,supported_nodes,partitions,verdict,fixed_nodes,\
     fixed_supported_nodes,fixed_partitions,fixed_verdict,partition_sizes,subgraph_nodes,refused_operator,\
     refused_dynamic_shape,refused_rank,refused_other,unchecked_conditions,top_blocker,top_blocker_nodes,\
@@ -23,15 +23,15 @@ const BLOCKERS: &str = "provider,ort_version,view,cause,kind,models,nodes,freed_
     become_yes,become_maybe,effect,id";
 
 pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
-    let Overview { run, own_kernels, .. } = &report.overview;
+    let Overview { run, own_kernels, own_bytes, .. } = &report.overview;
     let mut table = CsvWriter::new(out, MODELS)?;
-    for (model, own_kernels) in run.models.iter().zip(own_kernels) {
+    for ((model, own_kernels), own_bytes) in run.models.iter().zip(own_kernels).zip(own_bytes) {
         table.text(&model.path).text(if model.analysis.is_some() { "ok" } else { "error" }).optional(model.error());
         table.optional(model.analysis.as_ref().map(|analysis| format_name(analysis.format))).value(model.bytes);
         if let Some(analysis) = &model.analysis {
             describe(&mut table, analysis);
             table.value(own_kernels.len()).list(own_kernels, "; ").list(analysis.all_warnings(), " | ");
-            table.optional(analysis.needs.loading.as_ref().map(Loading::loads_on));
+            table.optional(analysis.needs.loading.as_ref().map(Loading::loads_on)).value(own_bytes);
         }
         table.end_row()?;
     }

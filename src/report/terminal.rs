@@ -5,13 +5,17 @@ use std::path::Path;
 
 use super::totals::totals;
 use super::{CONFIG, PAGE, Report, changes};
+use crate::catalog::Releases;
+use crate::config::REFERENCE_BUILD;
 use crate::diagnostic::{Warning, WarningId};
 use crate::history::{Listed, Standing};
+use crate::loadable::Loads;
 use crate::provider::{ProviderRelease, View};
 use crate::run::{Overview, ProviderSummary, Run, Totals};
-use crate::text::{counted, printable, printable_lines};
+use crate::text::{byte_size, counted, printable, printable_lines};
 
 const LISTED_FAILURES: usize = 5;
+const LISTED_REFUSALS: usize = 3;
 const LISTED_WARNINGS: usize = 3;
 /// The characters of a blocker that fit beside the figures in 120 columns.
 const BLOCKER_WIDTH: usize = 52;
@@ -33,6 +37,7 @@ pub(crate) fn summary(report: &Report, ending: &Ending) -> String {
     lines.extend(
         report.changes.as_ref().map(|changes| format!("Since {}: {}", changes.old, changes::headline(changes))),
     );
+    lines.extend(loading(overview));
     lines.push(String::new());
     lines.extend(providers(overview));
     lines.push(String::new());
@@ -40,6 +45,36 @@ pub(crate) fn summary(report: &Report, ending: &Ending) -> String {
     let stored = ending.label.map(|label| format!("; stored as {label}")).unwrap_or_default();
     lines.push(format!("Report: {}{stored}", ending.folder.join(PAGE).display()));
     printable_lines(lines)
+}
+
+/// How many models each release refuses, and the first few of those that do not simply load on the config's.
+fn loading(overview: &Overview) -> Vec<String> {
+    let (run, release) = (overview.run, overview.run.header.settings.release());
+    let mut by_count = BTreeMap::<usize, Releases>::new();
+    for (&release, &count) in overview.summary.refused.iter().filter(|(_, count)| **count > 0) {
+        by_count.entry(count).and_modify(|set| *set = *set | release.into()).or_insert(release.into());
+    }
+    let refused =
+        by_count.iter().map(|(&count, releases)| format!("{} refused by {releases}", counted(count, "model")));
+    let others = [
+        (Loads::NeedsLibrary, "in need of a custom library"),
+        (Loads::NeedsProvider, "in need of a provider"),
+        (Loads::NeedsWeights, "without weights"),
+        (Loads::Unknown, "not judged for so old a release"),
+    ];
+    let others = others.into_iter().filter_map(|(loads, words)| {
+        let count = run.models.iter().filter(|model| model.loading(release) == Some(loads)).count();
+        (count > 0).then(|| format!("{} {words}", counted(count, "model")))
+    });
+    let found: Vec<_> = refused.chain(others).collect();
+    if found.is_empty() {
+        let releases: Releases = overview.summary.refused.keys().copied().collect();
+        return Vec::from_iter(
+            (!releases.is_empty()).then(|| format!("Loading: every readable model loads on {releases}")),
+        );
+    }
+    let causes = run.refusals().take(LISTED_REFUSALS).map(|(path, cause)| format!("  {path}: {cause}"));
+    std::iter::once(format!("Loading: {}; see releases.csv", found.join(", "))).chain(causes).collect()
 }
 
 /// One row a provider, under the newest release.
@@ -87,16 +122,33 @@ fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
 }
 
 fn config(overview: &Overview) -> String {
-    let Overview { run, summary, own_kernels, .. } = overview;
-    if overview.config.is_empty() {
-        return "Config: none".to_owned();
-    }
-    let incomplete = if overview.config.is_incomplete() { " (INCOMPLETE)" } else { "" };
-    let (kernels, level) = (counted(summary.config_kernels(), "kernel"), run.header.settings.level);
-    let costs = run.models.iter().zip(own_kernels.iter().map(Vec::len)).filter(|&(_, cost)| cost > 0);
+    let Overview { run, summary, own_bytes, .. } = overview;
+    let costs = run.models.iter().zip(own_bytes).filter(|&(_, &cost)| cost > 0);
     let dearest = costs.rev().max_by_key(|&(_, cost)| cost).filter(|_| summary.files > 1);
-    let dearest = dearest.map(|(model, cost)| format!("; dropping {} would save {cost}", model.path));
-    format!("Config: {kernels} at level {level}{incomplete}{}", dearest.unwrap_or_default())
+    let dearest = dearest.map(|(model, &cost)| format!("; dropping {} would save {}", model.path, byte_size(cost)));
+    format!("Config: {}{}", build(overview), dearest.unwrap_or_default())
+}
+
+/// A group's models, its build, and how each of `providers` suits it.
+pub(crate) fn group(overview: &Overview, providers: &[&str]) -> Vec<String> {
+    let (summary, release) = (&overview.summary, overview.run.header.settings.release());
+    let lanes = summary.providers.iter().filter(|it| it.ort_version == release && providers.contains(&&*it.provider));
+    let verdicts = lanes.map(|ProviderSummary { provider, as_is, .. }| match as_is {
+        Totals { unknown: 1.., .. } => format!("{provider}: no facts for this release"),
+        Totals { yes, maybe, no, .. } => format!("{provider}: {yes} YES, {maybe} MAYBE, {no} NO"),
+    });
+    let about = format!("{} on ONNX Runtime {release}; {}", counted(summary.files, "model"), build(overview));
+    let refusals =
+        overview.run.refusals().take(LISTED_REFUSALS).map(|(path, cause)| format!("{path} does not load: {cause}"));
+    std::iter::once(about).chain(refusals).chain(verdicts).collect()
+}
+
+/// `108 kernels at level all, 6.2 MB for the reference build, on x86-64`.
+fn build(overview: &Overview) -> String {
+    let Some(bytes) = overview.summary.build_bytes else { return "none".to_owned() };
+    let incomplete = if overview.config.is_incomplete() { " (INCOMPLETE)" } else { "" };
+    let (kernels, level) = (counted(overview.summary.config_kernels(), "kernel"), overview.run.header.settings.level);
+    format!("{kernels} at level {level}{incomplete}, {} {REFERENCE_BUILD}", byte_size(bytes))
 }
 
 /// The first few files that could not be read, each with its cause.

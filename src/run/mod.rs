@@ -3,6 +3,7 @@
 //! A run holds records, never graphs, sorted by path. Every report, comparison and gate is a view of it, so neither the
 //! number of threads, nor sharding, nor reuse from a history can show in an output.
 
+mod build;
 pub(crate) mod compare;
 mod gate_outcome;
 mod overview;

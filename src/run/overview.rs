@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ModelRecord, Run, Summary};
+use super::{Run, Summary};
 use crate::config::Config;
 use crate::needs::Kernel;
 use crate::provider::{ZooBlocker, rank_blockers};
@@ -13,6 +13,8 @@ pub(crate) struct Overview<'r> {
     pub(crate) config: Config,
     /// For each of the run's models, the kernels that no other needs: what the build would shed without it.
     pub(crate) own_kernels: Vec<Vec<Kernel>>,
+    /// The bytes of those kernels.
+    pub(crate) own_bytes: Vec<u64>,
     /// By domain, operator and opset.
     pub(crate) operators: Vec<OperatorUse<'r>>,
     /// Of every provider, release and view, the most rewarding first.
@@ -36,14 +38,17 @@ impl<'r> Overview<'r> {
             || (own_kernels(run), operators(run)),
             || (run.config(), rank_blockers(assessments())),
         );
-        Self { run, summary: Summary::of(run, &config), config, own_kernels, operators, blockers }
+        let kernels = config.kernels(run.header.settings.release());
+        let size = config.size_with(kernels.iter().copied());
+        let own_bytes = own_kernels.iter().map(|own| config.bytes_shed((&kernels, size), own)).collect();
+        Self { run, summary: Summary::of(run, &config, size), config, own_kernels, own_bytes, operators, blockers }
     }
 }
 
 fn own_kernels(run: &Run) -> Vec<Vec<Kernel>> {
-    let needs: Vec<_> = run.models.iter().filter_map(ModelRecord::needs).collect();
+    let needs: Vec<_> = run.served().flatten().collect();
     let mut costs = crate::needs::costs(&needs, run.header.settings.release()).into_iter();
-    run.models.iter().map(|model| model.needs().and_then(|_| costs.next()).unwrap_or_default()).collect()
+    run.served().map(|needs| needs.and_then(|_| costs.next()).unwrap_or_default()).collect()
 }
 
 fn operators(run: &Run) -> Vec<OperatorUse<'_>> {

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::Release;
 use crate::diagnostic::Warning;
 use crate::digest::Digest;
 use crate::error::ErrorKind;
 use crate::ir::Binding;
+use crate::loadable::Loads;
 use crate::model::Analysis;
 use crate::needs::Needs;
 use crate::provider::{Assessment, Placement, Verdict, View};
@@ -93,6 +95,17 @@ impl ModelRecord {
     /// What a build needs to load the model. `None` if that is not known, which leaves a config incomplete.
     pub(crate) fn needs(&self) -> Option<&Needs> {
         self.analysis.as_ref().map(|analysis| &analysis.needs).or(self.needs.as_ref())
+    }
+
+    /// Whether a release of ONNX Runtime, such as `1.22`, loads the model.
+    ///
+    /// `None` if the file could not be read, zooscan 0.1.0 made the run, or `release` names no known release.
+    pub fn loads(&self, release: &str) -> Option<Loads> {
+        self.loading(release.parse().ok()?)
+    }
+
+    pub(crate) fn loading(&self, release: Release) -> Option<Loads> {
+        Some(self.needs()?.loading.as_ref()?.on(release))
     }
 
     /// The partitions and blockers behind a verdict. Also `None` where the verdict is UNKNOWN.

@@ -8,10 +8,9 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{ModelRecord, Part};
-use crate::config::Config;
 use crate::diagnostic::Warning;
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Binding, SizeError};
+use crate::ir::{Binding, SizeError, Sizes};
 use crate::model::{Analysis, Settings};
 use crate::text::{self, counted};
 
@@ -49,17 +48,6 @@ impl Header {
     /// What to call the run: its label, or else its time.
     pub(crate) fn name(&self) -> &str {
         self.label.as_ref().unwrap_or(&self.started)
-    }
-
-    /// The config for these models of the run.
-    pub(crate) fn config<'m>(&self, models: impl Iterator<Item = &'m ModelRecord> + Clone) -> Config {
-        let mut config = Config::from_needs(models.clone().filter_map(ModelRecord::needs));
-        let unknown = models.filter(|model| model.needs().is_none());
-        config.mark_unreadable(unknown.filter_map(|model| Some((model.path(), model.error()?))));
-        if let Some(part) = self.shard {
-            config.mark(&format!("this is only shard {}.", part.shard), Vec::new());
-        }
-        if self.settings.type_reduction { config } else { config.without_type_lists() }
     }
 }
 
@@ -114,11 +102,6 @@ impl Run {
         &self.models
     }
 
-    /// The config for a reduced build that loads every model that could be read. If one could not, it is marked.
-    pub fn config(&self) -> Config {
-        self.header.config(self.models.iter())
-    }
-
     /// The readable models, by path.
     pub(crate) fn analyses(&self) -> impl Iterator<Item = (&str, &Analysis)> {
         self.models.iter().filter_map(|model| Some((model.path(), model.analysis.as_deref()?)))
@@ -129,8 +112,8 @@ impl Run {
         self.models.iter().filter_map(|model| Some((model.path(), model.error()?)))
     }
 
-    /// Fails on a name in `--dim` or `--input-shape` that no model has.
-    pub(crate) fn check_sizes_used(&self) -> Result<(), SizeError> {
+    /// Fails on a name in `sizes` that no model has.
+    pub(crate) fn check_sizes_used(&self, sizes: &Sizes) -> Result<(), SizeError> {
         let misfits = self.models.iter().filter_map(|model| model.misfit_input.clone());
         let mut bound = Binding { dims: BTreeSet::new(), inputs: misfits.collect() };
         for model in &self.models {
@@ -139,7 +122,7 @@ impl Run {
             bound.inputs.extend(own.inputs.iter().cloned());
         }
         let unreadable: Vec<_> = self.models.iter().filter(|model| model.needs().is_none()).collect();
-        match (self.header.settings.sizes.check_used(&bound), &unreadable[..]) {
+        match (sizes.check_used(&bound), &unreadable[..]) {
             // With nothing readable, the names cannot be judged, and the failures are the news.
             _ if unreadable.len() == self.models.len() => Ok(()),
             (Err(error), [_, ..]) => Err(error.hidden_by(name_some(&unreadable))),

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::catalog::Release;
-use crate::config::Config;
+use crate::config::{Config, Size};
+use crate::loadable::Loads;
 use crate::provider::{Assessment, ProviderRelease, Verdict, View};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +29,12 @@ pub(crate) struct Summary {
     /// The release that the config is for, unless that is the last of `kernels`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) config_release: Option<Release>,
+    /// The size of the config's build. Runs of zooscan 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) build_bytes: Option<u64>,
+    /// How many models each release refuses, where that is known.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) refused: BTreeMap<Release, usize>,
     /// In the order of the run's targets: by provider, then by release.
     pub(crate) providers: Vec<ProviderSummary>,
 }
@@ -53,9 +60,15 @@ pub(crate) struct Totals {
 }
 
 impl Summary {
-    /// `config` is the run's own.
-    pub(crate) fn of(run: &Run, config: &Config) -> Self {
+    /// `config` is the run's own, and `size` that of its build.
+    pub(crate) fn of(run: &Run, config: &Config, size: Size) -> Self {
         let settings = &run.header.settings;
+        let refused = |&release: &Release| {
+            let answers = || run.models.iter().filter_map(move |model| model.loading(release));
+            let is_known = answers().all(|loads| loads != Loads::Unknown);
+            let count = answers().filter(|&loads| loads == Loads::No).count();
+            (is_known && answers().next().is_some()).then_some((release, count))
+        };
         let mut providers: Vec<_> = settings.targets.iter().map(ProviderSummary::new).collect();
         for (_, analysis) in run.analyses() {
             for (provider, assessment) in providers.iter_mut().zip(&analysis.assessments) {
@@ -72,6 +85,8 @@ impl Summary {
             nodes: run.analyses().map(|(_, analysis)| analysis.nodes).fold(0, usize::saturating_add),
             kernels: settings.ort_versions.iter().map(|&release| (release, config.kernels(release).len())).collect(),
             config_release: Some(settings.release()).filter(|release| Some(release) != settings.ort_versions.last()),
+            build_bytes: (!config.is_empty()).then_some(size.bytes),
+            refused: settings.ort_versions.iter().filter_map(refused).collect(),
             providers,
         }
     }

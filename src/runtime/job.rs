@@ -1,6 +1,7 @@
 //! What the parent asks of a worker: how one is started, and its arguments, which are both written and read here.
 //!
-//! They are `--library LIBRARY`, and for a conversion then `[--level=LEVEL] [--platform=PLATFORM] MODEL OUTPUT`.
+//! They are `--library LIBRARY`, and for a conversion then `[--level=LEVEL] [--platform=PLATFORM] [--minimal=save|apply]
+//! MODEL OUTPUT`.
 
 use std::env;
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ pub(super) const REFUSED: i32 = 1;
 const LIBRARY: &str = "--library";
 const LEVEL: &str = "--level";
 const PLATFORM: &str = "--platform";
+const MINIMAL: &str = "--minimal";
 
 /// A command that hands its remaining arguments to [`super::worker::main`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +40,16 @@ pub(crate) struct Form {
     pub(crate) level: Level,
     /// `None` asks for a file that runs on both.
     pub(crate) platform: Option<Platform>,
+    /// If set, the rewrites above BASIC are only those that a minimal build can make on the device.
+    pub(crate) minimal: Option<Minimal>,
+}
+
+/// What is done with those rewrites, in the words of the setting `optimization.minimal_build_optimizations`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Minimal {
+    Save,
+    Apply,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -61,6 +73,7 @@ impl<'p> Job<'p> {
         if let Some(Conversion { model, output, form }) = self.conversion {
             command.arg(format!("{LEVEL}={}", form.level));
             command.args(form.platform.map(|platform| format!("{PLATFORM}={platform}")));
+            command.args(form.minimal.map(|minimal| format!("{MINIMAL}={minimal}")));
             command.args([model, output]);
         }
         // The library reads this as it loads, before its telemetry can be turned off by a call.
@@ -83,11 +96,12 @@ impl<'p> Job<'p> {
 }
 
 fn parse_form(settings: &[OsString]) -> Option<Form> {
-    let mut form = Form { level: Level::default(), platform: None };
+    let mut form = Form { level: Level::default(), platform: None, minimal: None };
     for setting in settings {
         match setting.to_str()?.split_once('=')? {
             (LEVEL, level) => form.level = level.parse().ok()?,
             (PLATFORM, platform) => form.platform = Some(platform.parse().ok()?),
+            (MINIMAL, minimal) => form.minimal = Some(minimal.parse().ok()?),
             _ => return None,
         }
     }
@@ -102,7 +116,13 @@ mod tests {
     fn a_worker_reads_the_job_that_its_parent_writes() {
         let worker = WorkerCommand { program: "worker".into(), arguments: Vec::new() };
         let (model, output) = (Path::new("--level=none"), Path::new("out"));
-        let conversion = |platform| Some(Conversion { model, output, form: Form { level: Level::Basic, platform } });
+        let conversion = |platform| {
+            Some(Conversion {
+                model,
+                output,
+                form: Form { level: Level::Basic, platform, minimal: platform.map(|_| Minimal::Save) },
+            })
+        };
         for conversion in [None, conversion(None), conversion(Some(Platform::Arm))] {
             let job = Job { library: Path::new("lib.so"), conversion };
             let arguments = Vec::from_iter(job.command(&worker).get_args().map(OsString::from));

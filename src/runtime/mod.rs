@@ -18,14 +18,37 @@ use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use self::error::Error;
 use self::job::{Conversion, Job};
-pub(crate) use self::job::{Form, WorkerCommand};
+pub(crate) use self::job::{Form, Minimal, WorkerCommand};
 use crate::catalog::Release;
 use crate::files::Scratch;
 
 /// How long one model may take unless the user says otherwise.
 pub(crate) const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
+
+/// When a saved model gets the rewrites above BASIC. The names are those of the runtime's converter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[strum(ascii_case_insensitive, parse_err_fn = no_such_style, parse_err_ty = String)]
+pub(crate) enum Style {
+    /// In the conversion, which leaves fused nodes that only the CPU runs.
+    #[default]
+    Fixed,
+    /// On the device, for the nodes that no provider takes.
+    Runtime,
+}
+
+impl Style {
+    pub(crate) fn is_fixed(&self) -> bool {
+        *self == Self::Fixed
+    }
+}
+
+fn no_such_style(typed: &str) -> String {
+    format!("there is no optimization style `{typed}`; give Fixed or Runtime")
+}
 
 /// What the user asks of the bridge.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +57,8 @@ pub(crate) struct Options {
     pub(crate) library: PathBuf,
     /// The folder that keeps the converted models.
     pub(crate) save_to: Option<PathBuf>,
+    /// Their style. `None` leaves the providers that are named their nodes.
+    pub(crate) style: Option<Style>,
     /// How long one model may take.
     pub(crate) time_limit: Duration,
     /// How to start the process that loads the library.

@@ -33,11 +33,11 @@ fn with_runtime(library: &str, test: impl FnOnce(Result<Runtime, Error>)) {
     fs::write(&program, WORKER).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
     let worker = WorkerCommand { program, arguments: Vec::new() };
-    test(Runtime::open(&Options { library, save_to: None, time_limit: DEFAULT_TIME_LIMIT, worker }));
+    test(Runtime::open(&Options { library, save_to: None, style: None, time_limit: DEFAULT_TIME_LIMIT, worker }));
 }
 
 fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
-    runtime.convert(Path::new(name), name, Form { level: Level::Basic, platform: Some(Platform::Arm) })
+    runtime.convert(Path::new(name), name, Form { level: Level::Basic, platform: Some(Platform::Arm), minimal: None })
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What a worker process does: the only code that calls ONNX Runtime.
 //!
-//! The settings are those of the runtime's own converter, `convert_onnx_models_to_ort.py`, in its `Fixed` style.
+//! The settings are those of the runtime's own converter, `convert_onnx_models_to_ort.py`.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -74,6 +74,9 @@ fn convert(environment: &Environment, &Conversion { model, output, form }: &Conv
         .with_optimized_model_path(output)?
         .with_config_entry("session.save_model_format", "ORT")?
         .with_config_entry("session.qdqisint8allowed", keeps_int8)?;
+    if let Some(minimal) = form.minimal {
+        builder = builder.with_config_entry("optimization.minimal_build_optimizations", minimal.to_string())?;
+    }
     // The blocked layout suits only the processor that made it, and Arm's channels-last kernels only Arm.
     let unwanted = match (Platform::HOST, form.platform) {
         (Some(Platform::Amd64), Some(Platform::Amd64)) => None,

@@ -10,6 +10,7 @@ use super::options::Options;
 use super::zoo_needs::{Unreadable, ZooNeeds};
 use crate::config::{AsBuilt, Coverage, Entry, Lack};
 use crate::error::{Error, ErrorKind};
+use crate::needs::Needs;
 use crate::text::{counted, printable_lines};
 
 /// What the build from a config lacks. It displays as `zooscan config check` prints it, and serialises as its JSON.
@@ -21,10 +22,33 @@ pub struct Check {
     failing: Vec<Failing>,
 }
 
+/// A model that a build does not serve.
 #[derive(Debug, Serialize)]
-struct Failing {
-    path: String,
+pub(crate) struct Failing {
+    pub(crate) path: String,
     lacks: Vec<Lack>,
+    /// Why no config would help.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refusal: Option<String>,
+}
+
+impl Failing {
+    /// `None` if the build serves the model.
+    pub(crate) fn of(path: &str, needs: &Needs, build: &Coverage) -> Option<Self> {
+        let refusal = build.refusal(needs);
+        let lacks = if refusal.is_some() { Vec::new() } else { build.lacks(needs) };
+        (refusal.is_some() || !lacks.is_empty()).then(|| Self { path: path.to_owned(), lacks, refusal })
+    }
+
+    fn words(&self) -> Vec<String> {
+        self.refusal.iter().cloned().chain(self.lacks.iter().map(Lack::to_string)).collect()
+    }
+}
+
+impl fmt::Display for Failing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}{}", self.path, if self.refusal.is_some() { "" } else { "needs " }, self.words().join(", "))
+    }
 }
 
 /// Holds the build that the runtime makes from the file `config` against the models that `options` select.
@@ -53,8 +77,10 @@ impl Check {
         let options = Options { checks_types, types: checks_types && options.runtime.is_some(), ..options.clone() };
         let zoo = ZooNeeds::of(&options, output, Some(config))?;
         let coverage = Coverage::new(&built.config, zoo.run.header.settings.release());
-        let checked = zoo.models().map(|(path, needs)| Failing { path: path.into(), lacks: coverage.lacks(needs) });
-        let failing = checked.filter(|model| !model.lacks.is_empty() || built.refused_line.is_some()).collect();
+        let unbuilt =
+            |path: &str| built.refused_line.map(|_| Failing { path: path.into(), lacks: vec![], refusal: None });
+        let failing = |(path, needs)| Failing::of(path, needs, &coverage).or_else(|| unbuilt(path));
+        let failing = zoo.models().filter_map(failing).collect();
         Ok(Self { config: config.to_owned(), built, zoo, failing })
     }
 
@@ -63,9 +89,9 @@ impl Check {
         self.serves_all_readable() && self.unreadable().next().is_none()
     }
 
-    /// Each model that the build does not serve: its path, and what it lacks in words.
+    /// Each model that the build does not serve: its path, and in words what it lacks or why the release refuses it.
     pub fn failing(&self) -> impl Iterator<Item = (&str, Vec<String>)> {
-        self.failing.iter().map(|model| (model.path.as_str(), model.lacks.iter().map(Lack::to_string).collect()))
+        self.failing.iter().map(|model| (model.path.as_str(), model.words()))
     }
 
     /// The path and the cause of each model that could not be read.
@@ -111,8 +137,8 @@ impl Serialize for Check {
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut lines = Vec::new();
-        for (path, lacks) in self.failing().filter(|_| self.built.refused_line.is_none()) {
-            lines.push(format!("{path} lacks"));
+        for Failing { path, lacks, refusal } in self.failing.iter().filter(|_| self.built.refused_line.is_none()) {
+            lines.push(format!("{path} {}", refusal.as_deref().unwrap_or("lacks")));
             lines.extend(lacks.iter().map(|lack| format!("  {lack}")));
         }
         let mut unneeded = self.unneeded();

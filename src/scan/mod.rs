@@ -22,6 +22,7 @@
 //! # Ok::<(), zooscan::scan::Error>(())
 //! ```
 
+mod analysers;
 mod check;
 pub(crate) mod discover;
 mod fingerprint;
@@ -30,22 +31,28 @@ mod listener;
 mod options;
 mod plan;
 mod saved;
+mod savings;
 pub(crate) mod shard;
 mod stamp;
 mod touched;
+mod upgrade;
 mod workers;
 mod zoo_needs;
 
-pub(crate) use check::read_build;
 pub use check::{Check, check};
+pub(crate) use check::{Failing, read_build};
 pub(crate) use listener::{Listener, Tick};
 pub use options::Options;
 pub(crate) use plan::Plan;
+pub(crate) use saved::OUTPUTS;
+pub(crate) use savings::Savings;
 pub(crate) use touched::rank_findings;
+pub(crate) use upgrade::Upgrade;
 pub(crate) use zoo_needs::{Unreadable, User, ZooNeeds, create_config};
 
 pub use crate::diagnostic::Warning;
 pub use crate::error::Error;
+pub use crate::loadable::Loads;
 pub use crate::nightly::{Destination, Written};
 pub use crate::provider::{Blocker, CauseId, CauseKind, Placement, Verdict, View};
 pub use crate::run::compare::{Comparison, VerdictChange};

@@ -8,11 +8,11 @@ use super::listener::Listener;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
 use crate::ir::Sizes;
-use crate::model::{Analyser, Converter, Settings};
+use crate::model::{Analyser, Converter, OtherBuild, Settings, SizesFor};
 use crate::needs::{Level, Platform};
 use crate::provider::{ProviderChoice, ProviderSet};
 use crate::run::Shard;
-use crate::runtime;
+use crate::runtime::{self, Style};
 
 /// The options of [`scan`](super::scan) and [`check`](super::check). Each method does what the flag of `zooscan scan` with its name does.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +31,14 @@ pub struct Options {
     /// Whether a gate needs each model's types, although the config may list none.
     pub(crate) checks_types: bool,
     pub(crate) runtime: Option<runtime::Options>,
+    /// Whether `runtime` only names the release, and the needs are predicted all the same.
+    pub(crate) predicts: bool,
+    /// For an app's models: their place within `runtime.save_to`, which is the folder of the run's outputs.
+    pub(crate) saves_within: Option<PathBuf>,
+    /// Whether converted models are only judged, and will not be put in their places.
+    pub(crate) saves_nothing: bool,
+    pub(crate) shapes: Vec<SizesFor>,
+    pub(crate) other_builds: Vec<OtherBuild<Options>>,
     /// Whether to work out only what a build needs, and no verdicts.
     pub(crate) needs_only: bool,
     pub(crate) listener: Listener,
@@ -116,7 +124,15 @@ impl Options {
         self
     }
 
+    /// Whether the user has chosen providers, rather than asking about all.
+    pub(crate) fn names_providers(&self) -> bool {
+        let named = &self.providers.providers;
+        !named.is_empty() && !named.iter().any(|name| name.eq_ignore_ascii_case("all"))
+    }
+
     pub(crate) fn analyser(&self, providers: Option<ProviderSet>, converter: Option<Converter>) -> Analyser {
+        let save_ort = converter.as_ref().is_some_and(Converter::saves);
+        let usual_style = if save_ort && self.names_providers() { Style::Runtime } else { Style::Fixed };
         let settings = Settings {
             ort_versions: self.providers.sorted_releases(),
             rules: self.providers.rules,
@@ -128,7 +144,16 @@ impl Options {
             checks_types: self.checks_types,
             runtime: converter.is_some(),
             runtime_release: converter.as_ref().map(|converter| converter.runtime().release()),
-            save_ort: converter.as_ref().is_some_and(Converter::saves),
+            save_ort,
+            optimization_style: self
+                .runtime
+                .as_ref()
+                .and_then(|runtime| runtime.style)
+                .filter(|_| save_ort)
+                .unwrap_or(usual_style),
+            saves_sizes: self.saves_within.is_some(),
+            shapes: self.shapes.clone(),
+            other_builds: Vec::new(),
             targets: providers.as_ref().map(|providers| providers.targets().to_vec()).unwrap_or_default(),
             profiles: providers.as_ref().map_or(Digest::START, |providers| Digest(providers.fingerprint())),
         };

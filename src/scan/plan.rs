@@ -4,27 +4,26 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::analysers::{self, Analysers, Saved};
 use super::discover::ModelPath;
 use super::options::Options;
+use super::saved::{self, SOURCE_DIGEST};
 use super::stamp::Stamp;
-use super::{saved, workers};
+use super::workers;
 use crate::catalog::kernels;
 use crate::diagnostic::{Warning, WarningId};
 use crate::digest::Digest;
-use crate::error::{Error, ErrorKind};
-use crate::files::{Batch, Inputs};
-use crate::model::{self, Analyser, Analysis, Converter, Failure, Settings};
-use crate::provider::ProviderSet;
+use crate::error::Error;
+use crate::files::Inputs;
+use crate::model::{self, Analysis, Failure, Settings};
 use crate::run::{Fingerprint, Header, ModelRecord, Part, Run};
 use crate::threads;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-/// Tells apart builds that have one version number, and survives a reinstallation.
-const SOURCE_DIGEST: &str = env!("ZOOSCAN_SOURCE_DIGEST");
 
 pub(crate) struct Plan {
     options: Options,
-    analyser: Analyser,
+    analysers: Analysers,
     files: Vec<ModelPath>,
     shard: Option<Part>,
     began: Instant,
@@ -37,36 +36,28 @@ pub(crate) struct Scanned {
     pub(crate) run: Run,
     /// How many results were recalled.
     pub(crate) reused: usize,
-    /// The files of `--save-ort`, which are not in their places yet.
-    pub(crate) saved: Option<Batch>,
+    pub(crate) saved: Saved,
     pub(crate) side_files: Vec<PathBuf>,
 }
 
 impl Plan {
     pub(crate) fn new(options: &Options) -> Result<Self, Error> {
-        let (began, started, mut options) = (Instant::now(), jiff::Timestamp::now(), options.clone());
-        let providers = |options: &Options| (!options.needs_only).then(|| ProviderSet::new(&options.providers));
+        let (began, started, options) = (Instant::now(), jiff::Timestamp::now(), options.clone());
         let one_thread = options.one_thread() || options.needs_only;
-        let (found, chosen) = threads::both(one_thread, || options.search.find(), || providers(&options));
-        let (mut chosen, mut found) = (chosen.transpose()?, found?);
-        if options.types && options.runtime.is_none() {
-            check_all_converted(&found.files)?;
-        }
-        let converter = open_converter(&options, &found.files)?;
-        if let Some(converter) = converter.as_ref().filter(|_| options.providers.releases.is_empty()) {
-            options.providers.releases.push(converter.runtime().release());
-            chosen = providers(&options).transpose()?;
-        }
+        let (found, chosen) = threads::both(one_thread, || options.search.find(), || analysers::providers(&options));
+        let (chosen, mut found) = (chosen?, found?);
+        saved::drop_apps_models(&options, &mut found.files);
+        let analysers = Analysers::new(&options, chosen, &found.files)?;
         let mut shard = None;
         if let Some(wanted) = options.shard {
             let contents = Fingerprint::of(&found.files, options.jobs)?;
             shard = Some(Part { contents: Some(contents), ..wanted.select(&mut found.files) });
         }
-        let analyser = options.analyser(chosen, converter);
         let mut warnings = found.warnings();
-        warnings.extend(kernels::caveat(analyser.settings.release()).map(|text| WarningId::NoKernelFacts.says(text)));
+        warnings
+            .extend(kernels::caveat(analysers.main.settings.release()).map(|text| WarningId::NoKernelFacts.says(text)));
         warnings.iter().for_each(|warning| options.listener.warn(warning));
-        Ok(Self { options, analyser, files: found.files, shard, began, started, warnings })
+        Ok(Self { options, analysers, files: found.files, shard, began, started, warnings })
     }
 
     pub(crate) fn options(&self) -> &Options {
@@ -74,7 +65,7 @@ impl Plan {
     }
 
     pub(crate) fn settings(&self) -> &Settings {
-        &self.analyser.settings
+        &self.analysers.main.settings
     }
 
     /// The names of the files to analyse.
@@ -82,10 +73,20 @@ impl Plan {
         self.files.iter().map(|file| file.name.as_str())
     }
 
+    pub(crate) fn files(&self) -> &[ModelPath] {
+        &self.files
+    }
+
+    /// Whether the run with this header has the results that this scan would give for the same files.
+    pub(crate) fn would_repeat(&self, earlier: &Header) -> bool {
+        earlier.zooscan == VERSION && earlier.settings == *self.settings()
+    }
+
     /// Adds the files that the scan reads, but for side files.
     pub(crate) fn add_inputs(&self, inputs: &mut Inputs) {
         inputs.extend(&self.options.providers.providers);
-        inputs.extend(self.analyser.converter.iter().map(|converter| converter.runtime().library()));
+        inputs.extend(self.options.other_builds.iter().flat_map(|build| &build.settings.providers.providers));
+        inputs.extend(self.analysers.libraries());
         self.files.iter().for_each(|file| inputs.add_sized(&file.path, file.bytes()));
     }
 
@@ -97,15 +98,16 @@ impl Plan {
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
     pub(crate) fn options_digest(&self) -> Digest {
-        let runtime = self.analyser.converter.as_ref().and_then(|converter| Stamp::of(converter.runtime().library()));
+        let libraries = self.analysers.libraries().filter_map(Stamp::of);
         let analysis = format!("{VERSION} {SOURCE_DIGEST} {:?}", self.settings());
-        Digest::of(analysis.as_bytes()).number(runtime.map_or(0, |library| library.digest.0))
+        Digest::of(analysis.as_bytes()).numbers(libraries.map(|library| library.digest.0))
     }
 
     /// Analyses each file for which `recall` has no result.
     pub(crate) fn run(self, recall: impl Fn(&ModelPath) -> Option<Arc<Analysis>> + Sync) -> Result<Scanned, Error> {
         let work = |file: &ModelPath| {
-            Ok(recall(file).map_or_else(|| (self.examine(file), false), |analysis| (record(file, Ok(analysis)), true)))
+            let recalled = recall(file).filter(|_| self.options.saves_nothing || self.analysers.keep_saved(file));
+            Ok(recalled.map_or_else(|| (self.examine(file), false), |analysis| (record(file, Ok(analysis)), true)))
         };
         let (mut reused, mut tick) = (0, self.options.listener.progress(self.files.len()));
         let models = workers::map(&self.files, self.options.jobs, work, |file, outcome| {
@@ -116,11 +118,9 @@ impl Plan {
         });
         drop(tick);
         let run = Run { models: models?, header: self.header(), warnings: self.warnings };
-        let saved = self.analyser.converter.map(Converter::finish).transpose()?.flatten();
         // A shard may well lack a name that another has; the merge checks them all.
-        if self.shard.is_none() {
-            run.check_sizes_used()?;
-        }
+        let sizes_used = if self.shard.is_none() { self.analysers.check_sizes_used(&run) } else { Ok(()) };
+        let saved = self.analysers.finish().and_then(|saved| sizes_used.map(|()| saved))?;
         let side_files = self.files.iter().zip(&run.models).flat_map(|(file, model)| {
             model.analysis.iter().flat_map(|analysis| &analysis.side_files).map(|name| file.path.with_file_name(name))
         });
@@ -129,9 +129,9 @@ impl Plan {
 
     fn examine(&self, file: &ModelPath) -> ModelRecord {
         if !self.options.needs_only {
-            return record(file, self.analyser.analyse(&file.path, &file.name).map(Arc::new));
+            return record(file, self.analysers.analyse(file).map(Arc::new));
         }
-        match self.analyser.needs(&file.path, &file.name) {
+        match self.analysers.needs(file) {
             Ok(needs) => ModelRecord { needs: Some(needs), ..found(file) },
             Err(error) => record(file, Err(error.into())),
         }
@@ -147,18 +147,6 @@ impl Plan {
             shard: self.shard,
         }
     }
-}
-
-fn open_converter(options: &Options, files: &[ModelPath]) -> Result<Option<Converter>, Error> {
-    let Some(runtime) = &options.runtime else { return Ok(None) };
-    let saved = runtime.save_to.as_deref().map(|folder| saved::batch(folder, &options.search, files, options.shard));
-    Converter::open(runtime, &options.providers.releases, saved.transpose()?).map(Some)
-}
-
-fn check_all_converted(files: &[ModelPath]) -> Result<(), Error> {
-    let is_onnx = |file: &&ModelPath| file.path.extension().is_some_and(|end| end.eq_ignore_ascii_case("onnx"));
-    let refusal = |file: &ModelPath| Err(ErrorKind::InvalidOption.says(Analyser::types_need_runtime(&file.name)));
-    files.iter().find(is_onnx).map_or(Ok(()), refusal)
 }
 
 fn found(file: &ModelPath) -> ModelRecord {

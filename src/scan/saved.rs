@@ -1,26 +1,36 @@
-//! The folder of `--save-ort`. Its files are replaced together, along with the config that is for them.
+//! Where converted models are saved. They are replaced together, along with the config that is for them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::discover::{ModelPath, Search};
+use super::discover::ModelPath;
+use super::options::Options;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
 use crate::files::{Batch, Inputs, Ledger};
-use crate::run::Shard;
-use crate::{model, runtime};
+use crate::ir::Sizes;
+use crate::model::{self, SavedModels};
+use crate::runtime;
 
-/// The batch for the converted forms of `files`, which `search` found. Fails if one of them could not be saved.
-pub(super) fn batch(folder: &Path, search: &Search, files: &[ModelPath], shard: Option<Shard>) -> Result<Batch, Error> {
+/// The name of the batch that holds a run's outputs.
+pub(crate) const OUTPUTS: &str = "scan";
+/// Tells apart builds that have one version number, and survives a reinstallation.
+pub(super) const SOURCE_DIGEST: &str = env!("ZOOSCAN_SOURCE_DIGEST");
+
+/// The place for what `library` converts `files` to, if that is kept. Fails if one of them could not be saved.
+pub(super) fn models(options: &Options, library: &Path, files: &[ModelPath]) -> Result<Option<SavedModels>, Error> {
+    let Some(folder) = options.runtime.as_ref().and_then(|runtime| runtime.save_to.as_deref()) else { return Ok(None) };
+    let (search, within) = (&options.search, options.saves_within.clone().unwrap_or_default());
     // Several zoos, or parts of one, may be saved into one folder. Each removes only the files that it saved itself.
     let sources: Vec<_> = search.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
     let name = format!("ort-{}", Digest::of(format!("{sources:?} {:?}", search.include).as_bytes()));
+    let name = if options.saves_within.is_some() { OUTPUTS } else { &name };
     let is_source = folder.canonicalize().is_ok_and(|folder| sources.iter().any(|source| source.starts_with(&folder)));
-    let ledger = Ledger::read(folder, &name);
+    let ledger = Ledger::read(folder, name);
 
     let (mut inputs, mut destinations) = (Inputs::default(), BTreeMap::new());
     for file in files {
-        let (is_onnx, saved) = (model::is_onnx(&file.path), runtime::saved_name(&file.name));
+        let (is_onnx, saved) = (model::is_onnx(&file.path), within.join(runtime::saved_name(&file.name)));
         if is_onnx && let Some(first) = destinations.insert(saved.clone(), file) {
             let (first, second, saved) = (&first.name, &file.name, saved.display());
             let clash = format!("{first} and {second} would both be saved as {saved}; rename or exclude one of them");
@@ -31,9 +41,27 @@ pub(super) fn batch(folder: &Path, search: &Search, files: &[ModelPath], shard: 
             inputs.add_sized(&file.path, file.bytes());
         }
     }
-    let mut batch = Batch::for_folder(folder, &name, inputs)?;
+    let batch = Batch::for_folder(folder, name, inputs)?;
     for (saved, file) in destinations {
-        if shard.is_none_or(|shard| shard.has(file)) { batch.check(saved)? } else { batch.spare(saved) }
+        if options.shard.is_none_or(|shard| shard.has(file)) { batch.check(saved)? } else { batch.spare(saved) }
     }
-    Ok(batch)
+    let unreadable = |cause| ErrorKind::Runtime.says(format_args!("cannot read {}: {cause}", library.display()));
+    let maker = model::content_hash(SOURCE_DIGEST, [library]).map_err(unreadable)?;
+    Ok(Some(SavedModels { batch, within, maker, fix_sizes }))
+}
+
+fn fix_sizes(_model: &Path, _copy: &Path, _sizes: &Sizes) -> Result<(), Error> {
+    Err(ErrorKind::Sizes.says("sizes cannot be written into a converted model yet"))
+}
+
+/// An app's models of an earlier run are outputs, even where a search of the zoo finds them.
+pub(super) fn drop_apps_models(options: &Options, files: &mut Vec<ModelPath>) {
+    for app in options.other_builds.iter().map(|build| &build.settings) {
+        let folder =
+            app.runtime.as_ref().and_then(|runtime| Some(runtime.save_to.as_ref()?.join(app.saves_within.as_ref()?)));
+        if let Some(folder) = folder.and_then(|folder| folder.canonicalize().ok()) {
+            let is_saved = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
+            files.retain(|file| !(file.name.ends_with(".ort") && is_saved(&file.path)));
+        }
+    }
 }

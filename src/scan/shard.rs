@@ -53,7 +53,7 @@ pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, Error> {
     // To the millisecond, as the parts are.
     whole.header.seconds = (whole.header.seconds * 1e3).round() / 1e3;
     whole.models.sort_by(|a, b| a.path.cmp(&b.path));
-    whole.check_sizes_used()?;
+    whole.check_sizes_used(&whole.header.settings.sizes)?;
     Ok(whole)
 }
 

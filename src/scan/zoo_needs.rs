@@ -11,7 +11,7 @@ use crate::catalog::{Domain, Op};
 use crate::config::Config;
 use crate::error::{Error, ErrorKind};
 use crate::files::{self, Batch, Inputs};
-use crate::needs::{Need, Needs};
+use crate::needs::{Kernel, Need, Needs};
 use crate::run::Run;
 use crate::text::{counted, suggestions};
 
@@ -29,6 +29,13 @@ pub(crate) struct Unreadable {
     pub(crate) path: String,
     pub(crate) error: String,
     error_id: Option<ErrorKind>,
+}
+
+impl Unreadable {
+    pub(super) fn all_of(run: &Run) -> Vec<Self> {
+        let failures = run.models.iter().filter_map(|it| Some((it.path.clone(), it.error.clone()?, it.error_id)));
+        failures.map(|(path, error, error_id)| Self { path, error, error_id }).collect()
+    }
 }
 
 /// A model that needs an operator, and why.
@@ -65,7 +72,7 @@ impl ZooNeeds {
         let Scanned { run, saved, .. } = plan.run(|_| None)?;
         let zoo = Self { run, inputs };
         zoo.warnings().for_each(|warning| options.listener.warn(warning));
-        Ok((zoo, saved))
+        Ok((zoo, saved.apart))
     }
 
     /// The readable models, by path.
@@ -74,9 +81,7 @@ impl ZooNeeds {
     }
 
     pub(crate) fn unreadable(&self) -> Vec<Unreadable> {
-        let models = self.run.models.iter();
-        let failures = models.filter_map(|model| Some((model.path.clone(), model.error.clone()?, model.error_id)));
-        failures.map(|(path, error, error_id)| Unreadable { path, error, error_id }).collect()
+        Unreadable::all_of(&self.run)
     }
 
     /// A warning that many models share is given once.
@@ -89,6 +94,15 @@ impl ZooNeeds {
             let others = (models.len() > 1).then(|| format!(" and {}", counted(models.len() - 1, "other model")));
             format!("{}{}: {warning}", models[0], others.unwrap_or_default())
         })
+    }
+
+    /// What the build would shed without the kernels that these models need for the reasons given.
+    pub(crate) fn bytes_of(&self, users: &[User]) -> u64 {
+        let (config, release) = (self.run.config(), self.run.header.settings.release());
+        let reasons = users.iter().flat_map(|user| &user.reasons);
+        let kernels = reasons.flat_map(|need| Kernel::selected(need.domain, need.operator, need.opset, release));
+        config
+            .bytes_shed((&config.kernels(release), config.size(release)), &Vec::from_iter(BTreeSet::from_iter(kernels)))
     }
 
     /// The models that need an operator, given as `Op`, `domain:Op` or `domain.Op` in any letter case.
@@ -136,7 +150,11 @@ pub(crate) fn create_config(
         return Err(ErrorKind::Config.says(format_args!("{empty}; nothing is written")));
     }
     let mut header = settings.build().header(settings.serves(), ":");
-    header.extend(zoo.models().map(|(name, _)| format!("- {name}")));
+    let served = zoo.run.models.iter().zip(zoo.run.served()).filter(|(_, needs)| needs.is_some());
+    header.extend(served.map(|(model, _)| format!("- {}", model.path)).chain(zoo.run.refusal_comments()));
+    for (path, cause) in zoo.run.refusals() {
+        options.listener.warn(format_args!("{path}: no build of {} loads it: {cause}", settings.release()));
+    }
     files::uninterrupted(|| {
         files::write(path, config.render(&header).as_bytes(), zoo.inputs.clone())?;
         saved.map_or(Ok(()), Batch::commit)

@@ -1,17 +1,14 @@
 //! `zooscan config diff`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::bail;
-
-use super::shared::{OutputArgs, ReleaseArgs};
-use crate::catalog::{Release, kernels, qualified};
-use crate::cli::{Status, console, progress};
-use crate::config::{Allowed, Config, Difference};
+use super::shared::{OutputArgs, ReleaseArgs, build_from};
+use crate::catalog::qualified;
+use crate::cli::Status;
+use crate::config::{Allowed, Difference, REFERENCE_BUILD};
 use crate::files::Inputs;
-use crate::scan::read_build;
-use crate::text::counted;
+use crate::text::{byte_change, counted};
 
 /// Compare the kernels and types that two configs keep
 #[derive(clap::Args)]
@@ -31,23 +28,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
-    let release = args.release.ort_version.unwrap_or(Release::NEWEST);
-    kernels::caveat(release).into_iter().for_each(console::warn);
+    let release = args.release.or_newest();
     let difference = Difference::between(&build_from(&args.old)?, &build_from(&args.new)?, release);
-    args.output.emit(&difference, Inputs::of([&args.old, &args.new]), as_text)?;
+    args.output.emit_bytes(&difference, Inputs::of([&args.old, &args.new]), as_text)?;
     Ok(Status::Clean)
 }
 
-fn build_from(path: &Path) -> anyhow::Result<Config> {
-    let built = read_build(path, progress::LISTENER)?;
-    match built.refusal(path) {
-        Some(refusal) => bail!("{refusal}\n{}", built.cure(path).unwrap_or_default()),
-        None => Ok(built.config),
-    }
-}
-
 fn as_text(difference: &Difference) -> String {
-    let Difference { added, removed, types, global_types, unchanged_kernels } = difference;
+    let Difference { added, removed, types, global_types, unchanged_kernels, old_size, new_size } = difference;
     let mut lines: Vec<_> = added.iter().map(|kernel| format!("+ {kernel}")).collect();
     lines.extend(removed.iter().map(|kernel| format!("- {kernel}")));
     lines.extend(global_types.iter().map(|allowed| format!("~ global types: {}", change(allowed))));
@@ -59,7 +47,10 @@ fn as_text(difference: &Difference) -> String {
     } else {
         let lists = counted(types.len() + usize::from(global_types.is_some()), "type list");
         let (added, removed) = (counted(added.len(), "kernel"), removed.len());
-        format!("{added} added, {removed} removed, {unchanged_kernels} kept; {lists} changed.")
+        let bytes = byte_change(old_size.bytes, new_size.bytes);
+        format!(
+            "{added} added, {removed} removed, {unchanged_kernels} kept; {lists} changed.\n{bytes} {REFERENCE_BUILD}."
+        )
     });
     lines.join("\n") + "\n"
 }

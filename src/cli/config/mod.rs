@@ -5,6 +5,7 @@ mod create;
 mod diff;
 mod shared;
 mod show;
+mod size;
 mod why;
 
 use super::Status;
@@ -25,6 +26,8 @@ enum Command {
     Diff(diff::Args),
     Check(check::Args),
     Why(why::Args),
+    Size(size::SizeArgs),
+    Plan(size::PlanArgs),
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
@@ -35,5 +38,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         Command::Diff(args) => diff::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Why(args) => why::run(&args),
+        Command::Size(args) => size::size(&args),
+        Command::Plan(args) => size::plan(&args),
     }
 }

@@ -1,16 +1,17 @@
 //! The flags that the subcommands of `zooscan config` share, and their ways to print.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::catalog::Release;
+use crate::catalog::{Release, kernels};
 use crate::cli::runtime_args::RuntimeArgs;
 use crate::cli::target_args::TargetArgs;
 use crate::cli::{console, progress};
+use crate::config::{Config, REFERENCE_BUILD};
 use crate::files::{self, Inputs};
 use crate::provider::ProviderChoice;
 use crate::scan::discover::{Formats, Search};
-use crate::scan::{Options, ZooNeeds};
+use crate::scan::{Options, ZooNeeds, read_build};
 
 /// Raised when a field of the `--json` output changes its meaning or goes.
 const JSON_FORMAT_VERSION: u32 = 1;
@@ -20,6 +21,23 @@ pub(super) struct ReleaseArgs {
     /// The ONNX Runtime release that is built [default: that of --runtime, or else the newest]
     #[arg(long, value_name = "RELEASE")]
     pub ort_version: Option<Release>,
+}
+
+impl ReleaseArgs {
+    pub fn or_newest(&self) -> Release {
+        let release = self.ort_version.unwrap_or(Release::NEWEST);
+        kernels::caveat(release).into_iter().for_each(console::warn);
+        release
+    }
+}
+
+/// The config as the runtime's build reads it.
+pub(super) fn build_from(path: &Path) -> anyhow::Result<Config> {
+    let built = read_build(path, progress::LISTENER)?;
+    match built.refusal(path) {
+        Some(refusal) => anyhow::bail!("{refusal}\n{}", built.cure(path).unwrap_or_default()),
+        None => Ok(built.config),
+    }
 }
 
 #[derive(clap::Args)]
@@ -104,6 +122,22 @@ pub(super) struct OutputArgs {
 }
 
 impl OutputArgs {
+    /// As [`Self::emit`], for a result with figures in bytes. Its JSON says which build those are for.
+    pub fn emit_bytes<T: serde::Serialize>(
+        &self,
+        result: &T,
+        inputs: Inputs,
+        as_text: impl FnOnce(&T) -> String,
+    ) -> anyhow::Result<()> {
+        #[derive(serde::Serialize)]
+        struct Labelled<'a, T> {
+            #[serde(flatten)]
+            result: &'a T,
+            bytes_are: &'static str,
+        }
+        self.emit(&Labelled { result, bytes_are: REFERENCE_BUILD }, inputs, |labelled| as_text(labelled.result))
+    }
+
     pub fn emit<T: serde::Serialize>(
         &self,
         result: &T,

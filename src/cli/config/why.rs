@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::shared::ModelArgs;
 use crate::catalog::qualified;
 use crate::cli::Status;
+use crate::config::REFERENCE_BUILD;
 use crate::scan::{Unreadable, User, ZooNeeds};
-use crate::text::{counted, printable_lines};
+use crate::text::{counted, in_thousands, printable_lines};
 
 /// Name the models that need an operator, and where it comes from in each
 #[derive(clap::Args)]
@@ -25,6 +26,8 @@ pub(super) struct Args {
 #[derive(Serialize)]
 struct Report<'a> {
     operator: &'a str,
+    /// What the build would shed without it.
+    bytes: u64,
     models_checked: usize,
     models: Vec<User<'a>>,
     unreadable: Vec<Unreadable>,
@@ -34,8 +37,9 @@ pub(super) fn run(Args { operator, models: args }: &Args) -> anyhow::Result<Stat
     let zoo = ZooNeeds::of(&args.options(), args.output.output.as_deref(), None)?;
     let (operator, is_read) = (operator.trim(), args.zoo.report_failures(&zoo));
     let (models, models_checked) = (zoo.users_of(operator)?, zoo.models().count());
-    let report = Report { operator, models_checked, models, unreadable: zoo.unreadable() };
-    args.output.emit(&report, zoo.inputs.clone(), as_text)?;
+    let report =
+        Report { operator, bytes: zoo.bytes_of(&models), models_checked, models, unreadable: zoo.unreadable() };
+    args.output.emit_bytes(&report, zoo.inputs.clone(), as_text)?;
     Ok(Status::clean_if(is_read))
 }
 
@@ -51,5 +55,7 @@ fn as_text(report: &Report) -> String {
     }
     let checked = counted(report.models_checked, "model");
     lines.push(format!("{} is needed by {} of {checked}.", report.operator, report.models.len()));
+    let bytes = in_thousands(report.bytes);
+    lines.extend((!report.models.is_empty()).then(|| format!("Its kernels add {bytes} bytes {REFERENCE_BUILD}.")));
     printable_lines(&lines)
 }

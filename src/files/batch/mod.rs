@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::error::{Fault, WriteError};
 use super::inputs::Inputs;
@@ -38,6 +38,7 @@ struct Staged {
     /// Relative to the batch's folder.
     name: PathBuf,
     path: PathBuf,
+    memo: String,
 }
 
 /// Files that replace those of an earlier batch together. Dropping it changes nothing. Threads may share it.
@@ -48,8 +49,12 @@ pub(crate) struct Batch {
     scratch: Scratch,
     inputs: Mutex<Inputs>,
     staged: Mutex<Vec<Staged>>,
-    spared: BTreeSet<PathBuf>,
+    spared: Mutex<BTreeSet<PathBuf>>,
     retired: Vec<PathBuf>,
+    /// The ledger as it was when it was first asked for a memo.
+    earlier: OnceLock<Ledger>,
+    /// The folders that hold the files of absorbed batches.
+    absorbed: Vec<Scratch>,
 }
 
 impl Batch {
@@ -76,7 +81,8 @@ impl Batch {
         let scratch =
             Scratch::within(nearest).map_err(WriteError::at(if folder == Path::new("") { nearest } else { folder }))?;
         let (inputs, staged) = (Mutex::new(inputs), Mutex::default());
-        Ok(Self { folder: folder.to_owned(), name, scratch, inputs, staged, spared: BTreeSet::new(), retired: vec![] })
+        let (spared, retired, earlier, absorbed) = Default::default();
+        Ok(Self { folder: folder.to_owned(), name, scratch, inputs, staged, spared, retired, earlier, absorbed })
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -112,13 +118,33 @@ impl Batch {
     pub(crate) fn create(&self, name: impl AsRef<Path>, role: Role) -> io::Result<File> {
         let path = self.scratch.fresh_path();
         let file = File::create_new(&path)?;
-        locked(&self.staged).push(Staged { role, name: name.as_ref().to_owned(), path });
+        locked(&self.staged).push(Staged { role, name: name.as_ref().to_owned(), path, memo: String::new() });
         Ok(file)
     }
 
     /// Leaves an optional file of an earlier batch where it is, although this one does not write it.
-    pub(crate) fn spare(&mut self, name: impl Into<PathBuf>) {
-        self.spared.insert(name.into());
+    pub(crate) fn spare(&self, name: impl Into<PathBuf>) {
+        locked(&self.spared).insert(name.into());
+    }
+
+    /// Keeps a few words with an optional file that was just written, for the next batch to read.
+    pub(crate) fn add_memo(&self, name: &Path, memo: String) {
+        if let Some(file) = locked(&self.staged).iter_mut().rfind(|file| file.name == name) {
+            file.memo = memo;
+        }
+    }
+
+    /// The memo of a file that an earlier batch wrote, if the file is still as it was written.
+    pub(crate) fn memo(&self, name: &Path) -> Option<&str> {
+        let batch = self.name.as_ref()?;
+        self.earlier.get_or_init(|| Ledger::read(&self.folder, batch)).memo(name)
+    }
+
+    /// Takes over the files of another batch of the same folder and name.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        locked(&self.staged).append(&mut locked(&other.staged));
+        locked(&self.spared).append(&mut locked(&other.spared));
+        self.absorbed.push(other.scratch);
     }
 
     /// Removes a file that an earlier batch is known to have written, unless this one writes it too.
@@ -152,8 +178,8 @@ impl Batch {
     fn next_ledger(&self, name: &str) -> io::Result<ledger::Next> {
         let staged = locked(&self.staged);
         let optional = staged.iter().filter(|file| file.role == Role::Optional);
-        let optional = optional.map(|file| (file.name.as_path(), file.path.as_path()));
-        Ledger::read(&self.folder, name).next(optional, &self.spared, self.scratch.fresh_path())
+        let optional = optional.map(|file| (file.name.as_path(), file.path.as_path(), file.memo.as_str()));
+        Ledger::read(&self.folder, name).next(optional, &locked(&self.spared), self.scratch.fresh_path())
     }
 
     fn remove_stale(&self, recorded: &[PathBuf]) -> Result<(), WriteError> {

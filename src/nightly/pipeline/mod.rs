@@ -3,28 +3,29 @@
 //! The tables below are the file's grammar. An unknown key is an error with its line, since a misspelt gate that
 //! checked nothing would be worse than none.
 
+mod gate_tables;
+mod group_table;
+mod scan_table;
 #[cfg(test)]
 mod tests;
 mod values;
 
 use std::collections::BTreeMap;
-use std::num::{NonZeroU64, NonZeroUsize};
-use std::ops::Range;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use self::values::{FilePath, List, Named};
-use super::gates::{self, Baseline, Gate, Rule};
-use crate::ir::Sizes;
-use crate::needs::{Level, Platform};
-use crate::provider::{self, Rules, View};
-use crate::runtime::{self, WorkerCommand};
+use self::gate_tables::GatesTable;
+pub(crate) use self::group_table::Group;
+use self::group_table::GroupTable;
+use self::scan_table::{ScanTable, ShapesTable};
+use self::values::{Fault, FilePath, List, Patterns};
+use super::gates::{Baseline, Gate, Rule};
+use crate::runtime::WorkerCommand;
 use crate::scan::Options;
 use crate::scan::discover::Search;
-use crate::scan::globs::{Globs, PathFilter};
 use crate::text;
 
 /// How much of a faulty line an error quotes.
@@ -47,7 +48,7 @@ pub(crate) struct Pipeline {
     pub(crate) folder: PathBuf,
     pub(crate) trend: bool,
     /// By name. Each gets a config of its own.
-    pub(crate) groups: BTreeMap<String, PathFilter>,
+    pub(crate) groups: BTreeMap<String, Group>,
     pub(crate) gates: Vec<Gate>,
 }
 
@@ -61,35 +62,14 @@ struct File {
     exclude: Patterns,
     #[serde(default)]
     scan: ScanTable,
+    #[serde(default)]
+    shapes: Vec<Spanned<ShapesTable>>,
     history: Option<HistoryTable<FilePath>>,
     outputs: OutputsTable,
     #[serde(default)]
     groups: BTreeMap<Spanned<String>, GroupTable>,
     #[serde(default)]
     gates: GatesTable,
-}
-
-/// Globs, kept as typed and compiled.
-#[derive(Default, Deserialize)]
-#[serde(try_from = "List<String>")]
-struct Patterns(Vec<String>, Globs);
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ScanTable {
-    jobs: Option<NonZeroUsize>,
-    providers: List<String>,
-    ort_versions: List<values::Releases>,
-    rules: Named<Rules>,
-    skip_optimize: bool,
-    dims: BTreeMap<String, u32>,
-    input_shapes: BTreeMap<String, Vec<u32>>,
-    level: Named<Level>,
-    target_platform: Option<Named<Platform>>,
-    type_reduction: bool,
-    runtime: Option<FilePath>,
-    save_ort: Option<Spanned<FilePath>>,
-    runtime_timeout: Option<NonZeroU64>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -111,68 +91,27 @@ struct OutputsTable {
     trend: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct GroupTable {
-    #[serde(default)]
-    include: Patterns,
-    #[serde(default)]
-    exclude: Patterns,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct GatesTable {
-    no_unreadable: Option<bool>,
-    no_worse_than: Option<Spanned<String>>,
-    most_gone_percent: Option<Spanned<u8>>,
-    covered: Vec<CoveredTable>,
-    least_verdict: Vec<LeastVerdictTable>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CoveredTable {
-    config: FilePath,
-    group: Option<Spanned<String>>,
-    #[serde(default)]
-    models: Patterns,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct LeastVerdictTable {
-    provider: String,
-    verdict: values::LeastVerdict,
-    #[serde(default)]
-    if_fixed: bool,
-    group: Option<Spanned<String>>,
-    #[serde(default)]
-    models: Patterns,
-}
-
-/// What is wrong, and at which bytes of the file.
-struct Fault(Range<usize>, String);
-
 impl Pipeline {
-    /// `worker` starts a process that converts models, should the file name a runtime.
-    pub(crate) fn read(path: &Path, worker: WorkerCommand) -> Result<Self, PipelineError> {
+    /// `worker` starts a process that converts models, should the file name a runtime. Unless a baseline is given apart,
+    /// the gates that compare need a history.
+    pub(crate) fn read(path: &Path, worker: WorkerCommand, is_given_baseline: bool) -> Result<Self, PipelineError> {
         let unreadable = |cause| PipelineError::Io { path: path.to_owned(), cause };
         let text = text::read_up_to(path, text::MOST_TOML_BYTES).map_err(unreadable)?;
-        Self::parse(&text, path, worker)
+        Self::parse(&text, path, worker, is_given_baseline)
     }
 
-    /// The run that `no_worse_than` compares with, if there is that gate.
+    /// The run that the gates compare with, if any does.
     pub(crate) fn baseline(&self) -> Option<&Baseline> {
         self.gates.iter().find_map(|gate| match &gate.rule {
             Rule::NoWorseThan { baseline, .. } => Some(baseline),
+            Rule::SameSignature => Some(&Baseline::Previous),
             _ => None,
         })
     }
 
-    fn parse(text: &str, path: &Path, worker: WorkerCommand) -> Result<Self, PipelineError> {
+    fn parse(text: &str, path: &Path, worker: WorkerCommand, is_given_baseline: bool) -> Result<Self, PipelineError> {
         let file = toml::from_str::<File>(text).map_err(|error| Fault(error.span().unwrap_or(0..0), advise(&error)));
-        file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")), worker)).map_err(
+        file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")), worker, is_given_baseline)).map_err(
             |Fault(span, message)| {
                 let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
                 // A no-break space, pasted from a web page, looks like any other.
@@ -192,20 +131,31 @@ fn advise(error: &toml::de::Error) -> String {
     if message.contains("escape") || message.contains("unicode") {
         format!("{message}; write a Windows path with forward slashes, or in single quotes")
     } else if message == "invalid type: map, expected a sequence" {
-        format!("{message}; a gate that may repeat takes double brackets, as in [[gates.covered]]")
+        format!("{message}; a table that may repeat takes double brackets, as in [[gates.covered]]")
     } else {
         message
     }
 }
 
 impl File {
-    fn resolve(self, base: &Path, worker: WorkerCommand) -> Result<Pipeline, Fault> {
+    fn resolve(self, base: &Path, worker: WorkerCommand, is_given_baseline: bool) -> Result<Pipeline, Fault> {
         if self.sources.get_ref().0.is_empty() {
             return Err(Fault(self.sources.span(), "`sources` is empty; name a model or a folder of models".into()));
         }
         let paths = self.sources.into_inner().0.iter().map(|path| path.under(base)).collect();
         let search = Search { paths, include: self.include.0, exclude: self.exclude.0, ..Search::default() };
-        let groups = resolve_groups(self.groups)?;
+        let (folder, mut groups) = (self.outputs.folder.under(base), BTreeMap::new());
+        let mut options = self.scan.resolve(base, search, &worker)?;
+        options.shapes = self.shapes.into_iter().map(ShapesTable::resolve).collect::<Result<_, _>>()?;
+        // A runtime that is named for the apps' sake does not also convert every other model, five times over.
+        let saves = options.runtime.as_ref().is_some_and(|runtime| runtime.save_to.is_some());
+        options.predicts = self.groups.values().any(GroupTable::converts) && !options.types && !saves;
+        let general = options.clone();
+        for (name, table) in self.groups {
+            let (group, app) = table.resolve(&name, &general, (base, &folder), &worker)?;
+            options.other_builds.extend(app);
+            groups.insert(name.into_inner(), group);
+        }
         let history = self.history.map(|HistoryTable { file, label, replace, keep }| HistoryTable {
             file: file.under(base),
             label,
@@ -213,131 +163,12 @@ impl File {
             keep,
         });
         Ok(Pipeline {
-            gates: self.gates.resolve(base, &groups, history.is_some())?,
-            options: self.scan.resolve(base, search, worker)?,
+            gates: self.gates.resolve(base, &groups, &mut options, history.is_some() || is_given_baseline)?,
+            options,
             history,
-            folder: self.outputs.folder.under(base),
+            folder,
             trend: self.outputs.trend,
             groups,
         })
-    }
-}
-
-impl ScanTable {
-    fn resolve(self, base: &Path, search: Search, worker: WorkerCommand) -> Result<Options, Fault> {
-        if let (None, Some(folder)) = (&self.runtime, &self.save_ort) {
-            return Err(Fault(folder.span(), "`save_ort` needs `runtime`, which converts the models".into()));
-        }
-        let runtime = self.runtime.map(|library| runtime::Options {
-            library: library.under(base),
-            save_to: self.save_ort.map(|folder| folder.get_ref().under(base)),
-            time_limit: self
-                .runtime_timeout
-                .map_or(runtime::DEFAULT_TIME_LIMIT, |limit| Duration::from_secs(limit.get())),
-            worker,
-        });
-        // An id has no extension and no folder.
-        let provider = |given: String| match given.contains(['.', '/', '\\']) {
-            true => FilePath::new(&given).under(base).to_string_lossy().into_owned(),
-            false => given,
-        };
-        let shape = |(input, sizes): (String, Vec<u32>)| (input, sizes.into_iter().map(i64::from).collect());
-        Ok(Options {
-            search,
-            jobs: self.jobs,
-            providers: provider::ProviderChoice {
-                providers: self.providers.0.into_iter().map(provider).collect(),
-                releases: self.ort_versions.0.into_iter().flat_map(|list| list.0).collect(),
-                rules: self.rules.0,
-            },
-            skip_optimize: self.skip_optimize,
-            sizes: Sizes {
-                dims: self.dims.into_iter().map(|(name, size)| (name, size.into())).collect(),
-                input_shapes: self.input_shapes.into_iter().map(shape).collect(),
-            },
-            level: self.level.0,
-            platform: self.target_platform.map(|platform| platform.0),
-            types: self.type_reduction,
-            runtime,
-            ..Options::default()
-        })
-    }
-}
-
-fn resolve_groups(tables: BTreeMap<Spanned<String>, GroupTable>) -> Result<BTreeMap<String, PathFilter>, Fault> {
-    let group = |(name, table): (Spanned<String>, GroupTable)| {
-        let fits_a_file_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | ' ');
-        if name.get_ref().is_empty() || !name.get_ref().chars().all(fits_a_file_name) {
-            let advice = "a group's name goes into a file name; use letters, digits, spaces, `-`, `_` and `.`";
-            return Err(Fault(name.span(), advice.into()));
-        }
-        Ok((name.into_inner(), PathFilter { include: table.include.1, exclude: table.exclude.1 }))
-    };
-    tables.into_iter().map(group).collect()
-}
-
-impl GatesTable {
-    fn resolve(
-        self,
-        base: &Path,
-        groups: &BTreeMap<String, PathFilter>,
-        has_history: bool,
-    ) -> Result<Vec<Gate>, Fault> {
-        let mut gates = Vec::new();
-        if self.no_unreadable != Some(false) {
-            gates.push(Gate::new(Rule::NoUnreadable));
-        }
-        if let Some(share) = self.most_gone_percent.as_ref()
-            && (self.no_worse_than.is_none() || *share.get_ref() > 100)
-        {
-            return Err(Fault(share.span(), "`most_gone_percent` is from 0 to 100, and needs `no_worse_than`".into()));
-        }
-        if let Some(run) = self.no_worse_than {
-            if !has_history {
-                return Err(Fault(run.span(), "`no_worse_than` needs a [history] table to find that run in".into()));
-            }
-            let baseline = Some(run.into_inner()).filter(|label| label != "previous");
-            gates.push(Gate::new(Rule::NoWorseThan {
-                baseline: baseline.map_or(Baseline::Previous, Baseline::Labelled),
-                most_gone_percent: self.most_gone_percent.map_or(gates::MOST_GONE_PERCENT, Spanned::into_inner),
-            }));
-        }
-        for CoveredTable { config, group, models } in self.covered {
-            let rule = Rule::Covered { path: config.under(base), name: config.as_typed() };
-            gates.push(scoped(rule, group, models, groups)?);
-        }
-        for LeastVerdictTable { provider, verdict, if_fixed, group, models } in self.least_verdict {
-            let view = if if_fixed { View::IfFixed } else { View::AsIs };
-            let rule = Rule::LeastVerdict { provider, least: verdict.0, view };
-            gates.push(scoped(rule, group, models, groups)?);
-        }
-        Ok(gates)
-    }
-}
-
-/// A gate on a group, on the models that match globs, or else on all.
-fn scoped(
-    rule: Rule,
-    group: Option<Spanned<String>>,
-    Patterns(typed, include): Patterns,
-    groups: &BTreeMap<String, PathFilter>,
-) -> Result<Gate, Fault> {
-    let Some(group) = group else {
-        let scope = (!typed.is_empty()).then(|| (typed.join(", "), PathFilter { include, exclude: Globs::default() }));
-        return Ok(Gate { rule, scope });
-    };
-    let name = group.get_ref();
-    match groups.get(name) {
-        _ if !typed.is_empty() => Err(Fault(group.span(), "a gate takes `group` or `models`, not both".into())),
-        Some(selection) => Ok(Gate { rule, scope: Some((format!("group {name}"), selection.clone())) }),
-        None => Err(Fault(group.span(), format!("there is no group `{name}`; define it as [groups.{name}]"))),
-    }
-}
-
-impl TryFrom<List<String>> for Patterns {
-    type Error = crate::scan::globs::GlobError;
-
-    fn try_from(List(typed): List<String>) -> Result<Self, Self::Error> {
-        Globs::new(&typed).map(|globs| Self(typed, globs))
     }
 }

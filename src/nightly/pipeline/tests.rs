@@ -4,7 +4,7 @@ use crate::catalog::Release;
 const LEAST: &str = "sources = 'zoo'\n[outputs]\nfolder = 'out'\n";
 
 fn parse(text: &str) -> Result<Pipeline, String> {
-    Pipeline::parse(text, Path::new("ci/night.toml"), WorkerCommand::this_program(&[]))
+    Pipeline::parse(text, Path::new("ci/night.toml"), WorkerCommand::this_program(&[]), false)
         .map_err(|error| error.to_string())
 }
 
@@ -35,7 +35,7 @@ fn each_mistake_is_reported_with_its_line() {
         ),
         (
             "[gates.covered]\nconfig = 'c'",
-            "4: invalid type: map, expected a sequence; a gate that may repeat takes double",
+            "4: invalid type: map, expected a sequence; a table that may repeat takes double",
         ),
         ("[history]\nfile = \"C:\\data\"", "write a Windows path"),
         ("[groups.'../up']", "4: a group's name goes into a file name"),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -11,6 +12,23 @@ use serde::{Deserialize, Deserializer};
 
 use crate::catalog::Release;
 use crate::provider::{Verdict, parse_releases};
+use crate::scan::globs::{GlobError, Globs};
+
+/// What is wrong, and at which bytes of the file.
+pub(super) struct Fault(pub(super) Range<usize>, pub(super) String);
+
+/// Globs, kept as typed and compiled.
+#[derive(Default, Deserialize)]
+#[serde(try_from = "List<String>")]
+pub(super) struct Patterns(pub(super) Vec<String>, pub(super) Globs);
+
+impl TryFrom<List<String>> for Patterns {
+    type Error = GlobError;
+
+    fn try_from(List(typed): List<String>) -> Result<Self, GlobError> {
+        Globs::new(&typed).map(|globs| Self(typed, globs))
+    }
+}
 
 /// A list, or one string that stands for a list of one.
 pub(super) struct List<T>(pub(super) Vec<T>);
@@ -42,6 +60,17 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(items))
+    }
+}
+
+impl List<String> {
+    /// As providers. An id has no extension and no folder; anything else is a profile's path from `base`.
+    pub(super) fn into_providers(self, base: &Path) -> Vec<String> {
+        let provider = |given: String| match given.contains(['.', '/', '\\']) {
+            true => FilePath::new(&given).under(base).to_string_lossy().into_owned(),
+            false => given,
+        };
+        self.0.into_iter().map(provider).collect()
     }
 }
 

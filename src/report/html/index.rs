@@ -86,7 +86,7 @@ pub(in crate::report) fn write(report: &Report, out: &mut Sink) -> io::Result<()
             options: &changes.options,
         }),
         verdicts: verdict_tables(run, summary),
-        config: build_config::of_run(&report.overview),
+        config: build_config::render(&report.overview, "", Vec::new()),
     };
     page.write_into(out)
 }

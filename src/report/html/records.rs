@@ -121,7 +121,7 @@ fn pack_changes<'c>(table: &mut Table, changes: &'c Comparison) -> Changes {
         .chain(bare("removed", &changes.removed))
         .chain(changes.changed.iter().map(|model| ["changed", &model.path, &model.detail]))
         .chain(bare("readable again", &changes.repaired));
-    let kernels = [("kernel gained", &changes.kernels_gained), ("kernel lost", &changes.kernels_lost)];
+    let kernels = [("kernel gained", &changes.build.kernels_gained), ("kernel lost", &changes.build.kernels_lost)];
     let kernels = kernels.into_iter().flat_map(|(kind, changes)| changes.iter().map(move |change| (kind, change)));
     Changes {
         models: table.texts(models.flatten()),

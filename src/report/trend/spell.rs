@@ -9,7 +9,7 @@ use crate::report::tables;
 use crate::text::{counted, printable_lines};
 
 const RUNS: &str = "run,started,ort_version,provider,models,failures,kernels,yes,maybe,no,unknown,nodes,supported_nodes,\
-    coverage,fixed_yes,fixed_maybe,fixed_no,fixed_unknown,fixed_nodes,fixed_supported_nodes,fixed_coverage";
+    coverage,fixed_yes,fixed_maybe,fixed_no,fixed_unknown,fixed_nodes,fixed_supported_nodes,fixed_coverage,refused,build_bytes";
 const MODELS: &str = "path,run,started,event,error,ort_version,provider,nodes,supported_nodes,partitions,verdict,\
     fixed_nodes,fixed_supported_nodes,fixed_partitions,fixed_verdict";
 
@@ -26,7 +26,7 @@ impl Trend {
                     table.value(totals.nodes).value(totals.supported_nodes);
                     table.optional(totals.coverage().map(|percent| format!("{percent:.2}")));
                 }
-                table.end_row()?;
+                table.optional(run.refused.get(&lane.ort_version)).optional(run.build_bytes).end_row()?;
             }
         }
         table.finish()

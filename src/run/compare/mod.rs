@@ -1,13 +1,17 @@
 //! What changed between two runs, and why. The field names are those of `zooscan diff --json`.
 
 mod kernels;
+mod loading;
+mod renames;
 mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-pub(crate) use self::kernels::KernelChange;
+pub(crate) use self::kernels::{BuildChange, KernelChange};
+pub(crate) use self::loading::LoadChange;
+use self::renames::Rename;
 pub(crate) use self::verdicts::Cause;
 pub use self::verdicts::VerdictChange;
 use super::{FORMAT_VERSION, ModelRecord, Run};
@@ -26,14 +30,17 @@ pub struct Comparison {
     pub(crate) options: Vec<String>,
     pub(crate) added: Vec<String>,
     pub(crate) removed: Vec<String>,
+    /// Pairs of `removed` and `added` that are compared as one model, under its new path.
+    pub(crate) renamed: Vec<Rename>,
     pub(crate) changed: Vec<ModelChange>,
     /// Files that cannot be read now, and were readable or absent before.
     pub(crate) broken: Vec<Breakage>,
     /// Files that could not be read before, and can now.
     pub(crate) repaired: Vec<String>,
+    pub(crate) loading: Vec<LoadChange>,
     pub(crate) verdicts: Vec<VerdictChange>,
-    pub(crate) kernels_gained: Vec<KernelChange>,
-    pub(crate) kernels_lost: Vec<KernelChange>,
+    #[serde(flatten)]
+    pub(crate) build: BuildChange,
 }
 
 /// A model whose graph or size differs. New values in the same weights are not seen.
@@ -57,6 +64,18 @@ impl Run {
     /// What changed from this run to a `newer` one.
     pub fn compare(&self, newer: &Self) -> Comparison {
         Comparison::of(self, newer)
+    }
+
+    /// Each model of a `newer` run, after its record in this run: the one with its path, or that it was renamed from.
+    pub(crate) fn paired_with<'r>(&'r self, newer: &'r Self) -> Vec<(Option<&'r ModelRecord>, &'r ModelRecord)> {
+        let mut unmatched: BTreeMap<_, _> = self.models.iter().map(|model| (model.path(), model)).collect();
+        let mut pairs: Vec<_> = newer.models.iter().map(|model| (unmatched.remove(model.path()), model)).collect();
+        let added: Vec<_> = pairs.iter().filter(|(old, _)| old.is_none()).map(|&(_, new)| new).collect();
+        for (old, new) in renames::pairs(&Vec::from_iter(unmatched.into_values()), &added) {
+            let at = pairs.partition_point(|(_, model)| model.path < new.path);
+            pairs[at].0 = Some(old);
+        }
+        pairs
     }
 }
 
@@ -99,19 +118,18 @@ impl Comparison {
             comparison.options.push(format!("zooscan: {} -> {}", before.zooscan, after.zooscan));
         }
         let pairing = verdicts::Pairing::new(before, after);
-        let mut unmatched: BTreeMap<_, _> = old.models.iter().map(|model| (model.path(), model)).collect();
-        for model in &new.models {
-            comparison.add(unmatched.remove(model.path()), model, &pairing);
-        }
-        comparison.removed = unmatched.into_keys().map(str::to_owned).collect();
-        (comparison.kernels_gained, comparison.kernels_lost) = kernels::gained_and_lost(old, new);
+        old.paired_with(new).into_iter().for_each(|(old, new)| comparison.add(old, new, &pairing));
+        let is_gone = |path: &&String| new.models.binary_search_by(|model| model.path.cmp(path)).is_err();
+        comparison.removed = old.models.iter().map(|model| &model.path).filter(is_gone).cloned().collect();
+        comparison.build = BuildChange::between(old, new);
         comparison
     }
 
     fn add(&mut self, old: Option<&ModelRecord>, new: &ModelRecord, pairing: &verdicts::Pairing) {
         let path = || new.path.clone();
-        if old.is_none() {
+        if old.is_none_or(|old| old.path != new.path) {
             self.added.push(path());
+            self.renamed.extend(old.map(|old| Rename { old: old.path.clone(), new: path() }));
         }
         if let Some(error) = new.error.as_ref().filter(|_| old.is_none_or(|old| old.error.is_none())) {
             self.broken.push(Breakage {
@@ -128,13 +146,35 @@ impl Comparison {
             let detail = describe(before, after).unwrap_or_else(|| format!("{} -> {} bytes", old.bytes, new.bytes));
             self.changed.push(ModelChange { path: path(), detail });
         }
+        let loading = pairing
+            .releases
+            .iter()
+            .map(|&(old, now)| LoadChange::of(&new.path, (before, old), (after, now), pairing.other_cause));
+        self.loading.extend(loading.flatten());
         self.verdicts.extend(pairing.changes(&new.path, before, after));
+    }
+
+    /// The verdicts that moved, but for those of models that started or stopped loading, which says it all.
+    pub(crate) fn verdicts_of_loading_models(&self) -> impl Iterator<Item = &VerdictChange> {
+        let explained: BTreeSet<_> = self.loading.iter().map(|change| (&change.path, change.new_ort_version)).collect();
+        self.verdicts.iter().filter(move |change| !explained.contains(&(&change.path, change.new_ort_version)))
+    }
+
+    /// Drops what it says of each model that `takes` does not choose by path.
+    pub(crate) fn keep_only(&mut self, takes: impl Fn(&str) -> bool) {
+        self.added.retain(|path| takes(path));
+        self.renamed.retain(|rename| takes(&rename.new));
+        self.changed.retain(|model| takes(&model.path));
+        self.broken.retain(|file| takes(&file.path));
+        self.repaired.retain(|path| takes(path));
+        self.loading.retain(|change| takes(&change.path));
+        self.verdicts.retain(|change| takes(&change.path));
     }
 
     /// Whether no model, verdict or kernel differs.
     pub fn is_empty(&self) -> bool {
         let models = [self.added.len(), self.removed.len(), self.changed.len(), self.broken.len(), self.repaired.len()];
-        models == [0; 5] && self.verdicts.is_empty() && self.kernels_gained.is_empty() && self.kernels_lost.is_empty()
+        models == [0; 5] && self.loading.is_empty() && self.verdicts.is_empty() && self.build.sizes.is_none()
     }
 }
 

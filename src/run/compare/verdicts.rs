@@ -108,9 +108,9 @@ impl fmt::Display for VerdictChange {
 /// Which assessments of two runs to hold against each other.
 pub(super) struct Pairing {
     /// Each release that both runs have with itself, and the newest of one with the newest of the other.
-    releases: Vec<(Release, Release)>,
+    pub(super) releases: Vec<(Release, Release)>,
     /// What explains a change if the model and the release do not.
-    other_cause: Option<Cause>,
+    pub(super) other_cause: Option<Cause>,
 }
 
 impl Pairing {
@@ -178,6 +178,11 @@ fn change(path: &str, before: &Assessment, after: &Assessment, cause: Cause) -> 
         both.map_or_else(|| "only one run has facts on this provider".to_owned(), |(old, new)| figures(old, new));
     for (heading, blockers) in [("new blocker", &new_blockers), ("no longer blocked by", &former_blockers)] {
         detail.extend(blockers.iter().take(NAMED_BLOCKERS).map(|blocker| format!("; {heading} \"{}\"", blocker.cause)));
+    }
+    if let Some((old, new)) = both {
+        detail.extend(new.failure().map(|failure| format!("; it fails: {failure}")));
+        detail
+            .extend(old.failure().filter(|_| new.failure().is_none()).map(|failure| format!("; it failed: {failure}")));
     }
     VerdictChange {
         path: path.to_owned(),

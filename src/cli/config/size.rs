@@ -1,0 +1,108 @@
+//! `zooscan config size` and `plan`: what a build weighs, and how to shrink it.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use serde::Serialize;
+
+use super::shared::{ModelArgs, OutputArgs, ReleaseArgs, build_from};
+use crate::cli::Status;
+use crate::config::{REFERENCE_BUILD, Size};
+use crate::files::Inputs;
+use crate::scan::{Options, Savings, Unreadable, ZooNeeds};
+use crate::text::{byte_size, counted, in_thousands, printable_lines, shell_word};
+
+/// How many of a step's models the text names.
+const NAMED_MODELS: usize = 4;
+
+/// Estimate the size of the library that a config gives
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  zooscan config size required_operators.config --ort-version 1.24")]
+pub(super) struct SizeArgs {
+    /// The config of the build
+    config: PathBuf,
+
+    #[command(flatten)]
+    release: ReleaseArgs,
+
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+/// List the changes that shrink the build for some models most
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  zooscan config plan models --target-platform arm")]
+pub(super) struct PlanArgs {
+    #[command(flatten)]
+    models: ModelArgs,
+
+    /// Start from a build with type lists; takes ORT-format models, or --runtime
+    #[arg(short = 't', long)]
+    enable_type_reduction: bool,
+
+    /// List at most this many changes
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    steps: usize,
+}
+
+#[derive(Serialize)]
+struct Plan {
+    #[serde(flatten)]
+    savings: Savings,
+    models_checked: usize,
+    unreadable: Vec<Unreadable>,
+}
+
+pub(super) fn size(args: &SizeArgs) -> anyhow::Result<Status> {
+    let size = build_from(&args.config)?.size(args.release.or_newest());
+    args.output.emit_bytes(&size, Inputs::of([&args.config]), |size| in_words(size) + "\n")?;
+    Ok(Status::Clean)
+}
+
+fn in_words(&Size { bytes, base_bytes, kernels, estimated_kernels }: &Size) -> String {
+    let estimated = (estimated_kernels > 0)
+        .then(|| format!(" That build lacks {estimated_kernels} of them, whose sizes are estimated."));
+    let (all, base, kernels) = (in_thousands(bytes), in_thousands(base_bytes), counted(kernels, "kernel"));
+    format!(
+        "{all} bytes {REFERENCE_BUILD}: {base} without any kernel, and the rest for {kernels}.{}",
+        estimated.unwrap_or_default()
+    )
+}
+
+pub(super) fn plan(args: &PlanArgs) -> anyhow::Result<Status> {
+    let (options, output) =
+        (Options { types: args.enable_type_reduction, ..args.models.options() }, &args.models.output);
+    ensure!(
+        options.runtime.as_ref().is_none_or(|runtime| runtime.save_to.is_none()),
+        "a plan saves no models; leave out --save-ort"
+    );
+    let zoo = ZooNeeds::of(&options, output.output.as_deref(), None)?;
+    let (is_read, models_checked) = (args.models.zoo.report_failures(&zoo), zoo.models().count());
+    let plan =
+        Plan { savings: Savings::plan(&options, &zoo.run, args.steps)?, models_checked, unreadable: zoo.unreadable() };
+    output.emit_bytes(&plan, zoo.inputs.clone(), as_text)?;
+    Ok(Status::clean_if(is_read && models_checked > 0))
+}
+
+fn as_text(Plan { savings: Savings { size, steps }, models_checked, .. }: &Plan) -> String {
+    let mut lines = vec![format!("The build for {} has {}", counted(*models_checked, "model"), in_words(size))];
+    lines.push(if steps.is_empty() { "No change shrinks it." } else { "" }.to_owned());
+    for (number, step) in (1..).zip(steps) {
+        let about = if step.exact { "" } else { "about " };
+        let together =
+            (number > 1).then(|| format!(" by itself, and {} with the steps above", byte_size(step.total_bytes)));
+        lines.push(format!(
+            "{number}. {}: saves {about}{}{}.",
+            step.advice,
+            byte_size(step.bytes),
+            together.unwrap_or_default()
+        ));
+        let (named, rest) = step.models.split_at(step.models.len().min(NAMED_MODELS));
+        lines.push(match &step.flags[..] {
+            [] if rest.is_empty() => format!("   {}", named.join(", ")),
+            [] => format!("   {} and {} more, which --json lists", named.join(", "), rest.len()),
+            flags => format!("   {}", Vec::from_iter(flags.iter().map(|flag| shell_word(flag))).join(" ")),
+        });
+    }
+    printable_lines(&lines)
+}
