@@ -16,6 +16,7 @@ mod single;
 mod stages;
 mod structure;
 mod subject;
+mod trial;
 
 pub(crate) use analyser::{Analyser, Failure};
 pub(crate) use analysis::{Analysis, Port};
@@ -31,3 +32,4 @@ pub(crate) use stages::needs_of;
 #[cfg(feature = "internals")]
 pub(crate) use stages::{Stage, advance};
 pub(crate) use subject::Subject;
+pub(crate) use trial::Trial;

@@ -1,0 +1,41 @@
+//! What a model that is in no file yet would give, for `fix` to choose among its candidates.
+
+use std::sync::Arc;
+
+use super::stages::{self, Stage, Watcher};
+use crate::error::Error;
+use crate::ir::Model;
+use crate::needs::{BuildTarget, Needs};
+use crate::provider::{IfFixed, NodeAssignment, Placement, ProviderSet};
+
+pub(crate) struct Trial<'a> {
+    /// After the BASIC rewrites. Nodes and values that were there before keep their ids.
+    pub(crate) model: Model<'a>,
+    pub(crate) needs: Needs,
+    /// For each of the chosen targets.
+    pub(crate) placements: Vec<(Arc<Placement>, NodeAssignment)>,
+}
+
+impl<'a> Trial<'a> {
+    /// Takes a model whose types are only declared through the stages, and places it under some of the targets of
+    /// `providers`, which must be for the release of `build`.
+    pub(crate) fn of(
+        mut model: Model<'a>,
+        providers: Option<(&ProviderSet, &[usize])>,
+        build: &BuildTarget,
+    ) -> Result<Self, Error> {
+        model.load_with(build.release);
+        let mut watcher = Watcher::new(build, model.format);
+        let model = stages::advance(model, Stage::Optimised, Some(&mut watcher), |_| {}).model;
+        let mut placements = Vec::new();
+        if let Some((providers, targets)) = providers {
+            let assessments = providers.assess(&model, IfFixed::Optimised(None), build.release.into());
+            for &index in targets {
+                let assignment = providers.place(&model, index)?;
+                let assessment = assessments.iter().find(|it| it.provider == providers.targets()[index].provider);
+                placements.push((assessment.and_then(|it| it.as_is.clone()).unwrap_or_default(), assignment));
+            }
+        }
+        Ok(Self { model, needs: watcher.finish(), placements })
+    }
+}
