@@ -6,6 +6,7 @@ use super::settings::Settings;
 use super::stages::{self, PREDICT, Stage, Watcher};
 use super::subject::Subject;
 use super::{file, structure};
+use crate::cost::{self, Footprint};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, Sizes, ValueId};
 use crate::needs::Needs;
@@ -108,6 +109,7 @@ impl Analyser {
         let (settings, target) = (&self.settings, self.settings.needs_target());
         let mut analysis = as_written(&model);
         analysis.bound = model.binding(sizes);
+        let parameters = cost::parameters(&model);
 
         // A build must load the file as it is, so where the verdicts are for another graph, a copy gives the needs.
         let mut watcher =
@@ -125,6 +127,9 @@ impl Analyser {
                 analysis.needs = watcher.finish();
             }
             done(PREDICT);
+            let estimate = staged.estimate();
+            analysis.footprint.get_or_insert_with(|| Footprint::new(&staged.model, &estimate, parameters));
+            done("cost");
             if let Some(providers) = &self.providers {
                 analysis.assessments.extend(providers.assess(&staged.model, staged.if_fixed(), left));
             }
@@ -167,6 +172,7 @@ fn as_written(model: &Model) -> Analysis {
         operators,
         needs: Needs::default(),
         kernels: 0,
+        footprint: None,
         assessments: Vec::new(),
         other_assessments: Vec::new(),
         side_files: model.external_files.iter().map(|name| name.text().into_owned()).collect(),

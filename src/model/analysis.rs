@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::assessments;
 use crate::catalog::Release;
+use crate::cost::Footprint;
 use crate::diagnostic::{self, Warning};
 use crate::digest::Digest;
 use crate::ir::{Binding, Census, Format};
@@ -36,6 +37,9 @@ pub(crate) struct Analysis {
     pub(crate) needs: Needs,
     /// How many kernels `needs` selects in the release that the config is for.
     pub(crate) kernels: usize,
+    /// Of the graph that is judged for the config's release. Runs that 0.1.0 stored have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) footprint: Option<Footprint>,
     /// In the order of the run's targets.
     #[serde(with = "assessments")]
     pub(crate) assessments: Vec<Assessment>,

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::file;
 use super::stages::{self, Stage};
 use crate::catalog::Release;
+use crate::cost::{self, Costs, Footprint};
 use crate::diagnostic::Warning;
 use crate::error::Error;
 use crate::ir::{Model, NodeId, Sizes};
@@ -28,6 +29,8 @@ pub(crate) struct Inspection<'a> {
     /// If a provider was given.
     pub(crate) assignment: Option<NodeAssignment>,
     pub(crate) loading: Loading,
+    pub(crate) costs: Costs,
+    pub(crate) footprint: Footprint,
 }
 
 impl Inspection<'_> {
@@ -49,12 +52,15 @@ impl Question<'_> {
     ) -> Result<T, Error> {
         self.ask(|mut model| {
             let loading = loading_of(&model, release);
+            let parameters = cost::parameters(&model);
             model.load_with(release);
             self.sizes.check_used(&model.bind(&self.sizes)?)?;
             let stage = if self.skip_optimize { Stage::Inferred } else { Stage::Optimised };
             let staged = stages::advance(model, stage, None, |_| {});
             let assignment = providers.map(|providers| providers.place(&staged.model, 0)).transpose()?;
-            Ok(show(Inspection { model: staged.model, trace: staged.trace, assignment, loading }))
+            let estimate = staged.estimate();
+            let (footprint, costs) = (Footprint::new(&staged.model, &estimate, parameters), estimate.as_is);
+            Ok(show(Inspection { model: staged.model, trace: staged.trace, assignment, loading, costs, footprint }))
         })
     }
 

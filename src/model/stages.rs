@@ -1,6 +1,7 @@
 //! The order of the stages, which is the runtime's when it loads a model. No other place spells it out.
 
 use crate::catalog::{Release, Releases};
+use crate::cost::Estimate;
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Binding, Format, Model, SizeError, Sizes};
 use crate::loadable::LoadCheck;
@@ -46,6 +47,11 @@ pub(crate) struct Staged<'a> {
 impl<'a> Staged<'a> {
     pub(crate) fn if_fixed(&self) -> IfFixed<'_, 'a> {
         if self.stage == Stage::Fixed { IfFixed::Optimised(self.fixed.as_ref()) } else { IfFixed::IgnoreShapes }
+    }
+
+    /// What each node costs, as the model is and if fixed.
+    pub(crate) fn estimate(&self) -> Estimate {
+        Estimate::new(&self.model, self.fixed.as_ref())
     }
 }
 

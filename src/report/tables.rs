@@ -4,6 +4,7 @@ use std::io;
 
 use super::Report;
 use super::csv_writer::CsvWriter;
+use crate::cost::Footprint;
 use crate::files::Sink;
 use crate::ir::Format;
 use crate::loadable::Loading;
@@ -12,7 +13,7 @@ use crate::provider::{Assessment, Placement, ProviderRelease, View};
 use crate::run::Overview;
 
 const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs,outputs,kernels,own_kernel_count,\
-    own_kernels,warnings,loads_on,own_bytes";
+    own_kernels,warnings,loads_on,own_bytes,parameters,macs,largest_value_bytes,peak_bytes,assumed_sizes";
 const PROVIDERS: &str = "path,provider,ort_version,nodes,supported_nodes,partitions,verdict,fixed_nodes,\
     fixed_supported_nodes,fixed_partitions,fixed_verdict,partition_sizes,subgraph_nodes,refused_operator,\
     refused_dynamic_shape,refused_rank,refused_other,unchecked_conditions,top_blocker,top_blocker_nodes,\
@@ -32,6 +33,7 @@ pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
             describe(&mut table, analysis);
             table.value(own_kernels.len()).list(own_kernels, "; ").list(analysis.all_warnings(), " | ");
             table.optional(analysis.needs.loading.as_ref().map(Loading::loads_on)).value(own_bytes);
+            footprint(&mut table, analysis.footprint.as_ref());
         }
         table.end_row()?;
     }
@@ -49,6 +51,12 @@ fn describe(table: &mut CsvWriter<impl io::Write>, analysis: &Analysis) {
     table.value(analysis.nodes).optional(analysis.opsets.get("ai.onnx")).text(&analysis.producer);
     table.list(&analysis.inputs, "; ").list(&analysis.outputs, "; ");
     table.value(analysis.kernels);
+}
+
+fn footprint(table: &mut CsvWriter<impl io::Write>, footprint: Option<&Footprint>) {
+    table.optional(footprint.map(|it| it.parameters)).optional(footprint.map(|it| it.macs));
+    table.optional(footprint.map(|it| it.largest_value_bytes)).optional(footprint.map(|it| it.peak_bytes));
+    table.list(footprint.iter().flat_map(|it| &it.assumed_sizes), "; ");
 }
 
 pub(super) fn providers(report: &Report, out: &mut Sink) -> io::Result<()> {
