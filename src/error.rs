@@ -72,7 +72,7 @@ impl Error {
 
     /// Names the file that it is about.
     pub(crate) fn about(self, path: &std::path::Path) -> Self {
-        self.kind.says(format_args!("{}: {}", path.display(), self.message))
+        self.kind.says(format_args!("{}: {}", crate::address::shown(path), self.message))
     }
 }
 

@@ -15,6 +15,7 @@
 //! # Ok::<(), zooscan::scan::Error>(())
 //! ```
 
+mod address;
 mod audit;
 mod catalog;
 #[doc(hidden)]

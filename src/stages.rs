@@ -25,7 +25,7 @@ pub fn time(zoo: &Path) -> Result<Vec<(&'static str, Duration)>, Box<dyn Error>>
     let files = options.search.find()?.files;
     done("discover");
     for found in files {
-        model::read(&found.path, |model| {
+        model::read(&found.location, |model| {
             done("map and decode, with the page faults");
             black_box(analyser.analyse_model(model, &analyser.settings.sizes, &mut done));
         })?;

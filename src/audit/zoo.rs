@@ -2,20 +2,20 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::{Audit, Finding};
 use crate::ir::Operator;
 use crate::load::LoadError;
 use crate::model;
+use crate::source::Location;
 
 /// The findings that touch one model, by their place in [`Audit::findings`].
 pub(crate) struct Usage(Vec<usize>);
 
 impl Audit {
     /// Decodes the model, as a census leaves out local functions, which the runtime inlines before it optimises.
-    pub(crate) fn usage(&self, path: &Path) -> Result<Usage, LoadError> {
-        let in_force: BTreeSet<_> = model::read(path, |model| {
+    pub(crate) fn usage(&self, location: &Location) -> Result<Usage, LoadError> {
+        let in_force: BTreeSet<_> = model::read(location, |model| {
             model.operators().iter().filter_map(|operator| self.in_force(operator)).collect()
         })?;
         let touches = |Finding { domain, operator, missing, .. }: &Finding| {

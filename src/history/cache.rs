@@ -36,7 +36,7 @@ impl Cache<'_> {
     pub(crate) fn recall(&self, file: &ModelPath) -> Option<Arc<Analysis>> {
         let &(stamp, id) = self.entries.get(&file.name)?;
         let analysis = self.history.result(id, || result_text(&locked(&self.history.connection), id)).ok()?;
-        let now = file.stamp?.with_side_files(&file.path, &analysis.side_files);
+        let now = file.version(&analysis.side_files)?;
         (now.0 == stamp.cast_unsigned()).then_some(analysis)
     }
 }

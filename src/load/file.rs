@@ -1,49 +1,85 @@
 //! A model's file: its bytes, its format and its neighbours.
 
+use std::cell::Cell;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::error::LoadError;
+use crate::address;
 use crate::ir::Format;
-use crate::source::{Encoded, Source};
+use crate::source::{self, Encoded, Location, Source, Structure};
 
 pub(crate) struct ModelFile {
-    pub source: Source,
-    /// As it was given, even if it is a link.
+    pub source: Structure,
+    /// As it was given, even if it is a link. It is empty unless the file is on a disk.
     pub path: PathBuf,
+    location: Location,
+    /// Why a server did not say whether it has a side file.
+    unanswered: Cell<Option<io::Error>>,
 }
 
-/// Opens a file that should hold a model. Call [`ModelFile::verify`] before trusting what was made of it.
-pub(crate) fn open(path: &Path) -> Result<ModelFile, LoadError> {
-    Ok(ModelFile { source: Source::open(path)?, path: path.to_owned() })
+/// Opens a model for its structure. Call [`ModelFile::verify`] before trusting what was made of it.
+///
+/// In a tensor's list of elements that is `LEAST_HOLE_BYTES` or longer, only the length is real.
+pub(crate) fn open(location: impl Into<Location>) -> Result<ModelFile, LoadError> {
+    let location = location.into();
+    Ok(ModelFile::new(location.open()?, location))
 }
 
 /// Tells the format by content, so that a misnamed file is still read rightly.
 pub(crate) fn format_of(bytes: &[u8]) -> Format {
-    if bytes.get(4..8) == Some(b"ORTM") { Format::Ort } else { Format::Onnx }
+    if source::is_ort(bytes) { Format::Ort } else { Format::Onnx }
 }
 
 impl ModelFile {
+    fn new(source: Structure, location: Location) -> Self {
+        Self {
+            source,
+            path: location.path().map(PathBuf::from).unwrap_or_default(),
+            location,
+            unanswered: Cell::default(),
+        }
+    }
+
+    /// Opens a model on a disk, of which every byte can be had.
+    pub(crate) fn with_weights(path: &Path) -> Result<Self, LoadError> {
+        if address::is_url(path) {
+            let refusal = "this command needs the weights, which are not read from a URL; download the model first";
+            return Err(LoadError::Io(io::Error::new(io::ErrorKind::Unsupported, refusal)));
+        }
+        Ok(Self::new(Structure::Whole(Source::open(path)?), path.into()))
+    }
+
     pub(crate) fn bytes(&self) -> &[u8] {
-        self.source.bytes()
+        match &self.source {
+            Structure::Whole(source) => source.bytes(),
+            Structure::Sparse(skeleton) => skeleton.bytes(),
+        }
     }
 
     pub(crate) fn encoded(&self) -> Encoded<'_> {
-        self.source.encoded()
+        match &self.source {
+            Structure::Whole(source) => source.encoded(),
+            Structure::Sparse(skeleton) => skeleton.bytes().into(),
+        }
     }
 
     pub(crate) fn format(&self) -> Format {
         format_of(self.bytes())
     }
 
-    /// Fails if the file has changed since it was opened. That voids any result, and explains any other error.
+    /// Fails if the file has changed since it was opened, or could not be read after all. That voids any result, and
+    /// explains any other error.
     pub(crate) fn verify(&self) -> Result<(), LoadError> {
-        Ok(self.source.verify()?)
+        if let Structure::Whole(source) = &self.source {
+            source.verify()?;
+        }
+        self.unanswered.take().map_or(Ok(()), |error| Err(error.into()))
     }
 
     /// The size of a side file, if it is there.
-    ///
-    /// Looks beside the path as given, not beside a link's target: that is where a Hugging Face cache has it.
     pub(super) fn neighbour_bytes(&self, name: &str) -> Option<u64> {
-        self.path.with_file_name(name).metadata().ok().map(|metadata| metadata.len())
+        let stamp = self.location.side_file(name).stamp().map_err(|error| self.unanswered.set(Some(error)));
+        Some(stamp.ok()??.bytes)
     }
 }

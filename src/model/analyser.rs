@@ -41,9 +41,9 @@ type Analysed = (Analysis, Option<SizeError>);
 impl Analyser {
     /// Only what a build needs for the model.
     pub(crate) fn needs(&self, subject: Subject) -> Result<Needs, Error> {
-        match self.converter.as_ref().filter(|_| file::is_onnx(subject.path)) {
+        match self.converter.as_ref().filter(|_| file::is_onnx(subject.location)) {
             Some(converter) => Ok(converter.convert(subject, &self.settings)?.needs),
-            None => Ok(file::needs(subject.path, &self.settings.needs_target())?),
+            None => Ok(file::needs(subject.location, &self.settings.needs_target())?),
         }
     }
 
@@ -54,7 +54,7 @@ impl Analyser {
 
     /// Decodes the file once, for this analyser and for those of the `others` builds that take it.
     pub(crate) fn analyse(&self, subject: Subject, others: &[(&str, &Self)]) -> Result<Analysis, Box<Failure>> {
-        let (theirs, own) = file::read(subject.path, |model| {
+        let (theirs, own) = file::read(subject.location, |model| {
             let theirs = others.iter().map(|(_, other)| other.analyse_model(model.clone(), subject.sizes, |_| {}));
             (Vec::from_iter(theirs), self.analyse_model(model, subject.sizes, |_| {}))
         })

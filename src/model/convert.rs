@@ -101,7 +101,7 @@ impl Converter {
             let source = || saved.source(&model, subject, settings).ok();
             model.format == Format::Ort || source().is_some_and(|source| saved.keep(subject.name, &source).is_some())
         };
-        file::read(subject.path, is_kept).unwrap_or(false)
+        file::read(subject.location, is_kept).unwrap_or(false)
     }
 
     /// Converts an ONNX file, for the build that `settings` describe.
@@ -110,13 +110,13 @@ impl Converter {
             return Err(error.clone());
         }
         // zooscan names the fault in a broken file more clearly than the runtime does.
-        let result = file::read(subject.path, |model| {
+        let result = file::read(subject.location, |model| {
             let job = Job { runtime: &self.runtime, model, subject, target: &settings.needs_target() };
             match (&self.saved, settings.serves()) {
                 (Some(saved), _) => job.save(saved, settings),
                 (None, Serves::GivenAndConverted) => job.on_loading(),
                 (None, _) => {
-                    job.as_shipped(subject.path, Style::Fixed).map(|(needs, _)| Conversion { needs, saved: None })
+                    job.as_shipped(subject.path(), Style::Fixed).map(|(needs, _)| Conversion { needs, saved: None })
                 }
             }
         })?;
@@ -146,7 +146,7 @@ struct Job<'j, 'a> {
 impl Job<'_, '_> {
     /// Converts the model into `saved`, unless its file there is current.
     fn save(&self, saved: &SavedModels, settings: &Settings) -> Result<Conversion, Fault> {
-        let Subject { path, name, sizes } = self.subject;
+        let (path, Subject { name, sizes, .. }) = (self.subject.path(), self.subject);
         let source = saved.source(&self.model, self.subject, settings);
         if let Some((needs, file)) = source.as_ref().ok().and_then(|source| saved.keep(name, source)) {
             return Ok(Conversion { needs, saved: Some(file) });
@@ -178,7 +178,7 @@ impl Job<'_, '_> {
         let mut needs = predict(&BuildTarget { level: self.target.level.min(Level::Basic), ..*self.target });
         needs = needs.and(self.target.processor_needs(predict));
         for form in forms::on_loading(&self.model, self.target, Platform::HOST) {
-            match self.convert(self.subject.path, form) {
+            match self.convert(self.subject.path(), form) {
                 Ok((converted, _)) => needs = needs.and(converted),
                 Err(Fault::Foreign { .. }) => needs = needs.and(predict(self.target)),
                 // No build loads it at that lower level, which asks nothing of the config.
@@ -203,7 +203,7 @@ impl Job<'_, '_> {
 
     fn explain(&self, error: runtime::Error) -> Fault {
         let mut side_files = self.model.external_files.iter().map(|name| name.text());
-        match (side_files.find(|name| !self.subject.path.with_file_name(&**name).exists()), error) {
+        match (side_files.find(|name| matches!(self.subject.location.side_file(name).stamp(), Ok(None))), error) {
             (Some(name), runtime::Error::Refused(_)) => Fault::AbsentWeights(name.into_owned()),
             (_, error) => error.into(),
         }

@@ -8,6 +8,8 @@ use crate::runtime;
 
 pub(crate) fn kind_of(error: &LoadError) -> ErrorKind {
     match error {
+        LoadError::Io(error) if error.kind() == std::io::ErrorKind::FileTooLarge => ErrorKind::OverLimit,
+        LoadError::Io(error) if error.kind() == std::io::ErrorKind::InvalidData => ErrorKind::Corrupt,
         LoadError::NoPermission | LoadError::BrokenLink | LoadError::Io(_) => ErrorKind::Unreachable,
         LoadError::Empty | LoadError::NotAModel | LoadError::NotAFile => ErrorKind::NotAModel,
         LoadError::LfsPointer => ErrorKind::LfsPointer,

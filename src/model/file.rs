@@ -1,4 +1,4 @@
-//! From a path to a decoded model. A file that changed meanwhile voids the result, and explains any error.
+//! From a location to a decoded model. A file that changed meanwhile voids the result, and explains any error.
 
 use std::path::{Path, PathBuf};
 
@@ -8,18 +8,18 @@ use super::stages;
 use crate::ir::{Format, Model};
 use crate::load::{self, LoadError, ModelFile};
 use crate::needs::{BuildTarget, Level, Needs};
-use crate::source::Skeleton;
+use crate::source::{Location, Skeleton};
 
-fn with_file<T>(path: &Path, work: impl FnOnce(&ModelFile) -> Result<T, LoadError>) -> Result<T, LoadError> {
-    let file = load::open(path)?;
+fn with_file<T>(location: Location, work: impl FnOnce(&ModelFile) -> Result<T, LoadError>) -> Result<T, LoadError> {
+    let file = load::open(location)?;
     let result = work(&file);
     file.verify()?;
     result
 }
 
-/// Decodes the file at `path` for `work`.
-pub(crate) fn read<T>(path: &Path, work: impl FnOnce(Model) -> T) -> Result<T, LoadError> {
-    with_file(path, |file| load::decode(file, &Bump::new()).map(work))
+/// Decodes the file at a path, a URL or a [`Location`] for `work`.
+pub(crate) fn read<T>(location: impl Into<Location>, work: impl FnOnce(Model) -> T) -> Result<T, LoadError> {
+    with_file(location.into(), |file| load::decode(file, &Bump::new()).map(work))
 }
 
 /// As [`read`], for splicing: the model is decoded from the file's skeleton. `None` for a file in the ORT format.
@@ -29,7 +29,7 @@ pub(crate) fn read_skeleton<T, E: From<LoadError>>(
     path: &Path,
     work: impl for<'a> FnOnce(&'a ModelFile, &'a Skeleton, Model<'a>) -> Result<T, E>,
 ) -> Result<Option<T>, E> {
-    let file = load::open(path)?;
+    let file = ModelFile::with_weights(path)?;
     let run = || {
         let skeleton = Skeleton::read(file.source.file(), file.bytes().len()).map_err(LoadError::from)?;
         work(&file, &skeleton, load::decode_bytes(skeleton.bytes(), &Bump::new())?)
@@ -39,22 +39,22 @@ pub(crate) fn read_skeleton<T, E: From<LoadError>>(
 }
 
 /// Whether the file can be opened, and is not in the ORT format.
-pub(crate) fn is_onnx(path: &Path) -> bool {
-    load::open(path).is_ok_and(|file| file.format() == Format::Onnx)
+pub(crate) fn is_onnx(location: &Location) -> bool {
+    load::open(location).is_ok_and(|file| file.format() == Format::Onnx)
 }
 
-/// The paths of the side files of the model at `path`. One that cannot be read has none that are known.
-pub(crate) fn side_files(path: &Path) -> Vec<PathBuf> {
-    read(path, |model| side_files_of(&model, path).collect()).unwrap_or_default()
+/// The paths of the side files of the model at `location`. One that cannot be read has none that are known.
+pub(crate) fn side_files(location: &Location) -> Vec<PathBuf> {
+    read(location, |model| side_files_of(&model, location)).unwrap_or_default()
 }
 
-pub(super) fn side_files_of(model: &Model, path: &Path) -> impl Iterator<Item = PathBuf> {
-    model.external_files.iter().map(|name| path.with_file_name(&*name.text()))
+pub(super) fn side_files_of(model: &Model, location: &Location) -> Vec<PathBuf> {
+    model.external_files.iter().filter_map(|name| location.side_file(&name.text()).path().map(PathBuf::from)).collect()
 }
 
 /// What a build needs to load the file as it is: predicted for ONNX, and exact for the ORT format.
-pub(super) fn needs(path: &Path, target: &BuildTarget) -> Result<Needs, LoadError> {
-    with_file(path, |file| {
+pub(super) fn needs(location: &Location, target: &BuildTarget) -> Result<Needs, LoadError> {
+    with_file(location.clone(), |file| {
         if target.level == Level::Written && !target.types && file.format() == Format::Onnx {
             return load::census(file.encoded()).map(|census| Needs::from_census(&census));
         }

@@ -55,11 +55,11 @@ impl SavedModels {
     pub(super) fn source(&self, model: &Model, subject: Subject, settings: &Settings) -> io::Result<String> {
         let sizes = settings.saves_sizes.then(|| bound_sizes(model, subject.sizes));
         let how = (&self.maker, settings.needs_target(), settings.optimization_style, sizes);
-        let side_files: Vec<_> = file::side_files_of(model, subject.path).collect();
+        let side_files = file::side_files_of(model, subject.location);
         self.batch.inputs().extend(&side_files);
         // A side file's name comes from the model, and could be that of a pipe or a device.
         let side_files = side_files.iter().map(PathBuf::as_path).filter(|path| path.is_file());
-        content_hash(&format!("{how:?}"), std::iter::once(subject.path).chain(side_files))
+        content_hash(&format!("{how:?}"), std::iter::once(subject.path()).chain(side_files))
     }
 
     /// Leaves the file of the model `name` where it is, if it was made from `source`. Returns what a build needs for it.

@@ -85,8 +85,8 @@ fn subjects(plan: &Plan, earlier: &Run, paths: &[PathBuf]) -> Result<BTreeSet<St
     let files_of = |model: &ModelPath| {
         let known = record(earlier, &model.name).and_then(|record| record.analysis.as_deref());
         let side_files = known.into_iter().flat_map(|analysis| &analysis.side_files);
-        let all = side_files.map(|name| model.path.with_file_name(name)).chain([model.path.clone()]);
-        all.filter_map(|path| place(&path)).collect::<Vec<_>>()
+        let all = side_files.map(|name| model.location.side_file(name)).chain([model.location.clone()]);
+        all.filter_map(|location| place(location.disk_file()?)).collect::<Vec<_>>()
     };
     let models: Vec<_> = plan.files().iter().map(|model| (&model.name, files_of(model))).collect();
     let sources: Vec<_> = plan.options().search.paths.iter().filter_map(|source| place(source)).collect();

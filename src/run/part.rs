@@ -19,11 +19,11 @@ pub(crate) struct Shard {
 pub(crate) struct Part {
     #[serde(flatten)]
     pub(crate) shard: Shard,
-    /// Of the names and sizes of all files in the zoo: shards that saw different zoos do not add up to either.
+    /// Of the names of all files in the zoo: shards that saw different zoos do not add up to either.
     pub(crate) zoo: Digest,
-    /// Shards of zooscan 0.1.0 have none.
+    /// Shards of older releases have none.
     #[serde(default)]
-    pub(crate) contents: Option<Fingerprint>,
+    pub(crate) seen: Option<Fingerprint>,
 }
 
 impl FromStr for Shard {
@@ -47,9 +47,14 @@ impl fmt::Display for Shard {
 /// What a shard saw of the whole zoo.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
-    /// Of the bytes at both ends of each file, which separate copies of a zoo share.
-    pub(crate) ends: Digest,
+    /// Of the sizes of all files in buckets and repositories, which separate copies of a zoo share.
+    pub(crate) sizes: Digest,
     /// Equal for shards that read the very same files, as on a shared file system.
-    pub(crate) identities: Digest,
-    pub(crate) times: Digest,
+    pub(crate) place: Digest,
+    /// Of the ETags and hashes of all files in buckets and repositories.
+    pub(crate) versions: Digest,
+    /// When the shard began, in microseconds since 1970.
+    pub(crate) began: u64,
+    /// When the newest of its own files on a disk was changed.
+    pub(crate) last_change: u64,
 }

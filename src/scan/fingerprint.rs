@@ -1,51 +1,34 @@
-//! What a shard saw of the whole zoo, by which a merge knows that no model changed between the shards.
+//! What a shard saw of the zoo, by which a merge knows that the shards add up to the zoo of one moment.
 //!
-//! Each shard looks at every file, so it cannot afford to decode them.
+//! A shard looks at no file of another. It need not: if no file changed between the start of the first shard and the
+//! shard that read it, together they show the zoo as it was at that start.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::num::NonZeroUsize;
+use super::discover::Found;
+use crate::run::{Fingerprint, Part, Shard};
 
-use super::discover::ModelPath;
-use super::stamp::nanoseconds;
-use super::workers;
-use crate::digest::Digest;
-use crate::error::Error;
-use crate::run::Fingerprint;
-
-/// A model starts with its exporter and its nodes, and ends with weights, inputs and outputs.
-const END_BYTES: u64 = 16 * 1024;
-
-impl Fingerprint {
-    pub(super) fn of(files: &[ModelPath], jobs: Option<NonZeroUsize>) -> Result<Self, Error> {
-        // The shard that has a file reports it if it cannot be read.
-        let each = workers::map(files, jobs, |file| Ok(of_file(file).ok()), |_, parts| parts.ok().flatten())?;
-        let [ends, identities, times] =
-            [0, 1, 2].map(|part| Digest::START.numbers(each.iter().map(|file| file.unwrap_or_default()[part])));
-        Ok(Self { ends, identities, times })
-    }
-
-    /// Copies of a zoo have times of their own, so those count only for the very same files.
-    pub(super) fn shows_change(self, other: Self) -> bool {
-        self.ends != other.ends || (self.identities == other.identities && self.times != other.times)
+impl Part {
+    /// Keeps the files of `shard`, and describes them.
+    pub(super) fn select(shard: Shard, found: &mut Found) -> Self {
+        found.files.retain(|file| file.is_in(shard));
+        // A time in the future says only that a clock is wrong.
+        let (zoo, now) = (found.zoo, jiff::Timestamp::now().as_microsecond().cast_unsigned());
+        let changes = found.files.iter().filter_map(|file| Some(file.stamp?.changed)).filter(|&changed| changed <= now);
+        let seen = Fingerprint {
+            sizes: zoo.sizes,
+            place: zoo.place,
+            versions: zoo.versions,
+            began: zoo.began,
+            last_change: changes.max().unwrap_or(0),
+        };
+        Self { shard, zoo: zoo.names, seen: Some(seen) }
     }
 }
 
-/// The file's part in each field of a [`Fingerprint`].
-fn of_file(found: &ModelPath) -> io::Result<[u64; 3]> {
-    let metadata = found.path.metadata()?;
-    let mut ends = Vec::new();
-    // Opening a pipe would wait for a writer.
-    if metadata.is_file() {
-        let mut file = File::open(&found.path)?;
-        for start in [0, metadata.len().saturating_sub(END_BYTES).max(END_BYTES)] {
-            ends.reserve(END_BYTES as usize);
-            file.seek(SeekFrom::Start(start))?;
-            (&file).take(END_BYTES).read_to_end(&mut ends)?;
-        }
+impl Fingerprint {
+    /// Copies of a zoo have times and ETags of their own, so those count only for the very same files.
+    pub(super) fn shows_change(self, other: Self) -> bool {
+        let differ =
+            self.versions != other.versions || self.last_change > other.began || other.last_change > self.began;
+        self.sizes != other.sizes || (self.place == other.place && differ)
     }
-    let identity = Digest::START.number(nanoseconds(metadata.created()));
-    #[cfg(unix)]
-    let identity = identity.number(std::os::unix::fs::MetadataExt::ino(&metadata));
-    Ok([Digest::of(&ends).0, identity.0, nanoseconds(metadata.modified())])
 }

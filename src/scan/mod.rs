@@ -30,12 +30,13 @@ pub(crate) mod globs;
 mod listener;
 mod options;
 mod plan;
+mod room;
 mod saved;
 mod savings;
 pub(crate) mod shard;
-mod stamp;
 mod touched;
 mod upgrade;
+mod waiting;
 mod workers;
 mod zoo_needs;
 

@@ -8,7 +8,6 @@ use super::analysers::{self, Analysers, Saved};
 use super::discover::ModelPath;
 use super::options::Options;
 use super::saved::{self, SOURCE_DIGEST};
-use super::stamp::Stamp;
 use super::workers;
 use crate::catalog::kernels;
 use crate::diagnostic::{Warning, WarningId};
@@ -16,8 +15,9 @@ use crate::digest::Digest;
 use crate::error::Error;
 use crate::files::Inputs;
 use crate::model::{self, Analysis, Failure, Settings};
-use crate::run::{Fingerprint, Header, ModelRecord, Part, Run};
-use crate::threads;
+use crate::run::{Header, ModelRecord, Part, Run};
+use crate::source::Stamp;
+use crate::{address, threads};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -44,15 +44,14 @@ impl Plan {
     pub(crate) fn new(options: &Options) -> Result<Self, Error> {
         let (began, started, options) = (Instant::now(), jiff::Timestamp::now(), options.clone());
         let one_thread = options.one_thread() || options.needs_only;
-        let (found, chosen) = threads::both(one_thread, || options.search.find(), || analysers::providers(&options));
+        analysers::check_weights_at_hand(&options, options.search.paths.iter().find(|path| address::is_url(path)))?;
+        // To save files, a shard must know that their names do not clash with those of any other.
+        let only = options.shard.filter(|_| options.runtime.as_ref().is_none_or(|runtime| runtime.save_to.is_none()));
+        let (found, chosen) = threads::both(one_thread, || options.search.find_for(only), || analysers::providers(&options));
         let (chosen, mut found) = (chosen?, found?);
         saved::drop_apps_models(&options, &mut found.files);
         let analysers = Analysers::new(&options, chosen, &found.files)?;
-        let mut shard = None;
-        if let Some(wanted) = options.shard {
-            let contents = Fingerprint::of(&found.files, options.jobs)?;
-            shard = Some(Part { contents: Some(contents), ..wanted.select(&mut found.files) });
-        }
+        let shard = options.shard.map(|shard| Part::select(shard, &mut found));
         let mut warnings = found.warnings();
         warnings
             .extend(kernels::caveat(analysers.main.settings.release()).map(|text| WarningId::NoKernelFacts.says(text)));
@@ -87,30 +86,35 @@ impl Plan {
         inputs.extend(&self.options.providers.providers);
         inputs.extend(self.options.other_builds.iter().flat_map(|build| &build.settings.providers.providers));
         inputs.extend(self.analysers.libraries());
-        self.files.iter().for_each(|file| inputs.add_sized(&file.path, file.bytes()));
+        self.files.iter().for_each(|file| file.add_to(inputs));
     }
 
     /// Takes a pass over the models of its own. A full scan finds their side files on its way.
     pub(super) fn side_files(&self) -> Result<Vec<PathBuf>, Error> {
-        let find = |file: &ModelPath| Ok(model::side_files(&file.path));
-        Ok(workers::map(&self.files, self.options.jobs, find, |_, found| found.unwrap_or_default())?.concat())
+        let known = |file: &ModelPath| file.location.path().is_none().then(Vec::new);
+        let find = |file: &ModelPath| Ok(model::side_files(&file.location));
+        Ok(workers::map_unless_known(&self.files, self.options.jobs, known, find, |_, found| {
+            found.unwrap_or_default()
+        })?
+        .concat())
     }
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
     pub(crate) fn options_digest(&self) -> Digest {
         let libraries = self.analysers.libraries().filter_map(Stamp::of);
         let analysis = format!("{VERSION} {SOURCE_DIGEST} {:?}", self.settings());
-        Digest::of(analysis.as_bytes()).numbers(libraries.map(|library| library.digest.0))
+        Digest::of(analysis.as_bytes()).numbers(libraries.filter_map(|library| Some(library.digest?.0)))
     }
 
     /// Analyses each file for which `recall` has no result.
     pub(crate) fn run(self, recall: impl Fn(&ModelPath) -> Option<Arc<Analysis>> + Sync) -> Result<Scanned, Error> {
-        let work = |file: &ModelPath| {
+        let known = |file: &ModelPath| {
             let recalled = recall(file).filter(|_| self.options.saves_nothing || self.analysers.keep_saved(file));
-            Ok(recalled.map_or_else(|| (self.examine(file), false), |analysis| (record(file, Ok(analysis)), true)))
+            recalled.map(|analysis| (record(file, Ok(analysis)), true))
         };
+        let work = |file: &ModelPath| Ok((self.examine(file), false));
         let (mut reused, mut tick) = (0, self.options.listener.progress(self.files.len()));
-        let models = workers::map(&self.files, self.options.jobs, work, |file, outcome| {
+        let models = workers::map_unless_known(&self.files, self.options.jobs, known, work, |file, outcome| {
             let (record, is_reused) = outcome.unwrap_or_else(|error| (record(file, Err(error.into())), false));
             reused += usize::from(is_reused);
             tick();
@@ -122,7 +126,8 @@ impl Plan {
         let sizes_used = if self.shard.is_none() { self.analysers.check_sizes_used(&run) } else { Ok(()) };
         let saved = self.analysers.finish().and_then(|saved| sizes_used.map(|()| saved))?;
         let side_files = self.files.iter().zip(&run.models).flat_map(|(file, model)| {
-            model.analysis.iter().flat_map(|analysis| &analysis.side_files).map(|name| file.path.with_file_name(name))
+            let names = model.analysis.iter().flat_map(|analysis| &analysis.side_files);
+            names.filter_map(|name| file.location.side_file(name).path().map(PathBuf::from))
         });
         Ok(Scanned { side_files: side_files.collect(), run, reused, saved })
     }
@@ -156,7 +161,7 @@ fn found(file: &ModelPath) -> ModelRecord {
 fn record(file: &ModelPath, result: Result<Arc<Analysis>, Box<Failure>>) -> ModelRecord {
     match result {
         Ok(analysis) => {
-            let stamp = file.stamp.map(|stamp| stamp.with_side_files(&file.path, &analysis.side_files));
+            let stamp = file.version(&analysis.side_files);
             ModelRecord { analysis: Some(analysis), stamp, ..found(file) }
         }
         Err(failure) => {

@@ -30,7 +30,7 @@ pub(super) fn models(options: &Options, library: &Path, files: &[ModelPath]) -> 
 
     let (mut inputs, mut destinations) = (Inputs::default(), BTreeMap::new());
     for file in files {
-        let (is_onnx, saved) = (model::is_onnx(&file.path), within.join(runtime::saved_name(&file.name)));
+        let (is_onnx, saved) = (model::is_onnx(&file.location), within.join(runtime::saved_name(&file.name)));
         if is_onnx && let Some(first) = destinations.insert(saved.clone(), file) {
             let (first, second, saved) = (&first.name, &file.name, saved.display());
             let clash = format!("{first} and {second} would both be saved as {saved}; rename or exclude one of them");
@@ -38,12 +38,12 @@ pub(super) fn models(options: &Options, library: &Path, files: &[ModelPath]) -> 
         }
         // A search finds what was saved into its folders the night before. That is an output, not an input.
         if is_onnx || (is_source && !ledger.owns(Path::new(&file.name))) {
-            inputs.add_sized(&file.path, file.bytes());
+            file.add_to(&mut inputs);
         }
     }
     let batch = Batch::for_folder(folder, name, inputs)?;
     for (saved, file) in destinations {
-        if options.shard.is_none_or(|shard| shard.has(file)) { batch.check(saved)? } else { batch.spare(saved) }
+        if options.shard.is_none_or(|shard| file.is_in(shard)) { batch.check(saved)? } else { batch.spare(saved) }
     }
     let unreadable = |cause| ErrorKind::Runtime.says(format_args!("cannot read {}: {cause}", library.display()));
     let maker = model::content_hash(SOURCE_DIGEST, [library]).map_err(unreadable)?;
@@ -61,7 +61,7 @@ pub(super) fn drop_apps_models(options: &Options, files: &mut Vec<ModelPath>) {
             app.runtime.as_ref().and_then(|runtime| Some(runtime.save_to.as_ref()?.join(app.saves_within.as_ref()?)));
         if let Some(folder) = folder.and_then(|folder| folder.canonicalize().ok()) {
             let is_saved = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&folder));
-            files.retain(|file| !(file.name.ends_with(".ort") && is_saved(&file.path)));
+            files.retain(|file| !(file.name.ends_with(".ort") && file.location.path().is_some_and(is_saved)));
         }
     }
 }

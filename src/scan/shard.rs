@@ -2,26 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::discover::ModelPath;
-use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
-use crate::run::{Header, Part, Run, Shard};
+use crate::run::{Header, Run, Shard};
 
 /// How many missing shards an error lists.
 const LISTED_SHARDS: usize = 10;
-
-impl Shard {
-    pub(super) fn has(self, file: &ModelPath) -> bool {
-        Digest::of(file.name.as_bytes()).0 % u64::from(self.count) + 1 == u64::from(self.index)
-    }
-
-    /// Keeps this shard's files. The split goes by name alone, so a model stays in its shard as the zoo grows.
-    pub(super) fn select(self, files: &mut Vec<ModelPath>) -> Part {
-        let zoo = files.iter().fold(Digest::START, |zoo, file| zoo.bytes(file.name.as_bytes()).number(file.bytes()));
-        files.retain(|file| self.has(file));
-        Part { shard: self, zoo, contents: None }
-    }
-}
 
 /// Why runs do not add up to one.
 #[derive(Debug, thiserror::Error)]
@@ -62,10 +47,13 @@ fn check_complete(shards: &[(String, Run)]) -> Result<(), MergeError> {
     let part_of = |name: &String, run: &Run| run.header.shard.ok_or_else(|| MergeError::Whole(name.clone()));
     let count = part_of(first, reference)?.shard.count;
     let mut seen = BTreeMap::new();
-    for (name, run) in shards {
+    for (position, (name, run)) in shards.iter().enumerate() {
         let shard = part_of(name, run)?.shard;
-        if let Some(difference) = difference(&reference.header, &run.header) {
-            return Err(MergeError::Mismatched { first: first.clone(), second: name.clone(), difference });
+        // A change shows only between a shard from before it and the one with the file, so every pair is compared.
+        for (first, other) in &shards[..position] {
+            if let Some(difference) = difference(&other.header, &run.header) {
+                return Err(MergeError::Mismatched { first: first.clone(), second: name.clone(), difference });
+            }
         }
         if let Some(earlier) = seen.insert(shard.index, name) {
             return Err(MergeError::Repeated { shard, first: earlier.clone(), second: name.clone() });
@@ -91,8 +79,7 @@ fn difference(a: &Header, b: &Header) -> Option<String> {
     } else if part_a.zoo != part_b.zoo {
         Some("they were cut from different sets of files".to_owned())
     } else {
-        let contents = part_a.contents.zip(part_b.contents);
-        let differ = contents.map_or(part_a.contents != part_b.contents, |(a, b)| a.shows_change(b));
+        let differ = part_a.seen.zip(part_b.seen).map_or(part_a.seen != part_b.seen, |(a, b)| a.shows_change(b));
         differ.then(|| "a model changed between their scans".to_owned())
     }
 }
@@ -100,6 +87,7 @@ fn difference(a: &Header, b: &Header) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scan::discover::ModelPath;
 
     #[test]
     fn shards_count_from_one() {
@@ -109,11 +97,11 @@ mod tests {
 
     #[test]
     fn every_file_falls_in_one_shard_and_the_shards_are_even() {
-        let file = |n| ModelPath { path: "".into(), name: format!("v{n}/model.onnx"), stamp: None, unlisted: None };
+        let file = |n| ModelPath::new("".into(), format!("v{n}/model.onnx"));
         let mut names = Vec::new();
         for index in 1..=8 {
             let mut files: Vec<_> = (0..4000).map(file).collect();
-            Shard { index, count: 8 }.select(&mut files);
+            files.retain(|file| file.is_in(Shard { index, count: 8 }));
             assert!((425..575).contains(&files.len()), "shard {index} has {} files", files.len());
             names.extend(files.into_iter().map(|file| file.name));
         }

@@ -16,7 +16,7 @@ pub(crate) fn rank_findings(audit: &mut Audit, zoo: &[PathBuf], listener: Listen
     let found = Search::new(zoo).find()?;
     found.warnings().iter().for_each(|warning| listener.warn(warning));
     let (mut failures, mut tick) = (Vec::new(), listener.progress(found.files.len()));
-    let usage = |file: &ModelPath| Ok(audit.usage(&file.path)?);
+    let usage = |file: &ModelPath| Ok(audit.usage(&file.location)?);
     let usages = workers::map(&found.files, None, usage, |file, usage| {
         tick();
         usage.map_err(|error| failures.push(error.about(file.name.as_ref()))).ok()

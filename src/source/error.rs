@@ -15,8 +15,21 @@ pub(crate) enum SourceError {
     Io(io::Error),
 }
 
+/// How a read says that the file is no longer the version that was listed or opened.
+#[derive(Debug, thiserror::Error)]
+#[error("it changed while it was being read; try again once it is complete")]
+struct Replaced;
+
+pub(super) fn replaced() -> io::Error {
+    io::Error::other(Replaced)
+}
+
+pub(super) fn over_limit(what: impl std::fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("{what}, which is zooscan's limit"))
+}
+
 impl From<io::Error> for SourceError {
     fn from(error: io::Error) -> Self {
-        Self::Io(error)
+        if error.get_ref().is_some_and(|cause| cause.is::<Replaced>()) { Self::Changed } else { Self::Io(error) }
     }
 }

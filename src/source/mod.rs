@@ -1,24 +1,42 @@
-//! Where a model's bytes come from, and how its weights stay on the disk.
+//! Where a model's bytes come from, and how its weights stay there.
+//!
+//! A [`Location`] is a file on a disk, or an entry in the listing of a bucket or an archive.
 //!
 //! | The reader wants | It takes | Which costs |
 //! |---|---|---|
-//! | Slices of the model, soon | [`Source::bytes`], a mapping | A page fault for each tensor's header |
+//! | Slices of a model on a quick disk | [`Source::bytes`], a mapping | A page fault for each tensor's header |
 //! | One look at each node | [`Encoded::each_of`] | A positioned read for each, which is cheaper |
-//! | Slices of the model, in little memory | A [`Skeleton`] | A copy of all but the weights |
+//! | Slices of a model, in little memory | A [`Skeleton`] | A copy of all but the weights |
+//! | Slices of a model that is slow to read | [`Location::fetch`] | The same, in few and long reads |
 //!
-//! The last two are one walk, that of [`window::Window`], which asks only for [`read_at::ReadAt`]. So a new kind of
-//! storage implements that trait, and its skeleton is then decoded as any bytes in memory are.
+//! The last three are one walk, that of [`window::Window`], which asks only for [`read_at::ReadAt`]. So a new kind of
+//! storage implements that trait, and what was read of it is then decoded as any bytes in memory are.
 
+mod disk;
 mod encoded;
 mod error;
+mod fetched;
 mod file;
 #[cfg(unix)]
 mod guard;
+mod listing;
+mod location;
+mod onnx_walk;
+mod ort_walk;
+mod pieces;
 mod read_at;
 mod skeleton;
+mod stamp;
+#[cfg(test)]
+mod tests;
 mod window;
 
+pub(crate) use disk::is_slow;
 pub(crate) use encoded::Encoded;
 pub(crate) use error::SourceError;
 pub(crate) use file::Source;
-pub(crate) use skeleton::{LEAST_HOLE_BYTES, Skeleton};
+pub(crate) use location::{Cursor, Location, Structure};
+pub(crate) use onnx_walk::LEAST_HOLE_BYTES;
+pub(crate) use ort_walk::is_ort;
+pub(crate) use skeleton::Skeleton;
+pub(crate) use stamp::{Stamp, identity};

@@ -6,6 +6,16 @@ use std::io;
 pub(crate) trait ReadAt {
     /// Fills `into` with the bytes from the offset `start` on.
     fn read_at(&self, start: usize, into: &mut [u8]) -> io::Result<()>;
+
+    /// Whether a read that goes backwards must start again from the beginning.
+    fn is_stream(&self) -> bool {
+        false
+    }
+
+    /// Fails if the reads so far may not all be of one version of the file.
+    fn verify(&self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl ReadAt for File {

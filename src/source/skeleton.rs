@@ -4,32 +4,34 @@
 //! that is looked at, which comes to most of a typical model. So the structure is read into zeroed memory of the file's
 //! size, at the same offsets. The pages of the holes are never touched, and cost nothing.
 
+use std::io;
 use std::ops::Range;
 
 use memmap2::MmapMut;
 
 use super::error::SourceError;
+use super::onnx_walk;
 use super::read_at::ReadAt;
 use super::window::Window;
-use crate::ir::MAX_READ_BYTES;
-use crate::wire::field::tensor;
-use crate::wire::message::{MAX_MESSAGE_DEPTH, Message};
 
-/// Inference reads the values of no tensor that is this long.
-pub(crate) const LEAST_HOLE_BYTES: usize = MAX_READ_BYTES;
 /// Whatever was read ahead into a hole would stay in memory.
 const MOST_AHEAD_BYTES: usize = 0;
 
-pub(crate) struct Skeleton(MmapMut);
+pub(crate) struct Skeleton(pub(super) MmapMut);
 
 impl Skeleton {
-    /// Reads the ONNX model of `length` bytes in `storage`.
+    /// Reads the ONNX model of `length` bytes in `storage`. Whoever needs the bytes of a hole takes them from there.
     pub(crate) fn read(storage: &dyn ReadAt, length: usize) -> Result<Self, SourceError> {
-        let mut bytes = MmapMut::map_anon(length)?;
+        let mut skeleton = Self::of_zeros(length)?;
+        onnx_walk::read(Window::new(storage, 0..length, &mut skeleton.0, MOST_AHEAD_BYTES), length)?;
+        Ok(skeleton)
+    }
+
+    pub(super) fn of_zeros(length: usize) -> io::Result<Self> {
+        let bytes = MmapMut::map_anon(length)?;
         // This fails only on a kernel without huge pages, where there is nothing to prevent.
         #[cfg(target_os = "linux")]
         let _ = bytes.advise(memmap2::Advice::NoHugePage);
-        read_message(&mut Window::new(storage, 0..length, &mut bytes, MOST_AHEAD_BYTES), Message::Model, 0..length, 0)?;
         Ok(Self(bytes))
     }
 
@@ -44,24 +46,6 @@ impl Skeleton {
     }
 }
 
-/// Gives up on a message at its first damaged field, which the loader then reports.
-fn read_message(window: &mut Window, kind: Message, mut unread: Range<usize>, depth: usize) -> Result<(), SourceError> {
-    loop {
-        let (number, contents) = match window.step(&mut unread) {
-            Ok(Some(field)) => field,
-            Ok(None) | Err(SourceError::Damaged(_)) => return Ok(()),
-            Err(error) => return Err(error),
-        };
-        let may_have_holes = contents.len() >= LEAST_HOLE_BYTES && depth <= MAX_MESSAGE_DEPTH;
-        let is_elements = || kind == Message::Tensor && (number == tensor::RAW_DATA || tensor::LISTS.contains(&number));
-        match kind.child(number) {
-            Some(child) if may_have_holes => read_message(window, child, contents, depth + 1)?,
-            None if may_have_holes && is_elements() => {}
-            _ => _ = window.read(contents)?,
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Write;
@@ -69,6 +53,7 @@ mod tests {
     use prost::Message as _;
 
     use super::*;
+    use crate::source::LEAST_HOLE_BYTES;
     use crate::testing::onnx_text;
 
     #[test]

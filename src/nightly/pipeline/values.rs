@@ -101,6 +101,9 @@ impl FilePath {
 
     /// Where it leads from a pipeline file in the folder `base`. `~` is the home folder, as in a shell.
     pub(super) fn under(&self, base: &Path) -> PathBuf {
+        if crate::address::is_url(&self.0) {
+            return self.0.clone();
+        }
         let at_home = self.0.strip_prefix("~").ok().zip(std::env::home_dir());
         at_home.map_or_else(|| base.join(&self.0), |(rest, home)| home.join(rest))
     }

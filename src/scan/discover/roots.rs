@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::names::joined;
+use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
+use crate::{address, source};
 
 pub(super) struct Root {
     pub(super) path: PathBuf,
@@ -15,6 +17,8 @@ pub(super) struct Root {
     /// A file's name in the reports, or the prefix of what is in a folder.
     pub(super) name: String,
     pub(super) is_folder: bool,
+    /// Differs for a copy.
+    pub(super) identity: Digest,
     /// The absolute path, from which the name is cut.
     spelling: PathBuf,
 }
@@ -41,20 +45,23 @@ pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Root>, Error> {
 
 fn unreachable(path: &Path, cause: &io::Error) -> Error {
     ErrorKind::Unreachable
-        .says(format!("cannot read {}: {cause}; give a model file or a folder of models", path.display()))
+        .says(format!("cannot read {}: {cause}; give a model file or a folder of models", address::shown(path)))
 }
 
 fn locate(path: &Path) -> io::Result<Root> {
     // A broken link passes: it gets a row with its cause.
-    path.symlink_metadata()?;
+    let metadata = path.metadata().or_else(|_| path.symlink_metadata())?;
     let absolute = std::path::absolute(path)?;
-    let is_folder = path.is_dir();
+    let is_folder = metadata.is_dir();
     let real_path = match absolute.parent().zip(absolute.file_name()) {
         Some((folder, name)) if !is_folder => folder.canonicalize()?.join(name),
         _ => absolute.canonicalize()?,
     };
     let spelling = if absolute.file_name().is_some() { absolute } else { real_path.clone() };
-    Ok(Root { path: path.to_owned(), real_path, name: String::new(), is_folder, spelling })
+    // A file that is replaced is in the same place still.
+    let folder = real_path.parent().filter(|_| !is_folder).map_or(Ok(metadata), Path::metadata)?;
+    let identity = source::identity(&folder);
+    Ok(Root { path: path.to_owned(), real_path, name: String::new(), is_folder, identity, spelling })
 }
 
 fn tail(path: &Path, parts: usize) -> PathBuf {

@@ -90,25 +90,25 @@ fn the_sample_zoo_survives_a_merge_whole() {
 }
 
 #[test]
-fn shards_merge_across_copies_of_a_zoo_but_not_across_a_change() {
-    // The node lies between two weights, far from both ends of the file.
-    let model = |op: &str| {
-        let weight = |name| format!("{name} = Constant<value=float[8192]{{{}}}>()", ["0"; 8192].join(","));
-        format!("input x: float[N]; {}; y = {op}(x); {}; output y; output a; output b", weight("a"), weight("b"))
-    };
+fn shards_merge_only_if_they_show_the_zoo_of_one_moment() {
     let scratch = Scratch::new();
-    scratch.model("zoo/m.onnx", &model("Sin")).model("copy/m.onnx", &model("Sin"));
-    scratch.model("name/m.onnx", &model("Sin").replace("[N]", "[M]"));
-    // Whichever shard has the model, the other must see the change.
-    for (first, second) in [(1, 2), (2, 1)] {
-        scratch.run(&format!("scan zoo --shard {first}/2 --out first")).exits(0);
-        let merge = |zoo: &str| {
-            scratch.run(&format!("scan {zoo} --shard {second}/2 --out second")).exits(0);
-            scratch.run("merge first second --out merged")
-        };
-        merge("copy").exits(0);
-        merge("name").exits(2).complains("a model changed between their scans");
-        scratch.model("zoo/m.onnx", &model(["Cos", "Sin"][first - 1]));
-        merge("zoo").exits(2).complains("a model changed between their scans");
-    }
+    scratch.write("zoo/m.onnx", between("b = Sin(a)"));
+    let scan = |zoo: &str, index: usize| scratch.run(&format!("scan {zoo} --shard {index}/3 --out s{index}")).exits(0);
+    let merge = || scratch.run("merge s1 s2 s3 --out merged");
+    (1..=3).for_each(|index| _ = scan("zoo", index));
+    let owner = (1..=3).find(|index| scratch.read(&format!("s{index}/models.csv")).contains("m.onnx")).unwrap();
+
+    // A copy is newer than the other shards, as each machine's own checkout is.
+    scratch.write("copy/m.onnx", between("b = Sin(a)"));
+    scan("copy", owner);
+    merge().exits(0);
+
+    // The shard with the old model still adds up to the old zoo, and the one with the new model does not.
+    scan("zoo", owner);
+    scratch.write("zoo/m.onnx", between("b = Cos(a)"));
+    scan("zoo", owner % 3 + 1);
+    merge().exits(0);
+    assert!(scratch.read("merged/operators.csv").contains("Sin"));
+    scan("zoo", owner);
+    merge().exits(2).complains("a model changed between their scans");
 }

@@ -1,0 +1,39 @@
+//! What a file's name says that it is.
+
+/// Which model formats a search takes, going by file extension.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Formats {
+    Onnx,
+    Ort,
+    #[default]
+    Both,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Model(Formats),
+    Archive,
+    /// A `._*` file, in which macOS keeps the attributes of another file.
+    Sidecar,
+    Other,
+}
+
+impl Kind {
+    pub(super) fn of(name: &str) -> Self {
+        const ARCHIVES: [&str; 9] = ["zip", "tar", "gz", "tgz", "xz", "bz2", "zst", "7z", "rar"];
+        let file_name = name.rsplit_once('/').map_or(name, |(_, last)| last);
+        let extension = file_name.rsplit_once('.').map_or("", |(_, last)| last);
+        let is = |known: &str| extension.eq_ignore_ascii_case(known);
+        if file_name.starts_with("._") {
+            Self::Sidecar
+        } else if is("onnx") {
+            Self::Model(Formats::Onnx)
+        } else if is("ort") {
+            Self::Model(Formats::Ort)
+        } else if ARCHIVES.into_iter().any(is) {
+            Self::Archive
+        } else {
+            Self::Other
+        }
+    }
+}
