@@ -17,5 +17,5 @@ mod versions;
 mod weights;
 
 pub(crate) use check::LoadCheck;
-#[allow(unused_imports)]
-pub(crate) use loading::{Loading, Loads, Obstacle};
+pub(crate) use loading::Loading;
+pub use loading::Loads;

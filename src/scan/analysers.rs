@@ -84,7 +84,11 @@ impl Analysers {
 
     fn subject<'s>(&'s self, file: &'s ModelPath) -> Subject<'s> {
         let own = self.shapes.iter().rfind(|(models, _)| models.matches(&file.name));
-        Subject { location: &file.location, name: &file.name, sizes: own.map_or(&self.main.settings.sizes, |(_, sizes)| sizes) }
+        Subject {
+            location: &file.location,
+            name: &file.name,
+            sizes: own.map_or(&self.main.settings.sizes, |(_, sizes)| sizes),
+        }
     }
 
     fn others_taking(&self, file: &ModelPath) -> impl Iterator<Item = (&str, &Analyser)> {
@@ -134,14 +138,16 @@ fn analyser(options: &Options, chosen: Option<ProviderSet>, files: &[ModelPath])
 
 /// Without a runtime, type lists need files in the ORT format.
 fn check_all_converted(options: &Options, files: &[ModelPath]) -> Result<(), Error> {
-    let is_onnx = |file: &&ModelPath| Path::new(&file.name).extension().is_some_and(|end| end.eq_ignore_ascii_case("onnx"));
+    let is_onnx =
+        |file: &&ModelPath| Path::new(&file.name).extension().is_some_and(|end| end.eq_ignore_ascii_case("onnx"));
     let refusal = |file: &ModelPath| Err(ErrorKind::InvalidOption.says(Analyser::types_need_runtime(&file.name)));
     files.iter().filter(|_| options.types).find(is_onnx).map_or(Ok(()), refusal)
 }
 
 /// `elsewhere` names a model that is not a file on a disk.
 pub(super) fn check_weights_at_hand(options: &Options, elsewhere: Option<impl AsRef<Path>>) -> Result<(), Error> {
-    let refusal = "--runtime needs the weights, which are not read from a URL or an archive; download or unpack it first";
+    let refusal =
+        "--runtime needs the weights, which are not read from a URL or an archive; download or unpack it first";
     let elsewhere = elsewhere.filter(|_| options.runtime.is_some() && !options.predicts);
     elsewhere.map_or(Ok(()), |name| Err(ErrorKind::InvalidOption.says(refusal).about(name.as_ref())))
 }

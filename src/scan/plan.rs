@@ -47,7 +47,8 @@ impl Plan {
         analysers::check_weights_at_hand(&options, options.search.paths.iter().find(|path| address::is_url(path)))?;
         // To save files, a shard must know that their names do not clash with those of any other.
         let only = options.shard.filter(|_| options.runtime.as_ref().is_none_or(|runtime| runtime.save_to.is_none()));
-        let (found, chosen) = threads::both(one_thread, || options.search.find_for(only), || analysers::providers(&options));
+        let (found, chosen) =
+            threads::both(one_thread, || options.search.find_for(only), || analysers::providers(&options));
         let (chosen, mut found) = (chosen?, found?);
         saved::drop_apps_models(&options, &mut found.files);
         let analysers = Analysers::new(&options, chosen, &found.files)?;

@@ -45,7 +45,7 @@ fn only_unchanged_files_of_the_batch_before_are_removed() {
     folder.batch(&optional, "old").commit().unwrap();
     fs::write(folder.path("edited"), "new").unwrap();
     fs::write(folder.path("notes"), "old").unwrap();
-    let mut next = folder.batch(&[], "");
+    let next = folder.batch(&[], "");
     next.spare("spared");
     next.inputs().extend([folder.path("read")]);
     next.commit().unwrap();
@@ -73,7 +73,12 @@ fn a_batch_that_stops_half_way_says_so_and_leaves_no_model_beside_other_weights(
     let pair = [("m.onnx", Role::ModelWithSideFile), ("m.data", Role::Plain)];
     folder.batch(&pair, "old").commit().unwrap();
     let broken = folder.batch(&pair, "new");
-    locked(&broken.staged).push(Staged { role: Role::Plain, name: "lost".into(), path: folder.path("absent") });
+    locked(&broken.staged).push(Staged {
+        role: Role::Plain,
+        name: "lost".into(),
+        path: folder.path("absent"),
+        memo: String::new(),
+    });
     broken.commit().unwrap_err();
     assert_eq!(folder.names(), ["UNFINISHED-test.txt", "m.data"]);
     folder.batch(&pair, "newer").commit().unwrap();
