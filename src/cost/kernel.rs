@@ -36,6 +36,8 @@ pub(crate) enum Kernel {
     /// Interpolates at places that the data gives.
     Sample,
     Sort,
+    /// Compares boxes with one another.
+    Suppress,
     Fourier,
     Conv,
     /// A convolution with one input channel in each group, which makes poor use of a matrix product.

@@ -106,7 +106,8 @@ impl<'a> Site<'_, 'a> {
             | NhwcAveragePool | NhwcMaxPool => each(Kernel::Pool, self.output().count * self.window()),
             Resize | Upsample | NchwcUpsample | NhwcResize => each(Kernel::Resize, self.written),
             RoiAlign | MaxRoiPool | GridSample | MsGridSample | MsCropAndResize => picks(Kernel::Sample),
-            TopK | Unique | MsUnique | NonMaxSuppression => each(Kernel::Sort, first.count),
+            TopK | Unique | MsUnique => each(Kernel::Sort, first.count),
+            NonMaxSuppression => each(Kernel::Suppress, self.input(1).count),
             DFT | STFT => each(Kernel::Fourier, self.written),
 
             Conv | DeformConv | MsFusedConv | MsNhwcConv | MsNhwcFusedConv | NchwcConv | NhwcConv
@@ -137,8 +138,7 @@ impl<'a> Site<'_, 'a> {
             }
             MsMultiHeadAttention | MsDecoderMaskedMultiHeadAttention => self.multi_head(),
             MsGroupQueryAttention => {
-                let cached = self.extent(self.node.output(1)).size_back(2);
-                self.attention(self.output().count, self.attr("num_heads", 1), cached.max(first.size(1)))
+                self.attention(self.output().count, self.attr("num_heads", 1), first.size(1) + self.past(3))
             }
             MsAttention | MsDecoderMaskedSelfAttention => self.projecting(Kernel::MatMul, 4),
             MsQAttention => self.projecting(Kernel::IntegerMatMul, 8),
