@@ -2,15 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::Trace;
+use super::{Trace, history};
 use crate::catalog::Op;
 use crate::ir::{ElemType, GraphId, Model, NodeId};
+
+pub(super) const NAME: &str = "RemoveDuplicateCastTransformer";
 
 pub(super) fn shorten_runs(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for index in 0..model[graph].nodes().len() {
         let node = model[graph].nodes()[index];
         if model[node].op == Op::Cast && model[node].alive && shorten(model, node) == Some(true) {
-            trace.fire("RemoveDuplicateCastTransformer");
+            trace.fire(NAME);
         }
     }
 }
@@ -23,7 +25,11 @@ fn shorten(model: &mut Model, cast: NodeId) -> Option<bool> {
     let casts = model.uses(output).map(|reader| reader.node).filter(is_cast_here);
     let followers: SmallVec<[_; 2]> = casts.map(|node| Some((node, model[node].output(0)?))).collect::<Option<_>>()?;
     let keeps_loss = |last: Option<ElemType>| {
-        may_lose(from, to) && last.is_none_or(|last| last == ElemType::Bool || may_lose(last, to))
+        may_lose(from, to)
+            && last.is_none_or(|last| {
+                may_lose(last, to)
+                    || (last == ElemType::Bool && !model.is_loaded_by(history::LOSSY_CAST_BEFORE_BOOL_GOES))
+            })
     };
     if followers.is_empty() || followers.iter().any(|&(_, result)| keeps_loss(model.elem(result))) {
         return None;

@@ -5,7 +5,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::catalog::Op;
+use crate::catalog::{Op, Releases};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Attr, Model, Name, NodeId, Tensor, Type, ValueId};
 
@@ -13,6 +13,8 @@ pub(super) struct Edit<'a> {
     /// The nodes to go. The first output of the last one is the result, which `with` takes over.
     removed: SmallVec<[NodeId; 4]>,
     with: Replacement<'a>,
+    /// Those that make the change.
+    releases: Releases,
 }
 
 enum Replacement<'a> {
@@ -66,23 +68,27 @@ impl<'a> NewNode<'a> {
 
 impl<'a> Edit<'a> {
     pub(super) fn bypass(node: NodeId, with: ValueId) -> Self {
-        Self { removed: smallvec![node], with: Replacement::Value(with) }
+        Self { removed: smallvec![node], with: Replacement::Value(with), releases: Releases::ALL }
     }
 
     pub(super) fn constant(node: NodeId, with: Tensor<'a>) -> Self {
-        Self { removed: smallvec![node], with: Replacement::Constant(with) }
+        Self { removed: smallvec![node], with: Replacement::Constant(with), releases: Releases::ALL }
     }
 
     pub(super) fn fuse(removed: &[NodeId], with: impl IntoIterator<Item = NewNode<'a>>) -> Self {
-        Self { removed: removed.into(), with: Replacement::Chain(with.into_iter().collect()) }
+        Self { removed: removed.into(), with: Replacement::Chain(with.into_iter().collect()), releases: Releases::ALL }
     }
 
-    /// Makes the change if it is safe, and returns the value that now holds the result.
+    pub(super) fn only_in(self, releases: Releases) -> Self {
+        Self { releases: self.releases & releases, ..self }
+    }
+
+    /// Makes the change if it is safe and the model's release makes it, and returns the value that now holds the result.
     ///
     /// Nodes that computed inputs for the removed ones, and for nothing else, go too.
     pub(super) fn apply(self, model: &mut Model<'a>, mode: InferenceMode) -> Option<ValueId> {
         let mut result = model[*self.removed.last()?].output(0)?;
-        if !self.is_safe(model, result) {
+        if !self.is_safe(model, result) || !model.is_loaded_by(self.releases) {
             return None;
         }
         // The runtime overlooks a source that was read twice, and leaves it in the graph unused.

@@ -4,14 +4,15 @@ use smallvec::SmallVec;
 
 use super::Trace;
 use super::edit::remove_with_dead_sources;
+use super::history::{self, given};
 use super::pattern::{require, sole_reader};
 use super::qdq::{is_dequantize, is_quantize};
-use crate::catalog::{Domain, Op, Registry};
+use crate::catalog::{Domain, Op, Registry, Releases};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Data, Dim, GraphId, Ints, Model, NodeId, Tensor, Type};
 
-const NAME: &str = "ConstantFolding";
-/// The runtime leaves a node whose result would be larger.
+pub(super) const NAME: &str = "ConstantFolding";
+/// The runtime leaves a node whose result would be larger, but see [`history::FOLDS_ANY_SIZE`].
 const MAX_RESULT_BYTES: usize = 1 << 30;
 
 /// Infers each node as it comes to it, so that one pass carries a constant through the whole graph.
@@ -36,26 +37,44 @@ pub(super) fn run(model: &mut Model, graph: GraphId, mode: InferenceMode, regist
     }
 }
 
-/// Whether the runtime trusts the operator to give equal results for equal inputs.
-pub(super) fn is_deterministic(op: Op) -> bool {
+/// The releases that trust the operator to give equal results for equal inputs.
+pub(super) fn trusting(op: Op) -> Releases {
     use Op::*;
     match op {
-        RandomUniform | RandomNormal | RandomUniformLike | RandomNormalLike | Multinomial | Bernoulli | Dropout => {
-            false
-        }
-        MsQuantizeLinear | MsDequantizeLinear => true,
-        _ => op.domain() == Some(Domain::Onnx),
+        RandomUniform | RandomNormal | RandomUniformLike | RandomNormalLike | Multinomial => Releases::NONE,
+        Dropout => history::DROPOUT_IS_DETERMINISTIC,
+        MsQuantizeLinear | MsDequantizeLinear => Releases::ALL,
+        _ => given(op.domain() != Some(Domain::Onnx), Releases::NONE),
     }
 }
 
 fn is_foldable(model: &Model, node: NodeId) -> bool {
     model.operands(node).all(|input| model[input].constant)
-        && is_deterministic(model[node].op)
         && (!is_dequantize(model[node].op) || opens_foldable_unit(model, node))
-        && is_size_foreseeable(model, node)
+        && is_bound_to_fail(model, node) != Some(true)
+        && model
+            .is_loaded_by(trusting(model[node].op) & given(!is_size_foreseeable(model, node), history::FOLDS_ANY_SIZE))
 }
 
-/// The runtime folds only where it can tell the result's size beforehand.
+/// Faults that shape inference lets pass. The kernel reports them, and the node stays.
+fn is_bound_to_fail(model: &Model, node: NodeId) -> Option<bool> {
+    let data = model[model.input(node, 0)?].ty;
+    match model[node].op {
+        Op::Gather => {
+            let size = data.shape()?[infer::position(model[node].int("axis").unwrap_or(0), data.rank()?)?].known()?;
+            let indices = model.int_elements(model.input(node, 1)?)?;
+            Some(indices.iter().filter_map(|index| index.known()).any(|index| index >= size || index < -size))
+        }
+        Op::Reshape => {
+            let sizes = model.int_elements(model.input(node, 1)?)?;
+            let times = |count: usize, size: &Dim| count.checked_mul(size.known().filter(|&size| size > 0)? as usize);
+            Some(sizes.iter().try_fold(1, times)? != data.element_count()?)
+        }
+        _ => None,
+    }
+}
+
+/// Whether the runtime can tell the result's size beforehand.
 ///
 /// A size that is unknown here may only hang on elements that were not evaluated, so the operator decides.
 fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
@@ -72,22 +91,22 @@ fn is_size_foreseeable(model: &Model, node: NodeId) -> bool {
 /// Quantised weights stay quantised, except in DequantizeLinear, a unary operator, QuantizeLinear: that folds whole.
 fn opens_foldable_unit(model: &Model, dequantize: NodeId) -> bool {
     let is_unary = |&node: &NodeId| model.inputs(node).len() == 1 && model[node].outputs.len() == 1;
-    let middle = sole_reader(model, dequantize).filter(is_unary).filter(|&node| is_deterministic(model[node].op));
-    middle.and_then(|node| sole_reader(model, node)).is_some_and(|last| is_quantize(model[last].op))
+    let middle = sole_reader(model, dequantize).filter(is_unary);
+    let is_quantised = |&node: &NodeId| sole_reader(model, node).is_some_and(|last| is_quantize(model[last].op));
+    middle.filter(is_quantised).is_some_and(|node| model.is_loaded_by(trusting(model[node].op)))
 }
 
 fn fold(model: &mut Model, node: NodeId, registry: Registry) -> bool {
     let earlier: SmallVec<[Type; 2]> = model[node].results().map(|value| model[value].ty).collect();
     // The runtime really runs the node, so it learns whatever there is to know of the results.
     infer::node(model, node, InferenceMode::Full);
-    let fits = |value| {
-        let bits = model.elem(value).map(|elem| elem.bits().unwrap_or(0));
-        bits.is_some_and(|bits| {
-            model[value].ty.element_count().unwrap_or(0).saturating_mul(bits) / 8 <= MAX_RESULT_BYTES
-        })
+    let holding = |value| {
+        let Some(bits) = model.elem(value).map(|elem| elem.bits().unwrap_or(0)) else { return Releases::NONE };
+        let bytes = model[value].ty.element_count().unwrap_or(0).saturating_mul(bits) / 8;
+        given(bytes > MAX_RESULT_BYTES, history::FOLDS_ANY_SIZE)
     };
-    if !model[node].results().all(fits) || !model.is_loaded_by(model.releases_with_kernel(node, registry.architecture))
-    {
+    let running = model.releases_with_kernel(node, registry.architecture);
+    if !model.is_loaded_by(model[node].results().map(holding).fold(running, |all, each| all & each)) {
         // It does not run the node after all, so it learns nothing.
         for (value, ty) in model[node].results().zip(earlier) {
             model[value].data = None;

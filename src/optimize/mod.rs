@@ -8,7 +8,9 @@ mod casts;
 mod constants;
 mod edit;
 mod fixed;
+mod float16;
 mod fold;
+pub(crate) mod history;
 #[cfg(test)]
 mod hostile;
 mod inline;
@@ -20,6 +22,7 @@ mod pattern;
 mod properties;
 mod qdq;
 mod rules;
+mod shape_inputs;
 mod subexpressions;
 #[cfg(test)]
 mod tests;

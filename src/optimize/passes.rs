@@ -1,7 +1,7 @@
 //! The passes of the BASIC level, and the loop that runs them.
 
 use super::inline::{expand, expandable};
-use super::{Trace, casts, constants, fold, qdq, rules, subexpressions, transpose};
+use super::{Trace, casts, constants, float16, fold, history, qdq, rules, shape_inputs, subexpressions, transpose};
 use crate::catalog::{Op, Registry};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, GraphId, Model, NodeId};
@@ -14,12 +14,13 @@ enum Pass {
     /// Tried on each node in turn.
     Rules(&'static [rules::Rule]),
     Fold,
+    Widen,
     EachGraph(GraphPass),
     MainGraph(GraphPass),
     /// On each graph, in the first step only.
     FirstStep(GraphPass),
-    /// On the main graph as exported, so not again once the inputs are fixed.
-    Once(GraphPass),
+    /// On the main graph as exported, so not again once the inputs are fixed. Old releases share folded constants too.
+    ShareConstants,
 }
 
 type GraphPass = fn(&mut Model, GraphId, &mut Trace);
@@ -28,7 +29,8 @@ type GraphPass = fn(&mut Model, GraphId, &mut Trace);
 const PASSES: &[Pass] = &[
     Pass::Rules(rules::LOCAL),
     Pass::MainGraph(qdq::remove_double_pairs),
-    Pass::Once(constants::share),
+    Pass::ShareConstants,
+    Pass::EachGraph(shape_inputs::merge),
     Pass::EachGraph(subexpressions::share),
     Pass::Fold,
     Pass::Rules(&[rules::MATMUL_ADD]),
@@ -68,9 +70,8 @@ pub(crate) fn finish(model: &mut Model, mode: InferenceMode, trace: &mut Trace) 
 /// Whether [`finish`] may change the model.
 pub(crate) fn is_unfinished(model: &Model) -> bool {
     let is_cast = |node: NodeId| model[node].op == Op::Cast;
-    model
-        .all_nodes()
-        .any(|node| is_cast(node) && model.input(node, 0).and_then(|x| model[x].producer).is_some_and(is_cast))
+    let follows_cast = |node| model.input(node, 0).and_then(|x| model[x].producer).is_some_and(is_cast);
+    model.all_nodes().any(|node| is_cast(node) && (follows_cast(node) || float16::is_narrowing(model, node)))
         || expandable(model, Registry::x86(model.release())).next().is_some()
 }
 
@@ -102,6 +103,7 @@ fn finish_for(model: &mut Model, mode: InferenceMode, registry: Registry, trace:
         expand(model, mode, registry);
         trace.ignore_present_nodes(model);
         let mut driver = Driver { graphs: model.graphs(), model, mode, registry, trace: std::mem::take(trace) };
+        driver.run(&Pass::Widen, 0);
         driver.run(&Pass::EachGraph(casts::shorten_runs), 0);
         *trace = driver.trace;
     }
@@ -123,11 +125,17 @@ impl Driver<'_, '_> {
         match *pass {
             Pass::Rules(rules) => graphs.iter().for_each(|&graph| rules::run(rules, model, graph, *mode, trace)),
             Pass::Fold => fold::run(model, GraphId::MAIN, *mode, *registry, trace),
+            Pass::Widen => float16::widen_enclosed(model, registry.architecture, trace),
             Pass::EachGraph(pass) => graphs.iter().rev().for_each(|&graph| pass(model, graph, trace)),
             Pass::MainGraph(pass) => pass(model, GraphId::MAIN, trace),
             Pass::FirstStep(pass) if step == 0 => graphs.iter().for_each(|&graph| pass(model, graph, trace)),
-            Pass::Once(pass) if step == 0 && *mode == InferenceMode::Runtime => pass(model, GraphId::MAIN, trace),
-            Pass::FirstStep(_) | Pass::Once(_) => {}
+            Pass::ShareConstants
+                if (step == 0 && *mode == InferenceMode::Runtime)
+                    || (trace.has_fired(fold::NAME) && model.is_loaded_by(history::CONSTANTS_SHARED_IN_EVERY_STEP)) =>
+            {
+                constants::share(model, GraphId::MAIN, trace);
+            }
+            Pass::FirstStep(_) | Pass::ShareConstants => {}
         }
         if trace.changes() == before {
             return false;

@@ -5,11 +5,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::Trace;
-use super::fold::is_deterministic;
+use super::fold::trusting;
 use super::order::runtime_order;
 use super::qdq::is_dequantize;
-use crate::catalog::Op;
+use super::{Trace, history};
+use crate::catalog::{Op, Releases};
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, GraphId, Model, Node, NodeId, ValueId};
 
 /// More than any operator has. Attributes are compared each with each.
@@ -46,8 +46,8 @@ impl Computations {
         }
         let inputs = self.inputs(model, node);
         let first = *self.by_fingerprint.entry(fingerprint(model, node, &inputs)).or_insert(node);
-        (first != node && do_the_same(&model[first], &model[node]) && self.inputs(model, first) == inputs)
-            .then_some(first)
+        let is_twin = first != node && do_the_same(&model[first], &model[node]) && self.inputs(model, first) == inputs;
+        (is_twin && model.is_loaded_by(merging(&model[node]))).then_some(first)
     }
 
     fn inputs(&self, model: &Model, node: NodeId) -> SmallVec<[Option<ValueId>; 6]> {
@@ -78,7 +78,7 @@ impl Computations {
 
 /// Each quantised operator needs a DequantizeLinear of its own.
 fn is_shareable(node: &Node) -> bool {
-    !node.nests && node.attrs.len() <= MAX_COMPARED_ATTRS && is_deterministic(node.op) && !is_dequantize(node.op)
+    !node.nests && node.attrs.len() <= MAX_COMPARED_ATTRS && !trusting(node.op).is_empty() && !is_dequantize(node.op)
 }
 
 /// The runtime fills in defaults before it compares nodes. These are the ones that exporters may or may not spell out.
@@ -122,14 +122,22 @@ fn fingerprint(model: &Model, node: NodeId, inputs: &[Option<ValueId>]) -> u64 {
     FxBuildHasher.hash_one((model[node].op, inputs, attrs))
 }
 
+/// The releases that merge a node with its twin.
+fn merging(node: &Node) -> Releases {
+    use ElemType::{Float, Float16, Int64};
+    let comparing = |attr: &Attr| match attr.value {
+        AttrValue::Tensor(tensor) => match (tensor.data, tensor.ty.elem()) {
+            (Data::Raw(_), Some(Float | Float16 | Int64)) => history::PLAIN_TENSOR_ATTRIBUTES_COMPARED,
+            _ => history::ANY_TENSOR_ATTRIBUTES_COMPARED,
+        },
+        _ => Releases::ALL,
+    };
+    node.attrs.iter().map(comparing).fold(trusting(node.op), |all, each| all & each)
+}
+
 fn do_the_same(first: &Node, second: &Node) -> bool {
-    // Of tensor attributes, the runtime compares only raw ones of shape [1] and of these types.
     let is_comparable = |attr: &Attr| match attr.value {
-        AttrValue::Tensor(tensor) => {
-            matches!(tensor.data, Data::Raw(_))
-                && matches!(tensor.ty.elem(), Some(ElemType::Float | ElemType::Float16 | ElemType::Int64))
-                && tensor.ty.shape() == Some(&[Dim::Known(1)])
-        }
+        AttrValue::Tensor(tensor) => tensor.ty.shape() == Some(&[Dim::Known(1)]),
         AttrValue::Type(_) | AttrValue::Other => false,
         _ => true,
     };

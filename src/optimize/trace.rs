@@ -27,6 +27,10 @@ impl Trace {
         self.changes
     }
 
+    pub(super) fn has_fired(&self, rewrite: &str) -> bool {
+        self.fired.iter().any(|(name, _)| *name == rewrite)
+    }
+
     /// Records one change. A pass that changes the graph must call this.
     pub(super) fn fire(&mut self, rewrite: &'static str) {
         (self.changes, self.latest) = (self.changes + 1, rewrite);

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Scheme, is_dequantize, is_quantize, nodes_of};
 use crate::ir::{Data, Dim, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
-use crate::optimize::Trace;
-use crate::optimize::pattern::data_reader;
+use crate::optimize::pattern::{data_reader, require};
+use crate::optimize::{Trace, history};
 
 pub(in crate::optimize) fn remove_double_pairs(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for quantize in nodes_of(model, graph, is_quantize) {
@@ -33,6 +33,7 @@ fn shorten(model: &mut Model, quantize: NodeId) -> Option<()> {
     }
 
     let limits = limits(first.stored?)?;
+    require(last.len() == 1 || model.is_loaded_by(history::DOUBLE_PAIRS_WITH_FORKS))?;
     if (first.scale, first.zero_point) != (second.scale, second.zero_point) {
         if [first.scale, second.scale].iter().any(|&scale| model.elem(scale) != Some(ElemType::Float)) {
             return None;
@@ -57,7 +58,7 @@ fn complete_scheme(model: &Model, node: NodeId) -> Option<Scheme> {
 }
 
 /// The least and greatest integer of each type that the pass handles.
-fn limits(stored: ElemType) -> Option<(f32, f32)> {
+pub(in crate::optimize) fn limits(stored: ElemType) -> Option<(f32, f32)> {
     match stored {
         ElemType::Uint8 => Some((0.0, u8::MAX.into())),
         ElemType::Int8 => Some((i8::MIN.into(), i8::MAX.into())),

@@ -12,7 +12,7 @@ mod unique;
 mod weights;
 mod where_constant;
 
-pub(super) use double_pairs::remove_double_pairs;
+pub(super) use double_pairs::{limits, remove_double_pairs};
 pub(super) use propagate::propagate;
 pub(super) use scheme::{Granularity, Scheme};
 pub(super) use unique::unique_dequantize;

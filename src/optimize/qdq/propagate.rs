@@ -4,8 +4,9 @@
 
 use super::unique::copy_for_readers;
 use super::{Scheme, dequantize_before, is_dequantize, is_quantize, nodes_of};
-use crate::catalog::Op;
+use crate::catalog::{Op, Releases};
 use crate::ir::{GraphId, Model, NodeId, Role, Use, ValueId};
+use crate::optimize::history::{self, given};
 use crate::optimize::{Trace, names};
 
 pub(in crate::optimize) fn propagate(model: &mut Model, graph: GraphId, trace: &mut Trace) {
@@ -30,6 +31,15 @@ fn keeps_numbers(model: &Model, node: NodeId) -> bool {
     }
 }
 
+/// The releases that carry quantisation across a node that [`keeps_numbers`].
+fn crossing(model: &Model, node: NodeId) -> Releases {
+    match model[node].op {
+        Op::Slice => history::PROPAGATION_WITH_FORKS,
+        Op::MaxPool => history::listing(model, 21),
+        _ => history::listing(model, 22) & given(model.opset() > 20, history::PROPAGATION_WITH_FORKS),
+    }
+}
+
 /// A node's first input, if it is a graph input, or is computed for this node alone.
 fn private_input(model: &Model, node: NodeId) -> Option<ValueId> {
     let value = model.input(node, 0).filter(|&value| model[value].graph == model[node].graph)?;
@@ -42,7 +52,7 @@ fn backward(model: &mut Model, quantize: NodeId, trace: &mut Trace) -> Option<()
     let mut node = mover(model, private_input(model, quantize)?)?;
     let scheme = Scheme::constant(model, quantize)?;
     while dequantize_before(model, node, 0).is_none() {
-        let value = private_input(model, node)?;
+        let value = private_input(model, node).filter(|_| model.is_loaded_by(crossing(model, node)))?;
         scheme.insert_before(model, Use { node, input: 0 }, value);
         trace.fire(names::QDQ_PROPAGATION);
         node = mover(model, value)?;
@@ -52,13 +62,14 @@ fn backward(model: &mut Model, quantize: NodeId, trace: &mut Trace) -> Option<()
 
 fn forward(model: &mut Model, dequantize: NodeId, trace: &mut Trace) -> Option<()> {
     let first = model.sole_use(model[dequantize].output(0)?).filter(|at| keeps_numbers(model, at.node))?;
-    if model[model.input(dequantize, 0)?].constant {
-        return None;
-    }
     let scheme = Scheme::constant(model, dequantize)?;
+    let by_source = given(model[model.input(dequantize, 0)?].constant, history::PROPAGATION_FROM_CONSTANTS);
     let (mut next, mut pending) = (Some(first.node), Vec::new());
     while let Some(node) = next {
-        if let Some(value) = model[node].output(0).filter(|&value| lacks_quantize(model, value)) {
+        if let Some(value) = model[node].output(0).filter(|&value| lacks_quantize(model, value))
+            && let forks = model[value].use_count() + usize::from(model[value].is_graph_output()) > 1
+            && model.is_loaded_by(by_source & crossing(model, node) & given(forks, history::PROPAGATION_WITH_FORKS))
+        {
             pending.extend(model.uses(value).map(|at| at.node).filter(|&reader| keeps_numbers(model, reader)));
             let added = scheme.insert_after(model, value)?;
             copy_for_readers(model, added);

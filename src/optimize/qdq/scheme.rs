@@ -6,6 +6,7 @@ use super::{is_quantize, is_single};
 use crate::catalog::Op;
 use crate::infer::position;
 use crate::ir::{Attr, AttrValue, ElemType, Model, Name, NodeId, Type, Use, ValueId};
+use crate::optimize::history;
 
 /// The first QuantizeLinear that can name its output type without a zero point.
 const OUTPUT_DTYPE_SINCE: u32 = 21;
@@ -74,7 +75,7 @@ impl Scheme {
 
     /// Whether a new Q node would give the type that this scheme stores.
     pub(in crate::optimize) fn can_quantize(&self, model: &Model) -> bool {
-        let is_typed = self.zero_point.is_some() || self.names_type(model) || self.stored == Some(ElemType::Uint8);
+        let is_typed = self.zero_point.is_some() || self.stored == Some(ElemType::Uint8) || self.names_type(model);
         is_typed && self.stored != Some(ElemType::Int32)
     }
 
@@ -107,6 +108,7 @@ impl Scheme {
 
         let mut attrs = self.attrs(model, quantize);
         if let (Some(stored), None, Op::DequantizeLinear) = (stored, self.zero_point, model[self.node].op)
+            && stored != ElemType::Uint8
             && self.names_type(model)
         {
             attrs.push(Attr::new("output_dtype", AttrValue::Int(stored as i64)));
@@ -116,7 +118,9 @@ impl Scheme {
     }
 
     fn names_type(&self, model: &Model) -> bool {
-        model[self.node].since() >= OUTPUT_DTYPE_SINCE
+        let node = &model[self.node];
+        node.since() >= OUTPUT_DTYPE_SINCE
+            && (is_quantize(node.op) || model.is_loaded_by(history::NEW_QUANTIZE_NAMES_TYPE))
     }
 
     fn inputs(&self, data: ValueId) -> SmallVec<[Option<ValueId>; 3]> {

@@ -5,7 +5,8 @@
 use super::{Granularity, Scheme, dequantize_before, is_quantize, is_single, nodes_of, only_reader};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
-use crate::optimize::pattern::MAX_READERS;
+use crate::optimize::history::{self, given};
+use crate::optimize::pattern::{MAX_READERS, require};
 use crate::optimize::{Trace, names};
 
 const WEIGHT: usize = 1;
@@ -22,17 +23,16 @@ pub(in crate::optimize) fn quantize_weights(model: &mut Model, graph: GraphId, t
 fn quantize_parameters(model: &mut Model, node: NodeId) -> Option<()> {
     let input_scale = model.input(dequantize_before(model, node, 0)?, 1).filter(|&scale| is_single(model, scale))?;
     let (weight, bias) = (model.input(node, WEIGHT)?, model.input(node, BIAS));
-    if bias.is_some_and(|bias| !model[bias].is_stored() || model[bias].ty.rank() != Some(1))
-        || !ends_quantized(model, node)
-    {
-        return None;
-    }
+    require(bias.is_none_or(|bias| model[bias].is_stored() && model[bias].ty.rank() == Some(1)))?;
     let is_float = model[weight].is_stored() && model.elem(weight) == Some(ElemType::Float);
-    let weight_scale = match dequantize_before(model, node, WEIGHT) {
-        Some(dequantize) => scale_per_output(model, node, dequantize, bias?)?,
-        None if is_float && model[weight].graph == model[node].graph => quantize_weight(model, node, weight),
+    let given_scale = match dequantize_before(model, node, WEIGHT) {
+        Some(dequantize) => Some(scale_per_output(model, node, dequantize, bias?)?),
+        None if is_float && model[weight].graph == model[node].graph => None,
         None => return None,
     };
+    let releases = given(!ends_quantized(model, node), history::WEIGHTS_OF_OPEN_UNITS);
+    require(model.is_loaded_by(history::WEIGHT_BIAS_QUANTIZATION & releases))?;
+    let weight_scale = given_scale.unwrap_or_else(|| quantize_weight(model, node, weight));
     if let Some(bias) = bias {
         quantize_bias(model, node, bias, [input_scale, weight_scale]);
     }
@@ -48,14 +48,18 @@ fn ends_quantized(model: &Model, node: NodeId) -> bool {
 
 /// The scale of a quantised weight, if it is one number or one for each output channel.
 fn scale_per_output(model: &Model, node: NodeId, dequantize: NodeId, bias: ValueId) -> Option<ValueId> {
-    let output_axis = match model[node].op {
+    let output_axis = || match model[node].op {
         Op::Gemm => usize::from(!model[node].flag("transB")),
-        op => usize::from(op == Op::ConvTranspose),
+        op => usize::from(op == Op::ConvTranspose && model.is_loaded_by(history::CONV_TRANSPOSE_CHANNEL_AXIS)),
     };
     let scheme = Scheme::of(model, dequantize)?;
     let fits = match scheme.granularity(model)? {
         Granularity::Tensor => true,
-        Granularity::Axis(axis) => axis == output_axis && model.shape(scheme.scale) == model.shape(bias),
+        Granularity::Axis(axis) => {
+            model.shape(scheme.scale) == model.shape(bias)
+                && axis == output_axis()
+                && model.is_loaded_by(given(model[dequantize].since() >= 21, history::WEIGHTS_PER_AXIS_AT_OPSET_21))
+        }
     };
     fits.then_some(scheme.scale)
 }

@@ -4,6 +4,8 @@ use super::{Scheme, dequantize_before, is_quantize, nodes_of, only_reader};
 use crate::catalog::Op;
 use crate::ir::{Data, ElemType, GraphId, Model, Name, NodeId, Tensor, Type, ValueId};
 use crate::optimize::Trace;
+use crate::optimize::history::{self, given};
+use crate::optimize::pattern::require;
 
 pub(in crate::optimize) fn dequantize_where(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for node in nodes_of(model, graph, |op| op == Op::Where) {
@@ -17,16 +19,17 @@ fn complete(model: &mut Model, node: NodeId, quantised_input: usize, scalar_inpu
     use ElemType::{Float, Int8, Int16, Uint8, Uint16};
     let (graph, float) = (model[node].graph, Type::tensor(Float, &[]));
     let dequantize = dequantize_before(model, node, quantised_input)?;
-    model.input(node, scalar_input).filter(|&scalar| model[scalar].constant && model[scalar].ty == float)?;
-    let quantize = only_reader(model, node).filter(|&reader| is_quantize(model[reader].op))?;
+    let scalar =
+        model.input(node, scalar_input).filter(|&scalar| model[scalar].is_stored() && model[scalar].ty == float)?;
+    let quantize = only_reader(model, node).filter(|&reader| is_quantize(model[reader].op));
 
-    let (before, after) = (Scheme::of(model, dequantize)?, Scheme::of(model, quantize)?);
+    let (before, after) = (Scheme::of(model, dequantize)?, quantize.and_then(|quantize| Scheme::of(model, quantize)));
     let stored = before.stored.filter(|stored| matches!(stored, Int8 | Uint8 | Int16 | Uint16))?;
     let is_stored_here = |value: ValueId| model[value].graph == graph && model[value].is_stored();
     let is_plain = is_stored_here(before.scale) && is_stored_here(before.zero_point?);
-    if !is_plain || after.stored != before.stored || model.elem(before.scale) != Some(Float) {
-        return None;
-    }
+    require(is_plain && model.elem(before.scale) == Some(Float))?;
+    let is_open = !model[scalar].constant || after.is_none_or(|after| after.stored != before.stored);
+    require(model.is_loaded_by(history::WHERE_DUMMY_DQ & given(is_open, history::WHERE_OF_OPEN_UNITS)))?;
     let inputs = [stored, Float, stored].map(|elem| {
         model.add_constant(graph, Name::default(), Tensor { ty: Type::tensor(elem, &[]), data: Data::Derived })
     });

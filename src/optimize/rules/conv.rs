@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tensor, Type, ValueId};
 use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::history::{self, given};
 use crate::optimize::pattern::{constant_input, constant_scalar, derived_like, followed_by, require, sole_reader};
 
 /// A Conv or ConvTranspose whose weights and bias are floating-point constants.
@@ -69,7 +70,9 @@ pub(super) fn conv_mul<'a>(model: &Model<'a>, conv: NodeId) -> Option<Edit<'a>> 
 pub(super) fn conv_batch_norm<'a>(model: &Model<'a>, conv: NodeId) -> Option<Edit<'a>> {
     let (norm, constants) = (followed_by(model, conv, Op::BatchNormalization)?, ConstantConv::at(model, conv)?);
     require(is_frozen_batch_norm(model, norm, constants.bias_type()))?;
-    Some(Edit::fuse(&[conv, norm], [constants.with_new_weights(model, conv).with_input(2, constants.new_bias())]))
+    let fused = constants.with_new_weights(model, conv).with_input(2, constants.new_bias());
+    let releases = given(model[conv].op == Op::ConvTranspose, history::CONV_TRANSPOSE_BATCH_NORM);
+    Some(Edit::fuse(&[conv, norm], [fused]).only_in(releases))
 }
 
 /// A BatchNormalization with one output, whose scale, bias, mean and variance are constants of this type.
@@ -85,33 +88,40 @@ pub(super) fn pad<'a>(model: &Model<'a>, pad: NodeId) -> Option<Edit<'a>> {
     let padded = sole_reader(model, cast.unwrap_or(pad))?;
     let target = &model[padded];
     let own = target.ints("pads").unwrap_or_default();
-    // MaxPool ignores its own padding, which comes to the same only if no number is below zero.
-    let is_unsigned = model.elem(target.output(0)?) == Some(ElemType::Uint8);
-    require(matches!(target.op, Op::Conv | Op::AveragePool) || (target.op == Op::MaxPool && is_unsigned))?;
-    require(target.outputs.len() == 1)?;
+    require(matches!(target.op, Op::Conv | Op::AveragePool | Op::MaxPool) && target.outputs.len() == 1)?;
     require(model.source(padded, 0) == cast.or(Some(pad)) && (own.is_empty() || own.len() == spatial.len()))?;
     require(target.string("auto_pad").is_none_or(|mode| mode == b"NOTSET"))?;
 
     let sum = spatial.iter().enumerate().map(|(at, size)| size.saturating_add(own.get(at).copied().unwrap_or(0)));
     let pads = &*model.arena.alloc_slice_fill_iter(sum);
     let mut fused = NewNode::like(model, padded).with_attr(Attr::new("pads", AttrValue::Ints(pads)));
+    let mut releases = given(cast.is_some() || target.op == Op::AveragePool, history::PAD_BEFORE_CAST_OR_AVERAGE_POOL)
+        & given(cast.is_some(), history::listing(model, 18))
+        & given(own.is_empty(), history::PAD_WITHOUT_OWN_PADS);
     if target.op != Op::Conv {
         let windows = target.ints("kernel_shape")?.iter().cycle();
-        require(!target.flag("ceil_mode") && pads.iter().zip(windows).all(|(pad, window)| pad < window))?;
+        // MaxPool ignores its own padding, which comes to the same only if no number is below zero.
+        let may_be_negative = target.op == Op::MaxPool && model.elem(target.output(0)?) != Some(ElemType::Uint8);
+        releases = releases
+            & given(may_be_negative, history::PAD_BEFORE_ANY_MAX_POOL)
+            & given(target.flag("ceil_mode"), history::PAD_BEFORE_CEIL_MODE)
+            & given(pads.iter().zip(windows).any(|(pad, window)| pad >= window), history::PAD_AS_WIDE_AS_WINDOW);
     }
     if target.op == Op::AveragePool {
         // The zeros counted towards the average, so its own padding must count too.
-        require(target.flag("count_include_pad") || own.iter().all(|&size| size == 0))?;
+        let is_uncounted = !target.flag("count_include_pad") && own.iter().any(|&size| size != 0);
+        releases = releases & given(is_uncounted, history::PAD_BEFORE_ANY_AVERAGE);
         fused = fused.with_attr(Attr::new("count_include_pad", AttrValue::Int(1)));
     }
     let input = Operand::Value(model.input(pad, 0)?);
-    Some(match cast {
+    let edit = match cast {
         Some(cast) => {
             let nodes = [NewNode::like(model, cast).with_input(0, input), fused.with_input(0, Operand::Previous)];
             Edit::fuse(&[pad, cast, padded], nodes)
         }
         None => Edit::fuse(&[pad, padded], [fused.with_input(0, input)]),
-    })
+    };
+    Some(edit.only_in(releases))
 }
 
 /// The starts and then the ends of a Pad that adds zeros, and none on the batch or channel axis.

@@ -6,6 +6,7 @@ use super::conv::is_frozen_batch_norm;
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Model, NodeId, Tensor, Type, ValueId};
 use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::history::{self, given};
 use crate::optimize::pattern::{
     MAX_READERS, constant_input, data_reader, derived_like, fed_by, feeds_only, followed_by, other_input, require,
 };
@@ -33,7 +34,10 @@ pub(super) fn gemm_sum<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit<'a>> 
 /// Transposes before and after a Gemm become its `transA` and `transB`.
 pub(super) fn gemm_transpose<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit<'a>> {
     require(model[model[gemm].output(0)?].use_count() <= 1)?;
-    let swaps = |&transpose: &NodeId| model[transpose].ints("perm").is_none_or(|perm| perm == [1, 0]);
+    let swaps = |&transpose: &NodeId| {
+        model[transpose].ints("perm").is_none_or(|perm| perm == [1, 0])
+            || model.is_loaded_by(history::GEMM_ABSORBS_ANY_PERM)
+    };
     let untransposed = |input| {
         let (transpose, value) = (fed_by(model, gemm, input, Op::Transpose).filter(swaps)?, model.input(gemm, input)?);
         let feeds_gemms = feeds_only(model, value, Op::Gemm);
@@ -58,23 +62,27 @@ pub(super) fn gemm_transpose<'a>(model: &Model<'a>, gemm: NodeId) -> Option<Edit
 /// A BatchNormalization after a MatMul of matrices becomes a Gemm's bias. Reshapes and Transposes may lie between, if
 /// they make the product's columns the channels.
 pub(super) fn matmul_batch_norm<'a>(model: &Model<'a>, matmul: NodeId) -> Option<Edit<'a>> {
-    let (a, b) =
-        (model.input(matmul, 0).filter(|&a| model[a].ty.rank() == Some(2))?, constant_input(model, matmul, 1)?);
+    let (a, b) = (model.input(matmul, 0)?, constant_input(model, matmul, 1)?);
+    require(model[a].ty.rank().is_none_or(|rank| rank == 2))?;
     let Type::Tensor(Some(elem), Some(shape @ &[_, columns])) = model[b].ty else { return None };
     let mut path: SmallVec<[NodeId; 4]> = smallvec![matmul];
-    let (mut last, mut column_axis) = (data_reader(model, matmul)?, 1);
+    let (mut last, mut column_axis) = (data_reader(model, matmul)?, Some(1));
     while model[last].op != Op::BatchNormalization {
-        column_axis = carried_axis(model, last, column_axis, columns)?;
+        require(matches!(model[last].op, Op::Reshape | Op::Transpose))?;
+        column_axis = column_axis.and_then(|axis| carried_axis(model, last, axis, columns));
         path.push(last);
         last = data_reader(model, last)?;
     }
     let bias = Tensor { ty: Type::tensor(elem, &shape[1..]), data: Data::Derived };
-    require(column_axis == 1 && is_frozen_batch_norm(model, last, bias.ty))?;
+    require(is_frozen_batch_norm(model, last, bias.ty))?;
+    let releases = given(model[a].ty.rank().is_none(), history::BATCH_NORM_OF_UNKNOWN_RANK)
+        & given(column_axis != Some(1), history::BATCH_NORM_ON_ANY_AXIS)
+        & given(path.len() > 1, history::listing(model, 20));
     let inputs = [Operand::Value(a), Operand::Constant(derived_like(model, b)), Operand::Constant(bias)];
     let kept: Vec<_> =
         path[1..].iter().map(|&node| NewNode::like(model, node).with_input(0, Operand::Previous)).collect();
     path.push(last);
-    Some(Edit::fuse(&path, [NewNode::new(Op::Gemm, inputs)].into_iter().chain(kept)))
+    Some(Edit::fuse(&path, [NewNode::new(Op::Gemm, inputs)].into_iter().chain(kept)).only_in(releases))
 }
 
 /// Where a Transpose or a Reshape puts an axis of this size. The runtime follows only the innermost through a Reshape.
@@ -110,7 +118,8 @@ pub(super) fn matmul_add<'a>(model: &Model<'a>, matmul: NodeId) -> Option<Edit<'
     };
     let flatten = reshape(Operand::Value(a), &[Dim::Known(rows), depth]);
     let restore = reshape(Operand::Previous, &[batch, &[columns]].concat());
-    Some(Edit::fuse(&[matmul, add], [flatten, gemm.with_input(0, Operand::Previous), restore]))
+    let nodes = [flatten, gemm.with_input(0, Operand::Previous), restore];
+    Some(Edit::fuse(&[matmul, add], nodes).only_in(history::GEMM_BETWEEN_RESHAPES))
 }
 
 /// The runtime spares the four projections of a BERT attention block, for its later attention fusion to find.

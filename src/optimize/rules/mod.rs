@@ -1,5 +1,6 @@
 //! Rewrites that match a pattern at one node and return an [`Edit`]. To add one, add a row here and a case to `tests`.
 
+mod activation;
 mod conv;
 mod focus;
 mod gemm;
@@ -11,8 +12,8 @@ mod reshape;
 mod tests;
 
 use super::edit::Edit;
-use super::{Trace, names};
-use crate::catalog::Op;
+use super::{Trace, history, names};
+use crate::catalog::{Op, Releases};
 use crate::infer::InferenceMode;
 use crate::ir::{GraphId, Model, NodeId};
 
@@ -24,10 +25,27 @@ pub(super) struct Rule {
     /// The operators at which the pattern starts.
     ops: &'static [Op],
     find: Matcher,
+    releases: Releases,
+    /// See [`history::listing`].
+    last_listed_opset: u32,
 }
 
 const fn rule(name: &'static str, ops: &'static [Op], find: Matcher) -> Rule {
-    Rule { name, ops, find }
+    Rule { name, ops, find, releases: Releases::ALL, last_listed_opset: u32::MAX }
+}
+
+impl Rule {
+    const fn only_in(self, releases: Releases) -> Self {
+        Self { releases, ..self }
+    }
+
+    const fn once_listed_to(self, last_listed_opset: u32) -> Self {
+        Self { last_listed_opset, ..self }
+    }
+
+    fn edit_at<'a>(&self, model: &Model<'a>, node: NodeId) -> Option<Edit<'a>> {
+        Some((self.find)(model, node)?.only_in(self.releases & history::listing(model, self.last_listed_opset)))
+    }
 }
 
 /// The runtime's rule-based transformer, in its order.
@@ -35,28 +53,33 @@ pub(super) const LOCAL: &[Rule] = &[
     rule("EliminateIdentity", &[Op::Identity], noop::identity),
     rule("EliminateSlice", &[Op::Slice], noop::slice),
     rule("UnsqueezeElimination", &[Op::Unsqueeze], noop::unsqueeze_of_constant),
-    rule("EliminateDropout", &[Op::Dropout], noop::dropout),
+    rule("EliminateDropout", &[Op::Dropout], noop::dropout).once_listed_to(21),
     rule("ExpandElimination", &[Op::Expand], noop::expand),
     rule("CastElimination", &[Op::Cast], noop::cast),
-    rule("PreShapeNodeElimination", &[Op::Cast], noop::cast_before_shape),
+    rule("PreShapeNodeElimination", &[Op::Cast], noop::cast_before_shape).once_listed_to(20),
     rule("NoopElimination", &[Op::Add, Op::Sub, Op::Mul, Op::Div], noop::arithmetic),
     rule("DivMulFusion", &[Op::Div], pairs::div_mul),
     rule("FuseReluClip", &[Op::Relu], pairs::relu_clip),
     rule("GemmSumFusion", &[Op::Gemm], gemm::gemm_sum),
-    rule("GemmTransposeFusion", &[Op::Gemm], gemm::gemm_transpose),
-    rule("NotWhereFusion", &[Op::Where], pairs::not_where),
-    rule("ConvAddFusion", &[Op::Conv], conv::conv_add),
-    rule("ConvMulFusion", &[Op::Conv], conv::conv_mul),
-    rule("ConvBNFusion", &[Op::Conv, Op::ConvTranspose], conv::conv_batch_norm),
-    rule("Pad_Fusion", &[Op::Pad], conv::pad),
+    rule("GemmTransposeFusion", &[Op::Gemm], gemm::gemm_transpose).once_listed_to(20),
+    rule("NotWhereFusion", &[Op::Where], pairs::not_where).once_listed_to(15),
+    rule("ConvAddFusion", &[Op::Conv], conv::conv_add).once_listed_to(21),
+    rule("ConvMulFusion", &[Op::Conv], conv::conv_mul).once_listed_to(21),
+    rule("ConvBNFusion", &[Op::Conv, Op::ConvTranspose], conv::conv_batch_norm).once_listed_to(21),
+    rule("Pad_Fusion", &[Op::Pad], conv::pad).once_listed_to(20),
     rule(names::MATMUL_BATCH_NORM, &[Op::MatMul], gemm::matmul_batch_norm),
-    rule("LabelEncoderFusion", &[Op::MlLabelEncoder], pairs::label_encoders),
+    rule("ClipQuantRewrite", &[Op::Clip], activation::clip).only_in(history::ACTIVATION_BEFORE_QUANTIZE),
+    rule("ReluQuantRewrite", &[Op::Relu], activation::relu).only_in(history::ACTIVATION_BEFORE_QUANTIZE),
+    rule("LabelEncoderFusion", &[Op::MlLabelEncoder], pairs::label_encoders).only_in(history::LABEL_ENCODERS),
 ];
 pub(super) const MATMUL_ADD: Rule = rule(names::MATMUL_ADD, &[Op::MatMul], gemm::matmul_add);
-pub(super) const RESHAPE: Rule = rule("ReshapeFusion", &[Op::Reshape], reshape::reshape);
-pub(super) const SPACE_TO_DEPTH: Rule = rule(names::SPACE_TO_DEPTH, &[Op::Concat], focus::space_to_depth);
-pub(super) const GELU: Rule = rule(names::BASIC_GELU, &[Op::Div], normalization::gelu);
-pub(super) const LAYER_NORM: Rule = rule(names::BASIC_LAYER_NORM, &[Op::ReduceMean], normalization::layer_norm);
+pub(super) const RESHAPE: Rule = rule("ReshapeFusion", &[Op::Reshape], reshape::reshape).once_listed_to(18);
+pub(super) const SPACE_TO_DEPTH: Rule =
+    rule(names::SPACE_TO_DEPTH, &[Op::Concat], focus::space_to_depth).only_in(history::SPACE_TO_DEPTH);
+pub(super) const GELU: Rule =
+    rule(names::BASIC_GELU, &[Op::Div], normalization::gelu).only_in(history::GELU_AND_LAYER_NORM);
+pub(super) const LAYER_NORM: Rule =
+    rule(names::BASIC_LAYER_NORM, &[Op::ReduceMean], normalization::layer_norm).only_in(history::GELU_AND_LAYER_NORM);
 
 /// Tries the rules on each node that the graph has at the start.
 pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, mode: InferenceMode, trace: &mut Trace) {
@@ -75,7 +98,7 @@ pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, mode: Infer
         while untried != 0 && model[node].alive {
             let rule = &rules[untried.trailing_zeros() as usize];
             untried &= untried - 1;
-            let Some(result) = (rule.find)(model, node).and_then(|edit| edit.apply(model, mode)) else { continue };
+            let Some(result) = rule.edit_at(model, node).and_then(|edit| edit.apply(model, mode)) else { continue };
             trace.fire(rule.name);
             trace.credit_new_nodes(model);
             // A Conv that has absorbed an Add goes on to the rule for a Mul.

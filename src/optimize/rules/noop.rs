@@ -3,6 +3,7 @@
 use crate::catalog::Op;
 use crate::ir::{Dim, ElemType, Model, NodeId, Tensor, Type};
 use crate::optimize::edit::Edit;
+use crate::optimize::history::{self, given};
 use crate::optimize::pattern::{constant_input, constant_scalar, require};
 
 /// The runtime bypasses a node that computes no graph output and has one clear input: its only one, or the only
@@ -84,6 +85,7 @@ pub(super) fn arithmetic<'a>(model: &Model<'a>, node: NodeId) -> Option<Edit<'a>
         return None;
     };
     let neutral = if matches!(op, Op::Add | Op::Sub) { 0.0 } else { 1.0 };
-    require(shape.len() <= model[variable].ty.rank()? && constant_scalar(model, constant)? == neutral)?;
-    bypass(model, node, kept)
+    let is_empty = shape.contains(&Dim::Known(0));
+    require(shape.len() <= model[variable].ty.rank()? && (is_empty || constant_scalar(model, constant)? == neutral))?;
+    Some(bypass(model, node, kept)?.only_in(given(is_empty, history::EMPTY_OPERAND_IS_NEUTRAL)))
 }

@@ -5,10 +5,15 @@ use smallvec::SmallVec;
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, ElemType, Ints, Model, NodeId, ValueId};
 use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::history::{self, given};
 use crate::optimize::pattern::{constant_input, constant_scalar, fed_by, followed_by, other_input, require};
 
 const GELU_SINCE: u32 = 20;
 const LAYER_NORM_SINCE: u32 = 17;
+/// What the runtime puts in place of one that is not constant.
+const DEFAULT_EPSILON: f64 = 1e-5;
+/// See [`history::listing`].
+const LAST_LISTED_CAST: u32 = 20;
 
 /// Whether a constant scalar is `expected`, to within the rounding that exporters apply.
 fn is_about(model: &Model, value: ValueId, expected: f64) -> bool {
@@ -75,17 +80,21 @@ pub(super) fn layer_norm<'a>(model: &Model<'a>, mean: NodeId) -> Option<Edit<'a>
     if let Some(cast) = fed_by(model, mean, 0, Op::Cast)
         && !model[x].is_graph_output()
         && readers(cast).all(|node| removed.contains(&node))
+        && model.is_loaded_by(history::listing(model, LAST_LISTED_CAST))
     {
         x = model.input(cast, 0)?;
     }
     removed.sort_unstable();
     removed.dedup();
     removed.push(add);
-    let epsilon = constant_scalar(model, other_input(model, shift, variance)?)?;
+    let epsilon = constant_scalar(model, other_input(model, shift, variance)?);
     let fused = NewNode::new(Op::LayerNormalization, [x, scale, bias].map(Operand::Value))
         .with_attr(Attr::new("axis", AttrValue::Int(-1)))
-        .with_attr(Attr::new("epsilon", AttrValue::Float(epsilon as f32)));
-    Some(Edit::fuse(&removed, [fused]))
+        .with_attr(Attr::new("epsilon", AttrValue::Float(epsilon.unwrap_or(DEFAULT_EPSILON) as f32)));
+    let has_casts = removed.iter().any(|&node| model[node].op == Op::Cast);
+    let releases = given(has_casts, history::listing(model, LAST_LISTED_CAST))
+        & given(epsilon.is_none(), history::LAYER_NORM_WITH_ANY_EPSILON);
+    Some(Edit::fuse(&removed, [fused]).only_in(releases))
 }
 
 /// The runtime overlooks that axis 0 is the last one of a vector.

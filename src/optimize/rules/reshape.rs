@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::catalog::Op;
 use crate::ir::{Dim, MAX_RANK, Model, NodeId, Tensor, ValueId};
 use crate::optimize::edit::{Edit, NewNode, Operand};
+use crate::optimize::history::{self, given};
 use crate::optimize::pattern::{constant_input, data_reader, fed_by, require, sole_reader};
 
 /// In a Reshape's target: keep the input's size on this axis.
@@ -64,18 +65,23 @@ fn copies_size(model: &Model, concat: NodeId, index: usize, data: ValueId, axis:
     require(model.int_elements(picked)? == [Dim::Known(axis as i64)])?;
     require(match (model.shape(measured), model.shape(data)) {
         _ if measured == data => true,
-        (Some(a), Some(b)) => a.get(axis)?.same_as(*b.get(axis)?),
+        (Some(a), Some(b)) => {
+            let are_equal = a == b && model[data].ty.is_static();
+            a.get(axis)?.same_as(*b.get(axis)?) && (are_equal || model.is_loaded_by(history::RESHAPE_COMPARES_ONE_AXIS))
+        }
         _ => is_square_projection(model, data, measured).is_some(),
-    })
+    })?;
+    require(model.opset() < 21 || model.is_loaded_by(history::RESHAPE_COPIES_SIZES_FROM_OPSET_21))
 }
 
-/// `data` is `Add(MatMul(source, square weights), bias)`, so it has the shape of `source`. Only up to opset 12.
+/// `data` is `Add(MatMul(source, square weights), bias)`, so it has the shape of `source`.
 fn is_square_projection(model: &Model, data: ValueId, source: ValueId) -> Option<()> {
-    let add = model[data].producer.filter(|&add| model[add].op == Op::Add && model[add].since() == 7)?;
+    let add = model[data].producer.filter(|&add| model[add].op == Op::Add)?;
     let matmul = fed_by(model, add, 0, Op::MatMul)?;
     let &[width] = model.shape(constant_input(model, add, 1)?)? else { return None };
     require(model.source(matmul, 0) == Some(model[source].producer?))?;
-    require(model.shape(model.input(matmul, 1)?)? == [width, width])
+    require(model.shape(model.input(matmul, 1)?)? == [width, width])?;
+    require(model.is_loaded_by(history::listing(model, 12)))
 }
 
 /// Ways to tell that an Unsqueeze gives one element, where inference has not.
@@ -97,12 +103,13 @@ fn merged_run<'a>(model: &Model<'a>, first: NodeId) -> Option<Edit<'a>> {
         matches!(model[node].op, Op::Reshape | Op::Squeeze | Op::Unsqueeze)
             && model[node].outputs.len() == 1
             && static_shape(node).is_some()
-            && !model[node].flag("allowzero")
+            && (!model[node].flag("allowzero") || model.is_loaded_by(history::RESHAPE_RUNS_WITH_ZEROS))
     };
     let next = |&node: &NodeId| data_reader(model, node).filter(joins);
     let run: SmallVec<[NodeId; 4]> = std::iter::successors(Some(first), next).collect();
     let [_, .., last] = run[..] else { return None };
     let target = Tensor::of_ints(model.arena, static_shape(last)?.iter().copied());
     let merged = NewNode::new(Op::Reshape, [Operand::Value(model.input(first, 0)?), Operand::Constant(target)]);
-    Some(Edit::fuse(&run, [merged]))
+    let is_empty = static_shape(last)?.contains(&Dim::Known(0));
+    Some(Edit::fuse(&run, [merged]).only_in(history::RESHAPE_RUNS & given(is_empty, history::RESHAPE_RUNS_WITH_ZEROS)))
 }

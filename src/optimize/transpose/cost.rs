@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 use super::handlers::Handler;
 use super::pass::{Meeting, Pass};
 use super::perm::Perm;
-use crate::catalog::Op;
+use crate::catalog::{Op, Releases};
 use crate::ir::{Dim, Node, NodeId, Use, ValueId};
+use crate::optimize::history;
 use crate::optimize::qdq::dequantize_before;
 
 const WEIGHT_OF_UNKNOWN_RANK: i64 = 5;
@@ -53,7 +54,7 @@ impl Pass<'_, '_> {
                 Op::Transpose => Some(prospects.bit_undone_by(node)),
                 _ => node.results().filter_map(carried).reduce(|a, b| a | b).filter(|_| handler.passes()),
             };
-            let Some(bits) = bits else { continue };
+            let Some(bits) = bits.filter(|_| model.is_loaded_by(handler.releases)) else { continue };
             for value in handler.inputs.of(model, id).into_iter().filter_map(|index| model.input(id, index)) {
                 *prospects.ahead.entry(value).or_default() |= bits;
             }
@@ -76,10 +77,13 @@ impl Pass<'_, '_> {
             return true;
         }
         let before: i64 = inputs.iter().filter_map(|&input| self.input_cost(Use { node, input }, &meeting.perm)).sum();
-        let may_cancel = |output| self.may_end(output, &meeting.perm, prospects);
-        let is_free_after = !handler.passes() || self.model[node].results().any(may_cancel);
-        let after = self.model[node].results().filter(|_| !is_free_after).map(|output| self.weight(output)).max();
-        before + after.unwrap_or(0) < 0
+        let outputs = || self.model[node].results();
+        before < 0
+            && (!handler.passes()
+                || outputs().all(|output| before + self.weight(output) < 0)
+                || outputs().any(|output| self.may_end(output, &meeting.perm, prospects))
+                || (outputs().any(|output| prospects.ahead.contains_key(&output))
+                    && self.model.is_loaded_by(history::TRANSPOSE_INTO_FORKS & handler.releases)))
     }
 
     /// What it adds to undo `perm` on one input; negative if that removes a Transpose.
@@ -111,7 +115,11 @@ impl Pass<'_, '_> {
     /// Whether every reader of a Transpose is of a kind that it can be pushed into.
     fn may_vanish(&self, transpose: NodeId) -> bool {
         self.model[transpose].output(0).map(|output| self.readers(output)).is_some_and(|readers| {
-            readers.complete && readers.nodes.iter().all(|&reader| Handler::of(self.model[reader].op).is_some())
+            let handling = |&node: &NodeId| Handler::of(self.model[node].op).map_or(Releases::NONE, |own| own.releases);
+            readers.complete
+                && self
+                    .model
+                    .is_loaded_by(readers.nodes.iter().map(handling).fold(Releases::ALL, |all, each| all & each))
         })
     }
 

@@ -4,12 +4,14 @@ use super::inputs::Inputs;
 use super::pass::{Meeting, Pass};
 use super::perm::Perm;
 use super::{axes, merge};
-use crate::catalog::Op;
+use crate::catalog::{Op, Releases};
 
 #[derive(Clone, Copy)]
 pub(super) struct Handler {
     pub inputs: Inputs,
     pub effect: Effect,
+    /// Those that have the handler.
+    pub releases: Releases,
 }
 
 /// Either function returns `None`, having changed nothing, if the node does not allow the push after all.
@@ -64,7 +66,14 @@ impl Handler {
             Transpose => (First, Absorbs(merge::transpose)),
             _ => return None,
         };
-        Some(Self { inputs, effect })
+        let releases = match op {
+            MsQLinearSoftmax => Releases::since(21),
+            Gelu => Releases::since(23),
+            Gather => Releases::since(28),
+            Elu | MsGelu | MsFastGelu | MsQuickGelu => Releases::since(30),
+            _ => Releases::ALL,
+        };
+        Some(Self { inputs, effect, releases })
     }
 
     pub(super) fn passes(self) -> bool {

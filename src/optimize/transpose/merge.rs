@@ -8,6 +8,7 @@ use super::pass::{Meeting, Pass};
 use super::perm::Perm;
 use crate::catalog::Op;
 use crate::ir::{Dim, ElemType, Name, Tensor, Type, ValueId};
+use crate::optimize::history;
 
 const ONE: Dim = Dim::Known(1);
 
@@ -24,7 +25,7 @@ pub(super) fn reshape(pass: &mut Pass, meeting: &Meeting) -> Option<()> {
     if from.len() == to.len() {
         return pass.merge(meeting, &as_transpose(from, to)?);
     }
-    let runs = split_runs(from, to)?;
+    let runs = split_runs(from, to).filter(|_| model.is_loaded_by(history::TRANSPOSE_PAST_SPLITTING_RESHAPE))?;
     let unpermuted: Perm = meeting.perm.inverse().pick(&runs)?.flat_map(|(start, end)| start..end).collect();
     let shape = Tensor::of_ints(model.arena, unpermuted.pick(to)?);
     let shape = pass.model.add_constant(pass.graph, Name::default(), shape);

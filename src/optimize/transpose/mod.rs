@@ -74,7 +74,10 @@ impl Pass<'_, '_> {
             let Some(transpose) = self.model.source(node, input) else { continue };
             let Some(perm) = Perm::of(&self.model[transpose]).filter(|perm| !refused.contains(perm)) else { continue };
             let meeting = Meeting { transpose, perm, node };
-            if self.gains(&meeting, handler, &inputs, prospects) && self.apply(&meeting, handler, &inputs).is_some() {
+            if self.gains(&meeting, handler, &inputs, prospects)
+                && self.model.is_loaded_by(handler.releases)
+                && self.apply(&meeting, handler, &inputs).is_some()
+            {
                 return true;
             }
             refused.push(meeting.perm);

@@ -6,6 +6,7 @@ use super::pass::Pass;
 use super::perm::{Axes, Perm, ints_attr};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Name, NodeId, Tensor, Type, Use, ValueId};
+use crate::optimize::history;
 use crate::optimize::qdq::{Granularity, Scheme, dequantize_before};
 
 /// From this opset, Squeeze and Unsqueeze take their axes as an input.
@@ -86,7 +87,12 @@ impl<'a> Pass<'_, 'a> {
     pub(super) fn dequantized_constant(&self, at: Use) -> Option<NodeId> {
         let dequantize = self.movable_dequantize(at)?;
         let stored = self.model.input(dequantize, 0)?;
-        (self.model[stored].constant && self.readers(stored).complete).then_some(dequantize)
+        let scale = self.model[self.model.input(dequantize, 1)?];
+        let has_one_scale = scale.constant && scale.ty.element_count() == Some(1);
+        let is_movable = self.model[stored].constant
+            && self.readers(stored).complete
+            && (has_one_scale || self.model.is_loaded_by(history::TRANSPOSE_INTO_PER_AXIS_WEIGHTS));
+        is_movable.then_some(dequantize)
     }
 
     /// The DQ that serves only this input, if its scales can follow a change of layout.

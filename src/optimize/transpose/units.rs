@@ -4,8 +4,9 @@ use super::pass::Pass;
 use super::perm::Perm;
 use crate::catalog::Op;
 use crate::ir::{NodeId, ValueId};
+use crate::optimize::pattern::require;
 use crate::optimize::qdq::{Scheme, dequantize_before, is_quantize};
-use crate::optimize::{Trace, names};
+use crate::optimize::{Trace, history, names};
 
 impl Pass<'_, '_> {
     pub(super) fn repair_units(&mut self, trace: &mut Trace) {
@@ -48,9 +49,7 @@ impl Pass<'_, '_> {
         let quantize = self.only_reader(self.model[transpose].output(0)?).filter(|&q| is_quantize(self.model[q].op))?;
         let input = self.model.input(transpose, 0)?;
         self.model.source(transpose, 0).filter(|_| dequantize_before(self.model, transpose, 0).is_none())?;
-        if self.readers(input).nodes.len() != 1 {
-            return None;
-        }
+        require(self.readers(input).nodes.len() == 1 && self.model.is_loaded_by(history::TRANSPOSE_GAINS_DEQUANTIZE))?;
         let perm = Perm::of(&self.model[transpose]);
         let scheme = Scheme::of(self.model, quantize)?.moved(self.model, |axis| perm?.get(axis).copied())?;
         scheme.insert_after(self.model, input).map(drop)
@@ -71,6 +70,7 @@ impl Pass<'_, '_> {
             }
             None => return None,
         };
+        require(heir.is_none() || model.is_loaded_by(history::EMPTY_UNIT_AT_OUTPUT_GOES))?;
         self.model.remove_node(quantize);
         self.model.remove_node(dequantize);
         match heir {

@@ -26,9 +26,9 @@ class Value:
 
 
 class Builder(random.Random):
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, opsets: Sequence[int] = OPSETS) -> None:
         super().__init__(seed)
-        self.opset = self.choice(OPSETS)
+        self.opset = self.choice(opsets)
         self.is_dynamic = self.chance(0.3)
         self.nodes: list[onnx.NodeProto] = []
         self.inputs: list[onnx.ValueInfoProto] = []
@@ -103,4 +103,4 @@ class Builder(random.Random):
         outputs = [helper.make_tensor_value_info(value.name, TensorProto.FLOAT, None) for value in exposed]
         graph = helper.make_graph(self.nodes, "random", self.inputs, outputs, self.initializers)
         imports = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=imports, ir_version=10)
+        return helper.make_model(graph, opset_imports=imports, ir_version=9 if self.opset <= 20 else 10)

@@ -51,7 +51,7 @@ class Net:
         outputs = [onnx.helper.make_empty_tensor_value_info(output)]
         graph = onnx.helper.make_graph(self.nodes, "g", inputs, outputs, self.constants)
         imports = [onnx.helper.make_opsetid("", self.opset)]
-        return onnx.helper.make_model(graph, opset_imports=imports, ir_version=10)
+        return onnx.helper.make_model(graph, opset_imports=imports, ir_version=9 if self.opset <= 20 else 10)
 
 
 def conv(n, x):
