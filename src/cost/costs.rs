@@ -62,6 +62,10 @@ impl Costs {
         self.bytes[value.index()]
     }
 
+    pub(crate) fn largest_bytes(&self) -> u64 {
+        self.bytes.iter().copied().max().unwrap_or(0)
+    }
+
     /// The multiply-accumulates, bytes and time of all nodes.
     pub(crate) fn total(&self) -> &NodeCost {
         &self.total

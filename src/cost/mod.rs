@@ -13,9 +13,7 @@ mod shapes;
 mod sized;
 #[cfg(test)]
 mod tests;
-mod units;
 mod work;
 
 pub(crate) use costs::{Costs, Estimate, NodeCost};
 pub(crate) use footprint::{Footprint, parameters};
-pub(crate) use units::{in_bytes, in_thousands, in_time};

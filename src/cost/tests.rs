@@ -224,9 +224,3 @@ fn huge_sizes_saturate() {
     let found = footprint("input x: float[4000000000000,4000000000000]; a = MatMul(x, x); y = MatMul(a, a)");
     assert_eq!([found.macs, found.peak_bytes, found.largest_value_bytes], [u64::MAX; 3]);
 }
-
-#[test]
-fn figures_have_three_digits() {
-    assert_eq!([in_thousands(999), in_thousands(1_814_073_344)], ["999", "1.81 G"]);
-    assert_eq!([in_bytes(3 << 30), in_time(51_240_000)], ["3.00 GiB", "51.2 ms"]);
-}

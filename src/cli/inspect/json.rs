@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::cost::{Footprint, NodeCost};
 use crate::diagnostic::JsonWarnings;
 use crate::ir::{Dim, ElemType, GraphId, Model, NodeId, ValueId};
 use crate::model::Inspection;
@@ -22,6 +23,7 @@ struct Document<'a> {
     warnings: JsonWarnings,
     #[serde(skip_serializing_if = "Option::is_none")]
     rewrites: Option<BTreeMap<&'static str, usize>>,
+    footprint: &'a Footprint,
 }
 
 #[derive(Serialize)]
@@ -34,6 +36,7 @@ struct Node<'a> {
     fallback: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     fallback_ids: Vec<&'a str>,
+    cost: &'a NodeCost,
 }
 
 #[derive(Serialize)]
@@ -59,6 +62,7 @@ pub(super) fn render(inspection: &Inspection) -> serde_json::Result<String> {
         values: describe_values(model),
         warnings: model.warnings().into(),
         rewrites: inspection.trace.as_ref().map(|trace| trace.fired.iter().copied().collect()),
+        footprint: &inspection.footprint,
     };
     Ok(serde_json::to_string(&document)? + "\n")
 }
@@ -75,6 +79,7 @@ fn describe_node<'a>(inspection: &'a Inspection, id: NodeId) -> Node<'a> {
         outputs: node.outputs.iter().map(name).collect(),
         fallback: inspection.fallback(id),
         fallback_ids: inspection.assignment.iter().flat_map(|all| all.fallback_ids(id)).map(CauseId::as_str).collect(),
+        cost: inspection.costs.of(id),
     }
 }
 

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::catalog::Domain;
+use crate::cost::NodeCost;
 use crate::ir::{GraphId, NodeId, ValueId};
 use crate::model::Inspection;
-use crate::text::{counted, printable};
+use crate::text::{byte_size, counted, in_thousands, printable};
 
 impl Display for Inspection<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -20,6 +21,7 @@ impl Display for Inspection<'_> {
         }
         writeln!(f)?;
         self.write_graph(f, GraphId::MAIN, 0)?;
+        self.write_footprint(f)?;
         if let Some(assignment) = &self.assignment {
             let taken: usize = assignment.partitions().iter().map(Vec::len).sum();
             writeln!(
@@ -37,6 +39,35 @@ impl Display for Inspection<'_> {
 }
 
 impl Inspection<'_> {
+    fn write_footprint(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let footprint = &self.footprint;
+        let [parameters, macs] = [footprint.parameters, footprint.macs].map(in_thousands);
+        let [largest, peak] = [footprint.largest_value_bytes, footprint.peak_bytes].map(byte_size);
+        let time = self.costs.total().nanoseconds as f64 / 1e6;
+        writeln!(
+            f,
+            "\nParameters: {parameters}. Multiply-accumulates: {macs}. Estimated time on one CPU core: {time:.2} ms."
+        )?;
+        writeln!(f, "Largest value: {largest}. Peak activation memory: {peak}.")?;
+        match footprint.assumed_sizes.is_empty() {
+            true => Ok(()),
+            false => line(f, 0, &format!("Assumed for these figures: {}", footprint.assumed_sizes.join("; "))),
+        }
+    }
+
+    /// `2.4% of the time, 115,605,504 MACs, 9.6 MB`.
+    fn cost(&self, node: NodeId) -> String {
+        let &NodeCost { runs, macs, bytes, nanoseconds, .. } = self.costs.of(node);
+        let share = 100.0 * nanoseconds as f64 / self.costs.total().nanoseconds.max(1) as f64;
+        let parts = [
+            Some(if runs == 0 { "does not run".to_owned() } else { format!("{share:.1}% of the time") }),
+            (macs > 0).then(|| format!("{} MACs", in_thousands(macs))),
+            (bytes > 0).then(|| byte_size(bytes)),
+            (runs > 1).then(|| format!("in {runs} runs")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
     fn write_graph(&self, f: &mut Formatter<'_>, graph: GraphId, depth: usize) -> fmt::Result {
         let graph = &self.model[graph];
         graph.inputs.iter().try_for_each(|&input| line(f, depth, &format!("input {}", self.typed(input))))?;
@@ -52,7 +83,7 @@ impl Inspection<'_> {
             true => node.operator.op_type.to_string(),
             false => format!("{}.{}", node.operator.domain, node.operator.op_type),
         };
-        line(f, depth, &format!("{} = {operator}({})", outputs.join(", "), inputs.join(", ")))?;
+        line(f, depth, &format!("{} = {operator}({})  # {}", outputs.join(", "), inputs.join(", "), self.cost(id)))?;
         if let Some(reason) = self.fallback(id) {
             line(f, depth + 2, &format!("on the CPU: {reason}"))?;
         }
