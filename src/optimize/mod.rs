@@ -29,7 +29,6 @@ mod tests;
 mod trace;
 mod transpose;
 
-#[allow(unused_imports)]
 pub(crate) use bodies::releases_with_body;
 pub(crate) use fixed::{rewritten_with_fixed_inputs, with_fixed_inputs};
 pub(crate) use inline::{expand, expandable, inline, prepare, prepare_for};

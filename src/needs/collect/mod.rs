@@ -31,8 +31,8 @@ pub(crate) struct NeedsCollector {
     /// Operators that are needed whatever the optimizers do.
     certain: OpSet,
     evidence: Evidence,
-    /// The opset at which a new node of each domain would be made.
-    opsets: Vec<(Domain, u32)>,
+    /// The imports of a model that the runtime takes through the stages.
+    opsets: Option<Vec<(Domain, u32)>>,
     types: TypeRecord,
     followed_arm: bool,
 }
@@ -44,7 +44,7 @@ impl NeedsCollector {
             needs: NeedsBuilder::default(),
             certain: OpSet::default(),
             evidence: Evidence::default(),
-            opsets: Vec::new(),
+            opsets: None,
             types: TypeRecord::new(target),
             followed_arm: false,
         }
@@ -53,6 +53,8 @@ impl NeedsCollector {
     /// Takes the model right after decoding.
     pub(crate) fn written(&mut self, model: &Model) {
         if self.follows(model, Level::None) {
+            let imports = model.opsets.iter().filter_map(|(name, opset)| Some((Domain::find(name.0)?, opset)));
+            self.opsets = Some(imports.collect());
             // A call needs no kernel, only its body does.
             let calls_excepted = model.all_nodes().filter(|&node| model[node].body.is_none());
             let mut listed = vec![false; model.operators().len()];
@@ -61,8 +63,6 @@ impl NeedsCollector {
                     self.add(operator, Origin::Written);
                 }
             }
-            let imports = model.opsets.iter().filter_map(|(name, opset)| Some((Domain::find(name.0)?, opset)));
-            self.opsets = imports.collect();
             if self.target.serves(Platform::Arm) && arm::may_be_prepared_differently(model) {
                 let mut copy = model.clone();
                 optimize::prepare_for(&mut copy, Registry::arm(self.target.release));
@@ -175,7 +175,11 @@ impl NeedsCollector {
     }
 
     fn add(&mut self, operator: &Operator, origin: Origin) {
-        let Operator { op, since, opset, .. } = *operator;
+        let Operator { op, mut since, mut opset, .. } = *operator;
+        if let Some(in_force) = op.domain().and_then(|domain| self.opset(domain)).filter(|&in_force| in_force != opset)
+        {
+            (since, opset) = (op.schema(in_force).map_or(in_force, |schema| schema.since), in_force);
+        }
         let (domain, name): (Text, Text) = match op.domain() {
             Some(domain) => (domain.name().into(), op.name().into()),
             None => (operator.domain.to_string().into(), operator.op_type.to_string().into()),
@@ -203,10 +207,13 @@ impl NeedsCollector {
 
     /// An operator that has no kernel at the model's opset, or in this release, is one that the runtime does not make.
     fn opset_of_new(&self, op: Op) -> Option<u32> {
-        let domain = op.domain()?;
-        let imported = self.opsets.iter().find(|(imported, _)| *imported == domain);
-        let opset = imported.map_or(domain.newest_opset(), |&(_, opset)| opset);
-        Kernel::of(op, opset, self.target.release).next().map(|_| opset)
+        self.opset(op.domain()?).filter(|&opset| Kernel::of(op, opset, self.target.release).next().is_some())
+    }
+
+    /// For a domain that the model does not import the runtime takes its newest, even if a function imports another.
+    fn opset(&self, domain: Domain) -> Option<u32> {
+        let imported = self.opsets.as_ref()?.iter().find(|(imported, _)| *imported == domain);
+        Some(imported.map_or(self.target.release.newest_opset(domain), |&(_, opset)| opset))
     }
 }
 

@@ -20,9 +20,12 @@ use crate::catalog::Op;
 
 /// Each operator that may be created, with the optimizer that would. One rule's products can set off another.
 pub(super) fn creations(evidence: &Evidence, target: &BuildTarget) -> Vec<(Op, &'static str)> {
-    let on_platform = |rule: &Rule| rule.only_on.is_none_or(|platform| target.serves(platform));
-    let mut waiting: Vec<&Rule> =
-        optimizers::RULES.iter().filter(|rule| rule.level <= target.level && on_platform(rule)).collect();
+    let runs = |rule: &&Rule| {
+        rule.level <= target.level
+            && rule.releases.contains(target.release)
+            && rule.only_on.is_none_or(|platform| target.serves(platform))
+    };
+    let mut waiting: Vec<&Rule> = optimizers::RULES.iter().filter(runs).collect();
     let mut possible = evidence.present();
     let mut created = Vec::new();
     loop {

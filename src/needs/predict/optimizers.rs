@@ -15,9 +15,9 @@ use super::rule::Condition::{self, Feeds, FromOpset, Has, OnImages, Shows};
 use super::rule::Mark::*;
 use super::rule::Rule;
 use crate::catalog::Op::*;
-use crate::catalog::Op::{self};
+use crate::catalog::{Op, Releases};
 use crate::needs::{Level, Platform};
-use crate::optimize::names;
+use crate::optimize::{history, names};
 
 const DEQUANTIZE: &[Op] = &[DequantizeLinear, MsDequantizeLinear];
 const QUANTIZE: &[Op] = &[QuantizeLinear, MsQuantizeLinear];
@@ -37,7 +37,7 @@ type Conditions = &'static [Condition];
 type Ops = &'static [Op];
 
 const fn basic(optimizer: &'static str, when: Conditions, creates: Ops) -> Rule {
-    Rule { optimizer, level: Level::Basic, only_on: None, when, creates }
+    Rule { optimizer, level: Level::Basic, only_on: None, releases: Releases::ALL, when, creates }
 }
 
 const fn extended(optimizer: &'static str, when: Conditions, creates: Ops) -> Rule {
@@ -63,18 +63,19 @@ const fn nhwc_on_arm(when: Conditions, creates: Ops) -> Rule {
 #[rustfmt::skip]
 pub(super) static RULES: &[Rule] = &[
     basic(names::MATMUL_BATCH_NORM, &[Feeds(&[MatMul], &[BatchNormalization])], &[Gemm]),
-    basic(names::MATMUL_ADD, &[Feeds(&[MatMul], &[Add])], &[Gemm, Reshape]),
-    basic(names::BASIC_GELU, &[FromOpset(20), Has(&[Erf])], &[Gelu]),
+    basic(names::MATMUL_ADD, &[Feeds(&[MatMul], &[Add])], &[Gemm]),
+    basic(names::MATMUL_ADD, &[Feeds(&[MatMul], &[Add])], &[Reshape]).only_in(history::GEMM_BETWEEN_RESHAPES),
+    basic(names::BASIC_GELU, &[FromOpset(20), Has(&[Erf])], &[Gelu]).only_in(history::GELU_AND_LAYER_NORM),
     basic(names::BASIC_LAYER_NORM, &[FromOpset(17), Has(&[ReduceMean]), Has(&[Sub]), Has(&[Sqrt])],
-        &[LayerNormalization]),
-    basic(names::SPACE_TO_DEPTH, &[Shows(FourPhases)], &[SpaceToDepth, Gather]),
+        &[LayerNormalization]).only_in(history::GELU_AND_LAYER_NORM),
+    basic(names::SPACE_TO_DEPTH, &[Shows(FourPhases)], &[SpaceToDepth, Gather]).only_in(history::SPACE_TO_DEPTH),
     basic(names::QDQ_PROPAGATION, &[Has(&[QuantizeLinear, DequantizeLinear]), Has(DATA_MOVERS)],
         &[QuantizeLinear, DequantizeLinear]),
     basic(names::QDQ_PROPAGATION, &[Has(&[MsQuantizeLinear, MsDequantizeLinear]), Has(DATA_MOVERS)],
         &[MsQuantizeLinear, MsDequantizeLinear]),
     basic(names::WEIGHT_BIAS_QUANTIZATION,
         &[Feeds(DEQUANTIZE, &[Conv, ConvTranspose, Gemm]), Shows(FloatParameters), QUANTIZES],
-        &[QuantizeLinear, DequantizeLinear, Mul, Div, Round, Cast]),
+        &[QuantizeLinear, DequantizeLinear, Mul, Div, Round, Cast]).only_in(history::WEIGHT_BIAS_QUANTIZATION),
     basic(names::TRANSPOSE, &[Has(&[Transpose]), Shows(RankGap)], &[Unsqueeze, Squeeze]),
     basic(names::TRANSPOSE, &[Has(&[Transpose]), Has(&[Shape])], &[Gather]),
     basic(names::TRANSPOSE, &[Has(&[Transpose]), Shows(ComputedPerAxisInput)], &[Gather]),
@@ -93,7 +94,7 @@ pub(super) static RULES: &[Rule] = &[
     qdq(&[Feeds(DEQUANTIZE, &[Conv]), QUANTIZES], &[QLinearConv]),
     qdq(&[Feeds(DEQUANTIZE, &[MatMul]), QUANTIZES], &[QLinearMatMul]),
     qdq(&[Feeds(DEQUANTIZE, &[MatMul])], &[MsMatMulIntegerToFloat]),
-    qdq(&[Feeds(DEQUANTIZE, &[MatMul, Gemm])], &[MsMatMulNBits]),
+    qdq(&[Feeds(DEQUANTIZE, &[MatMul, Gemm])], &[MsMatMulNBits]).only_in(Releases::since(19)),
     qdq(&[Feeds(DEQUANTIZE, &[MatMul, Gemm]), Has(&[Gemm])], &[MsQGemm]),
     extended("GemmActivationFusion", &[Feeds(&[Gemm, MatMul], GEMM_ACTIVATIONS), Has(&[Gemm])], &[MsFusedGemm]),
     extended("MatMulIntegerToFloatFusion", &[Has(&[MatMulInteger])], &[MsMatMulIntegerToFloat]),
@@ -104,7 +105,8 @@ pub(super) static RULES: &[Rule] = &[
     extended("LayerNormFusionL2", &[Has(&[ReduceMean]), Has(&[Sub]), Has(&[Sqrt])], &[LayerNormalization]),
     extended("SimplifiedLayerNormFusion", &[Has(&[ReduceMean]), Has(&[Sqrt])], &[SimplifiedLayerNormalization]),
     extended(names::ATTENTION, &[Has(&[LayerNormalization]), Has(&[MatMul]), Has(&[Softmax])], &[MsAttention, Cast]),
-    extended(names::ATTENTION, &[Feeds(&[Split], &[MatMul]), Has(&[Softmax])], &[MsMultiHeadAttention, Gemm]),
+    extended(names::ATTENTION, &[Feeds(&[Split], &[MatMul]), Has(&[Softmax])], &[MsMultiHeadAttention, Gemm])
+        .only_in(Releases::since(25)),
     extended(names::EMBED_LAYER_NORM, &[Has(&[LayerNormalization]), Has(&[MsAttention]), Feeds(&[Gather], &[Add])],
         &[MsEmbedLayerNormalization, Cast]),
     extended("GatherSliceToSplitFusion", &[Shows(SlicedTwice)], &[Split, Squeeze]),
@@ -131,7 +133,7 @@ pub(super) static RULES: &[Rule] = &[
     all("NhwcTransformer", &[Has(&[QLinearConv, MsQLinearConv])], &[MsQLinearConv, Transpose]),
     // Float16 on any ARM build with the instructions for it, and float through KleidiAI.
     nhwc_on_arm(&[Has(CONVOLUTIONS), Shows(Float16)], &[MsNhwcFusedConv, Transpose]),
-    nhwc_on_arm(&[OnImages(CONVOLUTIONS)], &[MsNhwcFusedConv, Transpose]),
+    nhwc_on_arm(&[OnImages(CONVOLUTIONS)], &[MsNhwcFusedConv, Transpose]).only_in(Releases::since(25)),
     nhwc_on_arm(&[Has(&[MaxPool]), Shows(Float16)], &[NhwcMaxPool, Transpose]),
     nhwc_on_arm(&[Has(&[AveragePool]), Shows(Float16)], &[NhwcAveragePool, Transpose]),
     nhwc_on_arm(&[Has(&[GlobalAveragePool]), Shows(Float16)], &[NhwcGlobalAveragePool, Transpose]),

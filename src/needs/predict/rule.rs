@@ -1,6 +1,6 @@
 //! The form of a row in the table of optimizers.
 
-use crate::catalog::Op;
+use crate::catalog::{Op, Releases};
 use crate::needs::{Level, Platform};
 
 /// One way in which an optimizer creates operators.
@@ -9,9 +9,17 @@ pub(super) struct Rule {
     pub optimizer: &'static str,
     pub level: Level,
     pub only_on: Option<Platform>,
+    /// Needed only where an earlier release has the kernels, but not the optimizer.
+    pub releases: Releases,
     /// All must hold.
     pub when: &'static [Condition],
     pub creates: &'static [Op],
+}
+
+impl Rule {
+    pub const fn only_in(self, releases: Releases) -> Self {
+        Self { releases, ..self }
+    }
 }
 
 /// A list of operators stands for any one of them.

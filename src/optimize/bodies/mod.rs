@@ -24,7 +24,6 @@ pub(super) fn exists(model: &Model, node: NodeId) -> bool {
 }
 
 /// The releases that have a body for the node's opset, types and attributes. It takes some microseconds if one [`exists`].
-#[allow(dead_code)]
 pub(crate) fn releases_with_body(model: &Model, node: NodeId) -> Releases {
     let suitable = texts(model, node).filter(|&(_, text)| Recipe::for_node(model, node, text).is_some());
     suitable.fold(Releases::NONE, |found, (releases, _)| found | releases)
