@@ -57,7 +57,7 @@ fn is_foldable(model: &Model, node: NodeId) -> bool {
 }
 
 /// Faults that shape inference lets pass. The kernel reports them, and the node stays.
-fn is_bound_to_fail(model: &Model, node: NodeId) -> Option<bool> {
+pub(crate) fn is_bound_to_fail(model: &Model, node: NodeId) -> Option<bool> {
     let data = model[model.input(node, 0)?].ty;
     match model[node].op {
         Op::Gather => {

@@ -29,8 +29,9 @@ mod tests;
 mod trace;
 mod transpose;
 
-pub(crate) use bodies::releases_with_body;
+pub(crate) use bodies::{exists as may_have_body, releases_with_body};
 pub(crate) use fixed::{rewritten_with_fixed_inputs, with_fixed_inputs};
+pub(crate) use fold::is_bound_to_fail;
 pub(crate) use inline::{expand, expandable, inline, prepare, prepare_for};
 pub(crate) use passes::{basic, basic_for, finish, is_unfinished, rewrite};
 pub(crate) use trace::Trace;

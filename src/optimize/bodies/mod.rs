@@ -19,7 +19,7 @@ use crate::ir::{Model, NodeId, Type};
 include!("generated.rs");
 
 /// Whether this version of the node's operator has a body, in some release and for some types and attributes at least.
-pub(super) fn exists(model: &Model, node: NodeId) -> bool {
+pub(crate) fn exists(model: &Model, node: NodeId) -> bool {
     model[node].op == Op::SequenceMap || !recipes(model[node].op, model[node].since()).is_empty()
 }
 
