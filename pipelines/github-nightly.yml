@@ -28,11 +28,36 @@ jobs:
         with:
           lfs: true
 
-      - name: Install zooscan
+      # zooscan is built once for each of its commits, and both workflows share the result.
+      - name: Find zooscan's commit
+        id: zooscan
         env:
           # A repository variable: the git URL of zooscan.
           ZOOSCAN_GIT_URL: ${{ vars.ZOOSCAN_GIT_URL }}
-        run: cargo install --locked --git "${ZOOSCAN_GIT_URL:?set the repository variable ZOOSCAN_GIT_URL}" zooscan
+        run: |
+          commit=$(git ls-remote --exit-code "${ZOOSCAN_GIT_URL:?set the repository variable ZOOSCAN_GIT_URL}" HEAD)
+          echo "commit=${commit:0:40}" >> "$GITHUB_OUTPUT"
+
+      - name: Restore zooscan
+        id: built
+        uses: actions/cache/restore@v4
+        with:
+          path: ~/.cargo/bin/zooscan
+          key: zooscan-binary-${{ runner.os }}-${{ runner.arch }}-${{ steps.zooscan.outputs.commit }}
+
+      - name: Build zooscan
+        if: ${{ steps.built.outputs.cache-hit != 'true' }}
+        env:
+          ZOOSCAN_GIT_URL: ${{ vars.ZOOSCAN_GIT_URL }}
+          COMMIT: ${{ steps.zooscan.outputs.commit }}
+        run: cargo install --locked --git "$ZOOSCAN_GIT_URL" --rev "$COMMIT" zooscan
+
+      - name: Save zooscan
+        if: ${{ steps.built.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v4
+        with:
+          path: ~/.cargo/bin/zooscan
+          key: ${{ steps.built.outputs.cache-primary-key }}
 
       - name: Restore the history
         uses: actions/cache/restore@v4

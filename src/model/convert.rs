@@ -65,12 +65,11 @@ pub(crate) struct Converter {
 }
 
 impl Converter {
-    /// `releases` are those that the user asked for. `saved` is given the library that was found, and says where
-    /// the converted files go, if they are kept.
+    /// `releases` are those that the user asked for. `saved` takes the converted files, if they are kept.
     pub(crate) fn open(
         options: &runtime::Options,
         releases: &[Release],
-        saved: impl FnOnce(&Path) -> Result<Option<SavedModels>, Error>,
+        saved: Option<SavedModels>,
     ) -> Result<Self, Error> {
         let runtime = Runtime::open(options)?;
         let release = runtime.release();
@@ -82,7 +81,8 @@ impl Converter {
                 options.library.display()
             )));
         }
-        Ok(Self { saved: saved(runtime.library())?, runtime, halted: OnceLock::new() })
+        let saved = saved.map(|saved| saved.made_by(runtime.library())).transpose()?;
+        Ok(Self { runtime, saved, halted: OnceLock::new() })
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {

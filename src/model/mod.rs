@@ -23,7 +23,7 @@ pub(crate) use analysis::{Analysis, Port};
 pub(crate) use convert::Converter;
 pub(crate) use errors::kind_of;
 pub(crate) use file::{is_onnx, read, read_skeleton, side_files};
-pub(crate) use saved::{SavedModels, content_hash};
+pub(crate) use saved::SavedModels;
 pub(crate) use settings::{OtherBuild, Settings, SizesFor};
 pub(crate) use single::{Inspection, Question};
 pub(crate) use stages::infer_as_written;

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::file;
 use super::settings::Settings;
 use super::subject::Subject;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::files::{Batch, Role, Scratch, WriteError};
 use crate::ir::{Model, Sizes};
 use crate::needs::Needs;
@@ -24,7 +24,7 @@ pub(crate) struct SavedModels {
     pub(crate) batch: Batch,
     /// Where the models go within the batch's folder.
     pub(crate) within: PathBuf,
-    /// Tells apart runtime libraries, and builds of zooscan.
+    /// Tells apart builds of zooscan, and once the runtime is found, its libraries.
     pub(crate) maker: String,
     pub(crate) fix_sizes: FixSizes,
 }
@@ -51,6 +51,11 @@ impl SavedFile {
 }
 
 impl SavedModels {
+    pub(super) fn made_by(self, library: &Path) -> Result<Self, Error> {
+        let unreadable = |cause| ErrorKind::Runtime.says(format_args!("cannot read {}: {cause}", library.display()));
+        Ok(Self { maker: content_hash(&self.maker, [library]).map_err(unreadable)?, ..self })
+    }
+
     /// A hash of all that a conversion depends on. It goes by contents, so a fresh checkout changes nothing.
     pub(super) fn source(&self, model: &Model, subject: Subject, settings: &Settings) -> io::Result<String> {
         let sizes = settings.saves_sizes.then(|| bound_sizes(model, subject.sizes));
@@ -105,7 +110,7 @@ pub(super) fn bound_sizes(model: &Model, sizes: &Sizes) -> Sizes {
 }
 
 /// A hash of `prefix` and of all that is in these files.
-pub(crate) fn content_hash<'p>(prefix: &str, paths: impl IntoIterator<Item = &'p Path>) -> io::Result<String> {
+fn content_hash<'p>(prefix: &str, paths: impl IntoIterator<Item = &'p Path>) -> io::Result<String> {
     let (mut hash, mut buffer) = (Sha256::new_with_prefix(prefix), vec![0; 1 << 20]);
     for path in paths {
         let mut file = File::open(path)?;

@@ -126,8 +126,7 @@ fn analyser(options: &Options, chosen: Option<ProviderSet>, files: &[ModelPath])
         return check_all_converted(options, files).map(|()| options.analyser(chosen, None));
     };
     check_weights_at_hand(options, files.iter().find(|file| file.location.path().is_none()).map(|file| &file.name))?;
-    let converter =
-        Converter::open(runtime, &options.providers.releases, |library| saved::models(options, library, files))?;
+    let converter = Converter::open(runtime, &options.providers.releases, saved::models(options, files)?)?;
     if names_release {
         return Ok(options.analyser(chosen, Some(converter)));
     }

@@ -17,8 +17,8 @@ pub(crate) const OUTPUTS: &str = "scan";
 /// Tells apart builds that have one version number, and survives a reinstallation.
 pub(super) const SOURCE_DIGEST: &str = env!("ZOOSCAN_SOURCE_DIGEST");
 
-/// The place for what `library` converts `files` to, if that is kept. Fails if one of them could not be saved.
-pub(super) fn models(options: &Options, library: &Path, files: &[ModelPath]) -> Result<Option<SavedModels>, Error> {
+/// The place for the converted forms of `files`, if those are kept. Fails if one of them could not be saved.
+pub(super) fn models(options: &Options, files: &[ModelPath]) -> Result<Option<SavedModels>, Error> {
     let Some(folder) = options.runtime.as_ref().and_then(|runtime| runtime.save_to.as_deref()) else { return Ok(None) };
     let (search, within) = (&options.search, options.saves_within.clone().unwrap_or_default());
     // Several zoos, or parts of one, may be saved into one folder. Each removes only the files that it saved itself.
@@ -45,9 +45,7 @@ pub(super) fn models(options: &Options, library: &Path, files: &[ModelPath]) -> 
     for (saved, file) in destinations {
         if options.shard.is_none_or(|shard| file.is_in(shard)) { batch.check(saved)? } else { batch.spare(saved) }
     }
-    let unreadable = |cause| ErrorKind::Runtime.says(format_args!("cannot read {}: {cause}", library.display()));
-    let maker = model::content_hash(SOURCE_DIGEST, [library]).map_err(unreadable)?;
-    Ok(Some(SavedModels { batch, within, maker, fix_sizes }))
+    Ok(Some(SavedModels { batch, within, maker: SOURCE_DIGEST.to_owned(), fix_sizes }))
 }
 
 fn fix_sizes(_model: &Path, _copy: &Path, _sizes: &Sizes) -> Result<(), Error> {

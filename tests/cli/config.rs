@@ -194,7 +194,8 @@ fn diff_compares_kernels_not_text() {
     assert_eq!(scratch.run("config diff old same").exits(0).stdout, "The builds are the same: 3 kernels.\n");
     assert_eq!(
         scratch.run("config diff old new").exits(0).stdout,
-        "+ Add 14+\n- Add 13\n~ Abs input 0: all -> float\n1 kernel added, 1 removed, 2 kept; 1 type list changed.\n"
+        "+ Add 14+\n- Add 13\n~ Abs input 0: all -> float\n1 kernel added, 1 removed, 2 kept; 1 type list changed.\n\
+         5,042,473 -> 5,018,914 bytes (-23,559) for the reference build, on x86-64.\n"
     );
     assert_eq!(
         scratch.run("config diff old new --json").json()["added"],
@@ -256,7 +257,8 @@ fn why_gives_the_origin_in_each_model() {
         scratch.run("config why abs zoo").exits(0).stdout,
         "abs.onnx\n  Abs, opset 17: written in the model
 function.onnx\n  Abs, opset 17: from the function zoo:Root
-abs is needed by 2 of 3 models.\n"
+abs is needed by 2 of 3 models.
+Its kernels add 32,538 bytes for the reference build, on x86-64.\n"
     );
     assert_eq!(
         scratch.run("config why com.microsoft.nchwc:Conv zoo --json").exits(0).json()["models"],

@@ -102,7 +102,7 @@ fn what_a_run_no_longer_writes_is_removed_and_nothing_else() {
     scratch.write("out/required_operators.edited.config", "ai.onnx;17;Abs\n");
     scratch.write("p.toml", format!("{PIPELINE}[groups.new]")).run("run p.toml").exits(0);
     let [edited, mine, new] = ["edited", "mine", "new"].map(|group| format!("required_operators.{group}.config"));
-    assert_eq!(extras(), [".zooscan.scan.json", "notes.md", &edited, &mine, &new, "summary.md"]);
+    assert_eq!(extras(), [".zooscan.scan.json", "new", "notes.md", &edited, &mine, &new, "summary.md"]);
     scratch.run("scan zoo --out out").exits(0);
     assert_eq!(extras(), ["notes.md", &edited, &mine]);
 }

@@ -1,6 +1,8 @@
 //! Tests of the real binary, one module a command or topic.
 
+mod apps;
 mod audit;
+mod build_size;
 mod by_release;
 mod config;
 mod config_as_built;
@@ -21,11 +23,13 @@ mod nightly;
 mod onnx_text;
 mod ort_format;
 mod platforms;
+mod pull_request;
 mod reference;
 mod remote;
 mod report;
 mod scan;
 mod sizes;
 mod type_lists;
+mod upgrade;
 mod usability;
 mod work;

@@ -28,7 +28,7 @@ fn pick(list: &Value, names: &str) -> Value {
     list.as_array().unwrap().iter().map(fields).collect()
 }
 
-fn failed_gates(stdout: &str) -> Vec<&str> {
+pub fn failed_gates(stdout: &str) -> Vec<&str> {
     stdout.lines().filter_map(|line| line.trim().strip_prefix("FAILED: ")).collect()
 }
 

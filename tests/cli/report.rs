@@ -145,16 +145,16 @@ fn a_models_history_can_be_looked_up() {
 fn trend_follows_runtime_releases_too() {
     let scratch = Scratch::new();
     scratch.write("zoo/m.onnx", plain());
-    scan_as(&scratch, "v1", "--provider qnn");
-    scan_as(&scratch, "v2", "--provider qnn --ort-version 1.17,1.32");
+    scan_as(&scratch, "v1", "--provider webgpu");
+    scan_as(&scratch, "v2", "--provider webgpu --ort-version 1.18,1.32");
     scratch.run("trend --history zoo.db --out all").exits(0);
     assert_eq!(
         scratch.columns("all/trend.csv", "run ort_version yes unknown"),
-        ["v1|1.32|1|0", "v2|1.17|0|1", "v2|1.32|1|0"]
+        ["v1|1.32|1|0", "v2|1.18|0|1", "v2|1.32|1|0"]
     );
     assert_eq!(
         scratch.columns("all/model_trend.csv", "run event ort_version verdict"),
-        ["v1|present|1.32|YES", "v2|rejudged|1.17|UNKNOWN", "v2|rejudged|1.32|YES"]
+        ["v1|present|1.32|YES", "v2|rejudged|1.18|UNKNOWN", "v2|rejudged|1.32|YES"]
     );
 
     let narrowed = scratch.run("trend --history zoo.db --ort-version 1.20,1.32 --out one");

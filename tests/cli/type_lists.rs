@@ -116,7 +116,9 @@ fn each_caller_needs_the_code_that_it_calls() {
             None => outcome.exits(0),
         };
     }
-    let sampling = "opset com.microsoft 1; input ids: int32[1,4]; y = com.microsoft.Sampling(ids, ids); output y";
+    let sampling = "opset com.microsoft 1; input ids: int32[1,4]; input most: int32[1]
+        y = com.microsoft.Sampling<eos_token_id=0, pad_token_id=0, decoder={ input i: int32[1,4]; o = Abs(i); output o: int32[1,4] }>(ids, most)
+        output y";
     check_with(r#"Multinomial{"outputs": {"0": ["int64_t"]}}"#, sampling, "").exits(1).prints("int32_t for output 0");
 }
 
@@ -183,5 +185,6 @@ fn an_operator_that_no_config_can_list_fails_the_check() {
     let scratch = Scratch::new();
     scratch.model("m.onnx", "input x: float[2]; a = ReLU(x); y = Neg(a); output y");
     scratch.run("config create m.onnx c").exits(0).complains("no build has the operator \"ReLU\"");
-    scratch.run("config check c m.onnx").exits(1).prints("\"ReLU\", which no build has");
+    scratch.run("config check c m.onnx").exits(1).prints("has no operator ReLU");
+    scratch.run("config check c m.onnx --level written").exits(1).prints("\"ReLU\", which no build has");
 }
