@@ -20,6 +20,8 @@ use crate::text::counted;
 
 /// A smaller saving is within the error of the estimate.
 const LEAST_BYTES: u64 = 5_000;
+/// Every model that goes saves something, which would crowd out the changes that keep the zoo whole.
+const MOST_DROPS: usize = 3;
 
 #[derive(Serialize)]
 pub(crate) struct Savings {
@@ -165,7 +167,9 @@ impl Planner<'_> {
                 changes.push(change);
             }
         }
-        changes.extend(self.dearest_model(&run, made).map(|path| Change::Drop { path }));
+        if dropped(made).len() < MOST_DROPS {
+            changes.extend(self.dearest_model(&run, made).map(|path| Change::Drop { path }));
+        }
         let opsets: BTreeSet<_> = self.fleet(made)?.keys().filter_map(|&opset| opset_after(opset, made)).collect();
         for &up_to in &opsets {
             changes.extend(opsets.range(up_to + 1..).map(|&opset| Change::Reexport { up_to, opset }));
@@ -253,6 +257,6 @@ fn opset_after(opset: Option<u32>, made: &[Change]) -> Option<u32> {
 
 /// A glob that matches this path alone.
 fn as_glob(path: &str) -> String {
-    let escaped = path.chars().flat_map(|c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]));
-    std::iter::once('/').chain(escaped).collect()
+    let escaped = |c: char| if "*?[{}".contains(c) { format!("[{c}]") } else { c.to_string() };
+    format!("/{}", path.chars().map(escaped).collect::<String>())
 }

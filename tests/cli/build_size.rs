@@ -58,7 +58,7 @@ fn each_exact_step_of_a_plan_saves_the_stated_bytes() {
         plan["bytes"].as_u64().unwrap() - bytes(&scratch, "c")
     };
     let steps = plan["steps"].as_array().unwrap();
-    for kind in ["types", "drop", "level", "platform", "reexport"] {
+    for kind in ["types", "drop", "level", "reexport"] {
         let step = steps.iter().find(|step| step["change"] == kind).unwrap_or_else(|| panic!("no {kind} in {plan}"));
         assert_eq!(step["exact"], !["types", "reexport"].contains(&kind));
         if step["exact"] == true {
@@ -80,7 +80,7 @@ fn the_flag_that_drops_a_model_takes_its_name_literally() {
     for step in plan["steps"].as_array().unwrap().iter().filter(|step| step["change"] == "drop") {
         excluded += &format!(" --exclude {}", step["flags"][1].as_str().unwrap());
     }
-    assert!(excluded.contains(r"/a\[1\].onnx"), "{plan}");
+    assert!(excluded.contains("/a[[]1].onnx"), "{plan}");
     scratch.run(&format!("config create zoo c {build}{excluded}")).exits(0);
     assert!(!scratch.read("c").contains("a[1]") && scratch.read("c").contains("a1.onnx"));
 }

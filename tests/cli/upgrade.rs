@@ -53,7 +53,8 @@ fn a_refused_model_stays_out_of_the_config_and_fails_its_check() {
     scratch.write("all", "!no_ops_specified_means_all_ops_are_required");
     let check = |release| scratch.run(&format!("config check all zoo --ort-version {release}"));
     check("1.18").exits(1).prints("recent.onnx does not load on 1.18: ").prints("serves 1 of 2");
-    check("1.16").exits(1).prints("plain.onnx is not known to load on 1.16");
+    scratch.model("old.onnx", "ir 8; input x: float[2]; y = Abs(x); output y");
+    scratch.run("config check all old.onnx --ort-version 1.16").exits(1).prints("is not known to load on 1.16");
     check("1.24").exits(0);
 
     let scan = scratch.run("scan zoo --out out --ort-version 1.18,1.20,1.24").exits(0);

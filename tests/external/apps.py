@@ -23,6 +23,14 @@ from onnxruntime.tools.convert_onnx_models_to_ort import OptimizationStyle, conv
 from onnxruntime.tools.reduced_build_config_parser import parse_config
 
 BINARY = Path(sys.argv[1]).resolve()
+REAL = Path(os.environ["ZOOSCAN_ZOO"], "real")
+SMALL_ZOO = {
+    "vision/efficientnet_lite0": "timm/tf_efficientnet_lite0_ts13_dyn",
+    "vision/mobilenet_v2": "torchvision/mobilenet_v2_ts13",
+    "vision/mobilenet_v3_small": "torchvision/mobilenet_v3_small_ts12",
+    "vision/squeezenet": "torchvision/squeezenet1_1_ts11",
+    "text/bert": "transformers/bert_ts12_dyn",
+}
 FIGURES = ("provider", "ort_version", "nodes", "supported_nodes", "partitions", "verdict", "fixed_verdict", "failure")
 
 
@@ -30,6 +38,12 @@ def zooscan(folder, *args):
     done = subprocess.run([BINARY, *map(str, args)], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, f"zooscan {args} exited {done.returncode}:\n{done.stdout}{done.stderr}"
     return done.stdout
+
+
+def small_zoo(folder):
+    for name, origin in SMALL_ZOO.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(REAL / f"{origin}.onnx", folder / f"{name}.onnx")
 
 
 def verdicts(table):
@@ -52,8 +66,7 @@ def pipeline(folder, keys):
 
 
 def as_the_converter(folder, style, keys, most_bytes):
-    real = Path(os.environ["ZOOSCAN_ZOO"], "real")
-    for model in real.rglob("*.onnx"):
+    for model in REAL.rglob("*.onnx"):
         if model.stat().st_size < most_bytes and not list(model.parent.glob(f"{model.stem}*.data")):
             (folder / "zoo").mkdir(exist_ok=True)
             shutil.copy(model, folder / "zoo")
@@ -93,23 +106,26 @@ def fixed_style(folder):
 
 
 def only_what_changed_is_converted(folder):
-    shutil.copytree("tests/zoo/vision", folder / "zoo")
+    small_zoo(folder / "zoo")
     pipeline(folder, "providers = 'nnapi'\n[history]\nfile = 'history.db'")
     zooscan(folder, "run", "p.toml")
     before, models = inodes(folder), folder / "out/app/models"
     assert f"{len(before)} reused" in zooscan(folder, "run", "p.toml")
 
-    changed = onnx.load(folder / "zoo/squeezenet.onnx")
+    changed = onnx.load(folder / "zoo/vision/squeezenet.onnx")
     weight = max(changed.graph.initializer, key=lambda tensor: len(tensor.raw_data))
     weight.raw_data = weight.raw_data[4:] + weight.raw_data[:4]
-    onnx.save(changed, folder / "zoo/squeezenet.onnx")
-    (folder / "zoo/mobilenet_v3_small.onnx").touch()
-    (folder / "zoo/resnet18_functions.onnx").unlink()
-    (models / "mobilenet_v2.ort").write_bytes(b"damaged")
+    onnx.save(changed, folder / "zoo/vision/squeezenet.onnx")
+    (folder / "zoo/vision/mobilenet_v3_small.onnx").touch()
+    (folder / "zoo/text/bert.onnx").unlink()
+    (models / "vision/mobilenet_v2.ort").write_bytes(b"damaged")
     zooscan(folder, "run", "p.toml")
     after = inodes(folder)
-    assert {path.stem for path in before if before[path] == after.get(path)} == {"efficientnet_lite0", "mobilenet_v3_small"}
-    assert set(before) - set(after) == {models / "resnet18_functions.ort"}
+    assert {path.stem for path in before if before[path] == after.get(path)} == {
+        "efficientnet_lite0",
+        "mobilenet_v3_small",
+    }
+    assert set(before) - set(after) == {models / "text/bert.ort"}
 
     (folder / "p.toml").write_text((folder / "p.toml").read_text().replace("convert = true", ""))
     (folder / "p.toml").write_text(re.sub("runtime = .*", "", (folder / "p.toml").read_text()))
@@ -120,7 +136,7 @@ def only_what_changed_is_converted(folder):
 def the_manual(folder):
     page = Path("docs/apps.md").read_text()
     toml, shell, (text,) = (re.findall(f"```{kind}\n(.*?)```", page, re.DOTALL) for kind in ("toml", "sh", "text"))
-    shutil.copytree("tests/zoo", folder / "models")
+    small_zoo(folder / "models")
     (folder / ".venv").symlink_to(sys.prefix)
     (folder / "apps.toml").write_text(toml[0])
     for line in "".join(shell).splitlines():

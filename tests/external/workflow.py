@@ -40,7 +40,10 @@ def restored(artifacts, may_start_anew="false", workflow=NIGHTLY):
         (folder / "gh").write_text(GH)
         (folder / "gh").chmod(0o755)
         env = {"PATH": f"{name}:{os.environ['PATH']}", "RUNNER_TEMP": name, "MAY_START_ANEW": may_start_anew}
-        env |= {"GITHUB_REPOSITORY": "team/zoo", "GITHUB_REF_NAME" if workflow == NIGHTLY else "GITHUB_BASE_REF": "main"}
+        env |= {
+            "GITHUB_REPOSITORY": "team/zoo",
+            "GITHUB_REF_NAME" if workflow == NIGHTLY else "GITHUB_BASE_REF": "main",
+        }
         status = subprocess.run(["bash", "-e", "-c", script], cwd=folder, env=env, stdout=subprocess.DEVNULL).returncode
         history = folder / "pipelines/out/history.db"
         return status, history.read_text() if history.exists() else None
