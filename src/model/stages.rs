@@ -101,7 +101,7 @@ pub(crate) fn advance<'a>(
     }
     let trace = (stage >= Stage::Optimised).then(|| optimize::basic(&mut model));
     if let Some(trace) = &trace {
-        after("optimise", &|needs| needs.optimized(&model, trace), &|_| {});
+        after("optimise", &|needs| needs.optimized(&model, trace), &|loading| loading.optimized(&model));
     }
     let fixed = (stage == Stage::Fixed).then(|| optimize::with_fixed_inputs(&model)).flatten();
     done("optimise with fixed inputs");
