@@ -53,9 +53,9 @@ fn each_mistake_is_reported_with_its_line() {
 fn the_file_in_the_manual_and_one_with_every_key_of_the_first_release_are_valid() {
     let manual = include_str!("../../../docs/nightly.md");
     let example = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    for text in [example, include_str!("../../../tests/fixtures/pipelines/every-key-1.toml")] {
+    for (text, gates) in [(example, 7), (include_str!("../../../tests/fixtures/pipelines/every-key-1.toml"), 4)] {
         let pipeline = parse(text).unwrap();
-        assert_eq!((pipeline.gates.len(), pipeline.groups.len()), (4, 1));
+        assert_eq!((pipeline.gates.len(), pipeline.groups.len()), (gates, 1));
         assert_eq!(pipeline.options.runtime.unwrap().save_to.unwrap(), Path::new("ci/out/ort"));
     }
 }
