@@ -139,6 +139,8 @@ pub(super) fn for_each_group<'a>(
         let is_last = left == release.into();
         let Some(mut copy) = (if is_last { model.take() } else { model.clone() }) else { break };
         copy.load_with(release);
+        // No stage then searches for what only the other releases would do.
+        copy.is_loaded_by(left | release.into());
         left = left - trip(copy, left) - release.into();
         next = left.newest();
     }
