@@ -49,6 +49,8 @@ pub enum ErrorKind {
     Run,
     /// A history cannot be read or changed.
     History,
+    /// `fix` finds no equivalent of a model that the release loads.
+    Unfixable,
     /// An output cannot be written.
     Write,
     /// A fault of zooscan or of the system.

@@ -5,6 +5,7 @@
 //! | [`scan`] | Scanning a zoo; checking a config against it; reading, comparing and writing runs |
 //! | [`config`] | Reading, merging and writing reduced-build configs |
 //! | [`extract`] | Cutting a part out of a model |
+//! | [`fix`] | Writing an equivalent model that suits a provider or a release |
 //!
 //! ```
 //! use zooscan::scan::{Options, scan};
@@ -27,7 +28,7 @@ mod digest;
 mod error;
 pub mod extract;
 mod files;
-mod fix;
+pub mod fix;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod fuzzing;
