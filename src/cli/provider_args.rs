@@ -1,7 +1,7 @@
 //! The flags that choose providers, runtime releases and rules, shared by every command that places nodes.
 
 use crate::catalog::Release;
-use crate::provider::{ProviderChoice, ProviderSet, Rules, parse_releases};
+use crate::provider::{ProviderChoice, ProviderSet, Rules, id_for, parse_releases};
 
 /// For commands that judge against any number of providers.
 #[derive(clap::Args)]
@@ -64,7 +64,8 @@ pub(super) fn one_provider(
     rules: Option<Rules>,
 ) -> anyhow::Result<ProviderSet> {
     let (releases, rules) = (release.into_iter().collect(), rules.unwrap_or_default());
-    let providers = ProviderSet::new(&ProviderChoice { providers: vec![provider], releases, rules })?;
+    let providers =
+        ProviderSet::new(&ProviderChoice { providers: vec![id_for(&provider).to_owned()], releases, rules })?;
     anyhow::ensure!(providers.targets().len() == 1, "give one provider, not all");
     Ok(providers)
 }

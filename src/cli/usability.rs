@@ -9,7 +9,7 @@ use super::sizes::SizeArgs;
 use super::{Status, console};
 use crate::diagnostic::JsonWarnings;
 use crate::model::Question;
-use crate::provider::{NamedType, Placement, ProviderAdvice, ProviderSet, Rules, Usability, View};
+use crate::provider::{NamedType, Outcome, Placement, ProviderAdvice, ProviderSet, Rules, Usability, View};
 use crate::text::{counted, printable_lines};
 
 /// The version of the JSON that `--json` prints.
@@ -33,18 +33,23 @@ pub(super) struct Args {
     /// Judge the graph as written, not as the runtime optimises it
     #[arg(long, visible_alias = "skip_optimize")]
     skip_optimize: bool,
-    /// debug lists every cause, and the nodes of each partition
+    /// debug lists every cause, and the nodes of each partition; warning and error give only verdicts and failures
     #[arg(long, visible_alias = "log_level", value_enum, ignore_case = true, default_value_t = Level::Info)]
     log_level: Level,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// The older checker's flag, which is answered with the command that replaces it
+    #[arg(long, alias = "config_path", hide = true)]
+    config_path: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 enum Level {
     Debug,
     Info,
+    Warning,
+    Error,
 }
 
 #[derive(Serialize)]
@@ -60,6 +65,10 @@ struct Report {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
+    if let Some(config) = &args.config_path {
+        let (config, model) = (config.display(), args.model.display());
+        anyhow::bail!("--config_path is now a command of its own: run `zooscan config check {config} {model}`");
+    }
     let choice = args.providers.choice();
     let question = Question { path: &args.model, sizes: args.sizes.sizes(), skip_optimize: args.skip_optimize };
     let (usability, warnings) = question.usability(&ProviderSet::new(&choice)?, args.log_level == Level::Debug)?;
@@ -93,22 +102,46 @@ fn lines(report: &Report, level: Level) -> Vec<String> {
     }
     let (fixed, dynamic) = (usability.fixed_values, usability.dynamic_values);
     lines.push(format!("  Values: {fixed} of fixed shape, {dynamic} of dynamic shape"));
+    if level > Level::Info {
+        lines.truncate(1);
+    }
     for advice in &usability.providers {
-        lines.push(String::new());
-        lines.extend(provider_lines(advice, !usability.dynamic_inputs.is_empty(), level));
+        lines.extend((level <= Level::Info).then(String::new));
+        lines.extend(provider_lines(advice, !usability.dynamic_inputs.is_empty(), report.rules, level));
     }
     lines.extend([String::new(), usability.conclusion.clone()]);
     lines
 }
 
-fn provider_lines(advice: &ProviderAdvice, dynamic: bool, level: Level) -> Vec<String> {
+fn provider_lines(advice: &ProviderAdvice, dynamic: bool, rules: Rules, level: Level) -> Vec<String> {
     let ProviderAdvice { target, assessment, partition_nodes, .. } = advice;
     let title = format!("{} in ONNX Runtime {}: {}", target.name, target.ort_version, assessment.verdict(View::AsIs));
     let [Some(as_is), Some(if_fixed)] = View::BOTH.map(|view| assessment.placement(view)) else {
         return vec![format!("{title} (there are no facts for this release)")];
     };
     let mut lines = vec![if dynamic { format!("{title} as is, {} if fixed", if_fixed.verdict) } else { title }];
-    lines.extend(placement_lines("As is", as_is, partition_nodes.as_deref().unwrap_or_default(), level));
+    for failure in &advice.failures {
+        lines.push(format!("  Fails: {}", failure.failure));
+        lines.extend(failure.source.iter().map(|source| format!("    Known from {source}")));
+    }
+    let only_if_fixed = if_fixed.failure.iter().filter(|failure| Some(failure.id()) != as_is.failure_id());
+    lines.extend(only_if_fixed.map(|failure| format!("  Fails if fixed: {failure}")));
+    lines.extend(as_is.cautions().map(|caution| format!("  Caution: {caution}")));
+    let only_if_fixed = if_fixed.cautions.iter().filter(|it| as_is.cautions.iter().all(|told| told.id() != it.id()));
+    lines.extend(only_if_fixed.map(|caution| format!("  Caution if fixed: {caution}")));
+    if rules == Rules::Checker {
+        // Scripts search the checker's output for these words.
+        let line = |view, verdict| format!("  Model should perform well with {} {view}: {verdict}", target.name);
+        lines.push(line("as is", as_is.verdict));
+        lines.extend(dynamic.then(|| line("if modified to have fixed input shapes", if_fixed.verdict)));
+    }
+    if level > Level::Info {
+        return lines;
+    }
+    // A model that does not load is not placed.
+    if as_is.failure.is_none() || as_is.supported_nodes > 0 || !as_is.blockers.is_empty() {
+        lines.extend(placement_lines("As is", as_is, partition_nodes.as_deref().unwrap_or_default(), level));
+    }
     if (if_fixed.nodes, &if_fixed.partition_sizes, &if_fixed.blockers)
         != (as_is.nodes, &as_is.partition_sizes, &as_is.blockers)
     {
@@ -118,7 +151,7 @@ fn provider_lines(advice: &ProviderAdvice, dynamic: bool, level: Level) -> Vec<S
         lines.push("  Left unchecked:".to_owned());
         lines.extend(advice.unchecked.iter().map(|unchecked| format!("    {}", unchecked.condition)));
     }
-    lines.push(format!("  Next step: {}", advice.next_step));
+    lines.push(format!("  Next step: {}", advice.next_step.words));
     lines.push(format!("  Profile: {}", target.provenance()));
     lines
 }
@@ -149,7 +182,9 @@ fn placement_lines(view: &str, placement: &Placement, partition_nodes: &[Vec<Str
         lines.push(format!("    Refused: {}", kinds.join(", ")));
     }
     for blocker in blockers.iter().take(limit(CAUSES_SHOWN)) {
-        let effect = blocker.without.filter(|then| then.supported_nodes > *supported_nodes);
+        let helps =
+            |then: &Outcome| then.supported_nodes > *supported_nodes || then.partitions < placement.partitions();
+        let effect = blocker.without.filter(helps);
         let effect = effect.map(|then| format!(" (without it: {})", then.summary())).unwrap_or_default();
         lines.push(format!("    {:>5}  {}{effect}", blocker.nodes, blocker.cause));
     }

@@ -29,10 +29,12 @@ pub(super) enum Clause {
     Operand(Operands, Property, Test),
     Node(Measure, Test),
     Attribute(String, Test),
-    NoAttribute(String),
+    /// Whether the node has, or lacks, an attribute.
+    HasAttribute(String, bool),
     /// Whether the node is, or is not, the middle of a unit with DequantizeLinear and QuantizeLinear.
     Quantised(bool),
-    Passes(&'static Predicate),
+    /// Whether a predicate holds. Only a guard may ask that it does not.
+    Passes(&'static Predicate, bool),
 }
 
 /// Some of a node's inputs and outputs. A clause is about each of them that is present.
@@ -50,10 +52,13 @@ pub(super) enum Side {
     Both,
 }
 
-const STATES: [(&str, State); 12] = [
+const STATES: [(&str, State); 15] = [
     ("present", State::Present),
     ("absent", State::Absent),
+    ("named", State::Named),
     ("constant", State::Constant),
+    ("stored", State::Stored),
+    ("in-file", State::InFile),
     ("variable", State::Variable),
     ("computed", State::Computed),
     ("taken", State::Taken),
@@ -70,6 +75,7 @@ const STATES: [(&str, State); 12] = [
 pub(super) enum Property {
     Rank,
     Elements,
+    Bytes,
     Sizes,
     Size(i8),
     Values,
@@ -77,9 +83,10 @@ pub(super) enum Property {
     ZeroPoint,
 }
 
-const PROPERTIES: [(&str, Property); 6] = [
+const PROPERTIES: [(&str, Property); 7] = [
     ("rank", Property::Rank),
     ("elements", Property::Elements),
+    ("bytes", Property::Bytes),
     ("sizes", Property::Sizes),
     ("values", Property::Values),
     ("scale", Property::Scale),
@@ -90,14 +97,17 @@ const PROPERTIES: [(&str, Property); 6] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Measure {
     Opset,
+    /// The version of `ai.onnx` that the model imports.
+    ModelOpset,
     Inputs,
     Outputs,
     /// As the usability checker measures it: over inputs that are not initializers, and a Transpose's `perm`.
     Rank,
 }
 
-const MEASURES: [(&str, Measure); 4] = [
+const MEASURES: [(&str, Measure); 5] = [
     ("opset", Measure::Opset),
+    ("model-opset", Measure::ModelOpset),
     ("inputs.count", Measure::Inputs),
     ("outputs.count", Measure::Outputs),
     ("rank", Measure::Rank),
@@ -118,6 +128,18 @@ pub(super) struct Item {
 }
 
 impl Clause {
+    /// The tensors that it is about, if it tests each by itself.
+    pub(super) fn operands(&self) -> Option<&Operands> {
+        match self {
+            Self::State(_, State::Present | State::Absent | State::Named) => None,
+            Self::State(operands, _)
+            | Self::Type(operands, _)
+            | Self::Producer(operands, _)
+            | Self::Operand(operands, ..) => Some(operands),
+            _ => None,
+        }
+    }
+
     /// Whether it comes out the same for all nodes of a class; see [`super::operands::OperandTable::class`].
     pub(super) fn goes_by_class(&self) -> bool {
         match self {
@@ -125,7 +147,7 @@ impl Clause {
             Self::Operand(_, property, _) => *property == Property::Rank,
             Self::Node(measure, _) => *measure != Measure::Rank,
             Self::Type(..) | Self::Quantised(_) => true,
-            Self::Producer(..) | Self::Attribute(..) | Self::NoAttribute(_) | Self::Passes(_) => false,
+            Self::Producer(..) | Self::Attribute(..) | Self::HasAttribute(..) | Self::Passes(..) => false,
         }
     }
 }
@@ -135,7 +157,7 @@ impl Condition {
         match self.clause {
             Clause::State(_, State::Ranked | State::Fixed | State::Sized) => CauseKind::DynamicShape,
             Clause::Operand(_, Property::Rank, _) | Clause::Node(Measure::Rank, _) => CauseKind::Rank,
-            Clause::Passes(predicate) => predicate.kind,
+            Clause::Passes(predicate, _) => predicate.kind,
             _ => CauseKind::Other,
         }
     }
@@ -156,15 +178,22 @@ impl TryFrom<String> for Condition {
         if guards.iter().any(follows) || (follows(&clause) && required[0] != "input0") {
             return Err("`taken` can only be used as `input0 is taken`, before any `if`".to_owned());
         }
+        if matches!(clause, Clause::Passes(_, false)) {
+            return Err("`fails` can only be used after `if`".to_owned());
+        }
         Ok(Self { text: words.join(" "), clause, guards })
     }
 }
 
 fn clause(words: &[&str]) -> Result<Clause, String> {
     Ok(match words {
-        ["passes", name] => Clause::Passes(choose("predicate", name, PREDICATES.iter().map(|row| (row.name, row)))?),
+        [verb @ ("passes" | "fails"), name] => {
+            Clause::Passes(choose("predicate", name, PREDICATES.iter().map(|row| (row.name, row)))?, *verb == "passes")
+        }
         ["node", "is", form] => Clause::Quantised(choose("form", form, [("quantised", true), ("float", false)])?),
-        [subject, "is", "absent"] if subject.starts_with('@') => Clause::NoAttribute(subject[1..].to_owned()),
+        [subject, "is", state @ ("present" | "absent")] if subject.starts_with('@') => {
+            Clause::HasAttribute(subject[1..].to_owned(), *state == "present")
+        }
         [subject, "is" | "are", state] if !subject.contains(['.', '@']) => {
             Clause::State(operands(subject)?, choose("state", state, STATES)?)
         }

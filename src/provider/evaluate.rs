@@ -7,7 +7,7 @@ use super::operands::{Operand, State};
 use super::site::{RESIZE_REDESIGN, Site};
 use crate::catalog::Op;
 use crate::infer;
-use crate::ir::{AttrValue, Dim, ElemType, Name, Role};
+use crate::ir::{AttrValue, Dim, ElemType, Name, Role, Type, ValueId};
 
 /// The defaults of the attributes that conditions test, where leaving one out could be taken to mean something else.
 const DEFAULTS: [(Op, &str, AttrValue); 12] = [
@@ -86,14 +86,20 @@ impl<'s, 'a> Site<'s, 'a> {
     /// What a condition comes to for every node of this one's class, if that is the same for all.
     pub(super) fn check_class(&self, condition: &Condition) -> Option<Finding<'a>> {
         let rules_out = |guard: &Clause| matches!(self.clause(guard), Finding::Moot | Finding::Fails(_));
-        let operands = match &condition.clause {
-            Clause::Operand(operands, ..) => Some(operands),
-            _ => None,
-        };
         if condition.guards.iter().filter(|guard| guard.goes_by_class()).any(rules_out)
-            || operands.is_some_and(|operands| self.each(operands, |_| Finding::Holds) == Finding::Moot)
+            || condition
+                .clause
+                .operands()
+                .is_some_and(|operands| self.each(operands, |_| Finding::Holds) == Finding::Moot)
         {
             return Some(Finding::Moot);
+        }
+        // What holds anyway needs no guard.
+        if !condition.guards.is_empty()
+            && condition.clause.goes_by_class()
+            && self.clause(&condition.clause) == Finding::Holds
+        {
+            return Some(Finding::Holds);
         }
         condition.guards.iter().chain([&condition.clause]).all(Clause::goes_by_class).then(|| self.check(condition))
     }
@@ -113,41 +119,59 @@ impl<'s, 'a> Site<'s, 'a> {
         }
     }
 
+    /// The first tensor that fails a condition, among those that `counts`, which is given each one's index in `tensors`.
+    pub(super) fn culprit(&self, condition: &Condition, counts: &dyn Fn(usize, Operand) -> bool) -> Option<ValueId> {
+        let Operands { side, indexes } = condition.clause.operands()?;
+        let first = if *side == Side::Output { self.inputs().len() } else { 0 };
+        let present = self.side(*side).iter().enumerate().filter_map(|(index, operand)| Some((index, (*operand)?)));
+        let mut meant =
+            present.filter(|(index, _)| indexes.is_empty() || indexes.iter().any(|&it| usize::from(it) == *index));
+        let fails = |operand| matches!(self.operand(&condition.clause, operand), Finding::Fails(_));
+        meant.find(|&(index, operand)| fails(operand) && counts(first + index, operand)).map(|found| found.1.value)
+    }
+
+    /// What a clause about tensors comes to for one of them.
+    #[inline]
+    fn operand(&self, clause: &Clause, operand: Operand) -> Finding<'a> {
+        match clause {
+            Clause::State(_, state) => Finding::of(operand.is(*state), Seen::Nothing),
+            Clause::Type(_, types) => {
+                operand.elem.map_or(Finding::Undecided, |elem| Finding::of(types.contains(elem), Seen::Type(elem)))
+            }
+            Clause::Producer(_, ops) => {
+                let producer = self.model[operand.value].producer;
+                Finding::of(producer.is_some_and(|node| ops.contains(&self.model[node].op)), Seen::Nothing)
+            }
+            Clause::Operand(_, Property::Rank, test) if operand.is(State::Ranked) => test.int(operand.rank.into()),
+            Clause::Operand(_, property, test) => self.property(operand, *property, test).unwrap_or(Finding::Undecided),
+            _ => Finding::Moot,
+        }
+    }
+
     fn clause(&self, clause: &Clause) -> Finding<'a> {
         match clause {
-            Clause::State(operands, state @ (State::Present | State::Absent)) => {
+            Clause::State(operands, state @ (State::Present | State::Absent | State::Named)) => {
                 let slots = self.side(operands.side);
-                let as_wanted =
-                    |index: usize| slots.get(index).is_some_and(Option::is_some) == (*state == State::Present);
+                let as_wanted = |index: usize| match state {
+                    State::Named => slots.get(index).is_none_or(Option::is_some),
+                    _ => slots.get(index).is_some_and(Option::is_some) == (*state == State::Present),
+                };
                 let holds = match operands.indexes.as_slice() {
                     [] => (0..slots.len()).all(as_wanted),
                     indexes => indexes.iter().all(|&index| as_wanted(index.into())),
                 };
                 Finding::of(holds, Seen::Nothing)
             }
-            Clause::State(operands, state) => {
-                self.each(operands, |operand| Finding::of(operand.is(*state), Seen::Nothing))
-            }
-            Clause::Type(operands, types) => self.each(operands, |operand| match operand.elem {
-                Some(elem) => Finding::of(types.contains(elem), Seen::Type(elem)),
-                None => Finding::Undecided,
-            }),
-            Clause::Producer(operands, ops) => self.each(operands, |operand| {
-                let producer = self.model[operand.value].producer;
-                Finding::of(producer.is_some_and(|node| ops.contains(&self.model[node].op)), Seen::Nothing)
-            }),
-            Clause::Operand(operands, Property::Rank, test) => self.each(operands, |operand| {
-                if operand.is(State::Ranked) { test.int(operand.rank.into()) } else { Finding::Undecided }
-            }),
-            Clause::Operand(operands, property, test) => {
-                self.each(operands, |operand| self.property(operand, *property, test).unwrap_or(Finding::Undecided))
-            }
+            Clause::State(operands, _)
+            | Clause::Type(operands, _)
+            | Clause::Producer(operands, _)
+            | Clause::Operand(operands, ..) => self.each(operands, |operand| self.operand(clause, operand)),
             Clause::Node(measure, test) => test.int(self.measure(*measure) as i64),
             Clause::Attribute(name, test) => self.attribute(name).map_or(Finding::Moot, |value| test.attribute(value)),
-            Clause::NoAttribute(name) => Finding::of(self.node.attr(name).is_none(), Seen::Nothing),
+            Clause::HasAttribute(name, wanted) => Finding::of(self.node.attr(name).is_some() == *wanted, Seen::Nothing),
             Clause::Quantised(wanted) => Finding::of(self.quantised == *wanted, Seen::Nothing),
-            Clause::Passes(predicate) => {
-                (predicate.test)(self).map_or(Finding::Undecided, |holds| Finding::of(holds, Seen::Nothing))
+            Clause::Passes(predicate, wanted) => {
+                (predicate.test)(self).map_or(Finding::Undecided, |holds| Finding::of(holds == *wanted, Seen::Nothing))
             }
         }
     }
@@ -183,6 +207,7 @@ impl<'s, 'a> Site<'s, 'a> {
         match property {
             Property::Rank => Some(test.int(ty.rank()? as i64)),
             Property::Elements => Some(unsaid(ty.element_count()? as f64, false)),
+            Property::Bytes => Some(unsaid(bytes(ty)?, false)),
             Property::Sizes => Some(Finding::all(ty.shape()?.iter().map(size))),
             Property::Size(axis) => {
                 let shape = ty.shape()?;
@@ -197,6 +222,7 @@ impl<'s, 'a> Site<'s, 'a> {
     fn measure(&self, measure: Measure) -> usize {
         match measure {
             Measure::Opset => self.node.since() as usize,
+            Measure::ModelOpset => self.model.opset() as usize,
             Measure::Inputs => self.inputs().iter().flatten().count(),
             Measure::Outputs => self.outputs().iter().flatten().count(),
             Measure::Rank => {
@@ -214,6 +240,11 @@ impl<'s, 'a> Site<'s, 'a> {
         let default = || DEFAULTS.iter().find(|row| row.0 == self.node.op && row.1 == name).map(|row| row.2);
         self.node.attr(name).or_else(|| default().filter(|_| !first_resize()))
     }
+}
+
+/// The size of a tensor, if it is known.
+pub(super) fn bytes(ty: Type) -> Option<f64> {
+    Some(ty.element_count()? as f64 * ty.elem()?.bits()? as f64 / 8.0)
 }
 
 impl Test {

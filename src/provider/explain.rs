@@ -7,6 +7,7 @@ use super::condition::Clause;
 use super::evaluate::Seen;
 use super::flat_graph::FlatGraph;
 use super::operator_name::{OperatorName, name_of};
+use super::partition::Dropped;
 use super::profile::Profile;
 use super::reason::Ground;
 use super::ruleset::Check;
@@ -45,7 +46,13 @@ impl<'e, 'a> Explainer<'e, 'a> {
                 let words = format!("the provider takes nothing from {} on", either(&self.profile.stops_at));
                 self.about(None, Ground::Stopped, &words)
             }
-            Cause::Alone => {
+            Cause::Dropped(Dropped::Trivial) => {
+                self.about(None, Ground::Trivial, "a partition that only moves or converts data is given up")
+            }
+            Cause::Dropped(Dropped::Constant) => {
+                self.about(None, Ground::Constant, "a partition whose inputs are all constant is given up")
+            }
+            Cause::Dropped(Dropped::Alone) => {
                 let words = format!("a lone {} is not worth a partition", either(&self.profile.never_alone));
                 self.about(None, Ground::Alone, &words)
             }
@@ -67,9 +74,11 @@ impl<'e, 'a> Explainer<'e, 'a> {
         let the_nodes = |operator: Option<usize>| {
             let name = self.name(operator);
             // The quantisers around a node, and what is fused into it, share its cause but need no change.
-            let own = |position: &usize| name.as_ref().is_none_or(|name| *name == name_of(self.operator(*position)));
+            let own = |operator: &usize| name.is_none() || name == self.name(Some(*operator));
+            let inlined = self.screening.inlined().filter(|node| node.1.iter().any(|cause| causes.contains(cause)));
+            let operators = self.positions(causes).map(|at| self.operator(at).index).chain(inlined.map(|node| node.0));
             let name = name.as_ref().map(|name| format!("{name} ")).unwrap_or_default();
-            match self.positions(causes).filter(own).count() {
+            match operators.filter(own).count() {
                 1 => format!("the {name}node"),
                 count => format!("the {count} {name}nodes"),
             }
@@ -90,7 +99,11 @@ impl<'e, 'a> Explainer<'e, 'a> {
             Cause::Stopped => {
                 format!("end the model before {}, and do the rest in the app", either(&self.profile.stops_at))
             }
-            Cause::Alone => {
+            Cause::Dropped(Dropped::Trivial) => {
+                "put what only moves or converts data beside a node that computes".to_owned()
+            }
+            Cause::Dropped(Dropped::Constant) => "compute beforehand what depends on constants alone".to_owned(),
+            Cause::Dropped(Dropped::Alone) => {
                 format!("remove each lone {}, or put it beside a supported node", either(&self.profile.never_alone))
             }
         })
@@ -108,10 +121,10 @@ impl<'e, 'a> Explainer<'e, 'a> {
         self.flat.model[self.flat.nodes[position]].operator
     }
 
-    /// The positions of the nodes that have one of these causes.
+    /// The positions of the model's own nodes that have one of these causes.
     fn positions(self, causes: &[u32]) -> impl Iterator<Item = usize> {
         let has = move |&position: &usize| self.screening.of(position).iter().any(|cause| causes.contains(cause));
-        (0..self.flat.nodes.len()).filter(has)
+        (0..self.flat.nodes.len()).filter(move |&position| !self.screening.is_late(position)).filter(has)
     }
 
     /// The first few operators whose quantised units have this cause: `Div and Sub`.

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::operands::OperandTable;
+use super::operands::{OperandTable, State};
 use super::units::Units;
+use crate::catalog::Op;
 use crate::ir::{Model, NodeId, ValueId};
 
 pub(super) struct FlatGraph<'m, 'a> {
@@ -19,6 +20,7 @@ pub(super) struct FlatGraph<'m, 'a> {
     /// By [`NodeId::index`].
     positions: Vec<u32>,
     units: OnceCell<Option<Units>>,
+    from_constants: OnceCell<Vec<u32>>,
     numbers: RefCell<FxHashMap<ValueId, Option<&'a [f64]>>>,
 }
 
@@ -26,9 +28,20 @@ pub(super) struct FlatGraph<'m, 'a> {
 pub(super) struct Links {
     /// The positions of each graph's nodes, the main graph's first.
     pub graphs: Vec<Range<usize>>,
+    /// The nodes that hold graphs, outer ones first.
+    holders: Vec<Holder>,
     producers: Vec<u32>,
     /// Where each node's part of `producers` starts, and where the last one ends.
     starts: Vec<u32>,
+}
+
+/// An If, Loop or Scan.
+struct Holder {
+    position: usize,
+    /// Indexes into [`Links::graphs`]: of the graph that it is in, and of those that it holds.
+    graph: usize,
+    subgraphs: Range<usize>,
+    runs_one: bool,
 }
 
 impl<'m, 'a> FlatGraph<'m, 'a> {
@@ -42,7 +55,8 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
         let mut positions = vec![0; model.node_limit()];
         (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
         let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
-        Self { model, nodes, links, operands, positions, units: OnceCell::new(), numbers: RefCell::default() }
+        let (units, from_constants) = (OnceCell::new(), OnceCell::new());
+        Self { model, nodes, links, operands, positions, units, from_constants, numbers: RefCell::default() }
     }
 
     pub(super) fn position(&self, node: NodeId) -> usize {
@@ -58,6 +72,19 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
         *self.numbers.borrow_mut().entry(value).or_insert_with(|| self.model.floats(value))
     }
 
+    /// The positions of the nodes whose results depend on constants alone.
+    pub(super) fn from_constants(&self) -> &[u32] {
+        self.from_constants.get_or_init(|| {
+            let mut holds = vec![false; self.nodes.len()];
+            for position in 0..self.nodes.len() {
+                let (operands, inputs) = self.operands.of(position);
+                holds[position] = self.links.producers(position).iter().all(|&producer| holds[producer as usize])
+                    && operands[..inputs].iter().flatten().all(|it| it.is(State::Constant) || it.is(State::Computed));
+            }
+            (0..).zip(holds).filter(|node| node.1).map(|node| node.0).collect()
+        })
+    }
+
     /// The quantised units, if the model has any.
     pub(super) fn units(&self) -> Option<&Units> {
         self.units.get_or_init(|| Units::find(self.model, &self.nodes, &self.positions, &self.operands)).as_ref()
@@ -66,8 +93,16 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
 
 impl Links {
     fn new(model: &Model, nodes: &[NodeId], positions: &[u32], graphs: Vec<Range<usize>>) -> Self {
-        let mut links = Self { graphs, producers: Vec::with_capacity(2 * nodes.len()), starts: vec![0] };
-        for &node in nodes {
+        let producers = Vec::with_capacity(2 * nodes.len());
+        let mut links = Self { graphs, holders: Vec::new(), producers, starts: vec![0] };
+        for (position, &node) in nodes.iter().enumerate() {
+            if model[node].nests {
+                // Graphs are listed in the order of their holders.
+                let first = links.holders.last().map_or(1, |holder| holder.subgraphs.end);
+                let subgraphs = first..first + model[node].subgraphs().count();
+                let graph = links.graphs.partition_point(|graph| graph.end <= position);
+                links.holders.push(Holder { position, graph, subgraphs, runs_one: model[node].op == Op::If });
+            }
             let captures = if model[node].nests { model.captures(node) } else { Vec::new() };
             let producers = model.operands(node).chain(captures).filter_map(|value| model[value].producer);
             let local = producers.filter(|&producer| model[producer].graph == model[node].graph);
@@ -75,6 +110,22 @@ impl Links {
             links.starts.push(links.producers.len() as u32);
         }
         links
+    }
+
+    /// How many partitions one run enters at most, given the `counts` of each graph.
+    ///
+    /// Only one branch of an If runs. Where the provider takes the holder too, its partition goes on into the subgraph.
+    pub(super) fn running(&self, counts: &[u32], is_taken: &dyn Fn(usize) -> bool) -> u32 {
+        if self.holders.is_empty() {
+            return counts[0];
+        }
+        let mut counts = counts.to_vec();
+        for holder in self.holders.iter().rev() {
+            let shared = u32::from(is_taken(holder.position));
+            let inner = counts[holder.subgraphs.clone()].iter().map(|count| count.saturating_sub(shared));
+            counts[holder.graph] += if holder.runs_one { inner.max().unwrap_or(0) } else { inner.sum() };
+        }
+        counts[0]
     }
 
     /// The positions of the nodes in the same graph that a node, or its subgraphs, read from.

@@ -6,10 +6,13 @@
 //! 1. [`flat_graph`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
 //! 2. [`screen`] finds every cause for which a node is refused;
 //! 3. [`partition`] groups the other nodes, and [`what_if`] works out what removing each cause would do;
-//! 4. [`explain`] gives each cause its id and its sentence.
+//! 4. [`foresee`] finds the nodes at which the provider would fail;
+//! 5. [`explain`] gives each cause its id and its sentence.
 //!
-//! The [`partitioner`] drives the last three steps, and sums them up as a [`Placement`].
+//! [`rounds`] repeats the first three steps for the bodies of functions that the provider leaves. The [`partitioner`]
+//! sums all up as a [`Placement`].
 
+mod advice;
 mod assessment;
 mod blockers;
 mod choice;
@@ -17,6 +20,8 @@ mod condition;
 mod evaluate;
 mod explain;
 mod flat_graph;
+mod foresee;
+mod hazard;
 mod interner;
 mod markdown;
 mod node_assignment;
@@ -27,8 +32,10 @@ mod partitioner;
 mod placement;
 mod predicates;
 mod profile;
+mod provenance;
 mod provider_set;
 mod reason;
+mod rounds;
 mod rows;
 mod ruleset;
 mod screen;
@@ -49,8 +56,9 @@ pub(crate) use interner::Interner;
 pub(crate) use node_assignment::NodeAssignment;
 pub use placement::{Blocker, Placement};
 pub(crate) use placement::{Outcome, Refusals, Unchecked};
-pub(crate) use profile::ProviderError;
-pub(crate) use provider_set::{IfFixed, ProviderRelease, ProviderSet};
+pub(crate) use profile::{ProviderError, id_for};
+pub(crate) use provenance::ProviderRelease;
+pub(crate) use provider_set::{IfFixed, ProviderSet};
 pub(crate) use reason::Reason;
 pub use reason::{CauseId, CauseKind};
 pub(crate) use usability::{NamedType, ProviderAdvice, Usability};

@@ -10,6 +10,8 @@ pub(crate) struct NodeAssignment {
     /// By [`NodeId::index`].
     pub(super) fallbacks: Vec<Option<Arc<Fallback>>>,
     pub(super) partitions: Vec<Vec<NodeId>>,
+    /// Each node at which the session would fail, with the failure. All nodes of one id share the first one's sentence.
+    pub(super) failures: Vec<(NodeId, Reason)>,
     /// The conditions that the checker's rules pass over, for every operator in the model.
     pub(super) skipped: Box<[Unchecked]>,
 }
@@ -35,6 +37,11 @@ impl NodeAssignment {
     /// The ids of the causes that [`Self::fallback`] names, in the same order.
     pub(crate) fn fallback_ids(&self, node: NodeId) -> impl Iterator<Item = CauseId<'_>> {
         self.fallbacks.get(node.index()).into_iter().flatten().flat_map(|fallback| &fallback.reasons).map(Reason::id)
+    }
+
+    /// Each node at which making or running the session would fail, in order, with the id of the failure.
+    pub(crate) fn failures(&self) -> impl Iterator<Item = (NodeId, CauseId<'_>)> {
+        self.failures.iter().map(|(node, failure)| (*node, failure.id()))
     }
 
     /// The nodes of each partition in topological order. The main graph's partitions come first, in running order.

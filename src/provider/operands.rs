@@ -2,15 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Dim, ElemType, Model, NodeId, Role, ValueId};
+use crate::ir::{Data, Dim, ElemType, Model, NodeId, Role, ValueId};
 
 /// What a condition can say of an operand with `is`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
     Present,
     Absent,
+    /// It is given, or else the node's list ends before it.
+    Named,
     Constant,
     Variable,
+    /// An initializer, even one that a caller may override.
+    Stored,
+    /// Its data is in no side file.
+    InFile,
     /// Some node computes it.
     Computed,
     /// The provider takes the node that computes it.
@@ -32,6 +38,7 @@ pub(super) struct OperandTable {
     /// For each node, where its inputs start, where its outputs start, and where they end.
     bounds: Vec<[u32; 3]>,
     classes: Vec<u32>,
+    class_count: usize,
 }
 
 /// A value, with the answers to the commonest questions about it.
@@ -43,7 +50,7 @@ pub(super) struct Operand {
     pub elem: Option<ElemType>,
     /// Meaningful only in the state [`State::Ranked`]. It saturates.
     pub rank: u8,
-    /// A bit for each [`State`] that holds. `Absent` and `Taken` are never set: they are not about a value.
+    /// A bit for each [`State`] that holds. `Absent`, `Named` and `Taken` are never set: they are not about a value.
     states: u16,
 }
 
@@ -59,7 +66,7 @@ impl OperandTable {
             let ((inputs, _), (outputs, end)) = (append(model.inputs(node)), append(model[node].outputs));
             bounds.push([inputs, outputs, end]);
         }
-        Self { operands, bounds, classes: Vec::new() }.classified(model, nodes)
+        Self { operands, bounds, ..Self::default() }.classified(model, nodes)
     }
 
     /// Numbers the classes. It must follow any change of operands.
@@ -77,6 +84,7 @@ impl OperandTable {
             })
         };
         self.classes = nodes.iter().enumerate().map(class).collect();
+        self.class_count = numbers.len();
         self
     }
 
@@ -85,6 +93,11 @@ impl OperandTable {
     #[inline]
     pub(super) fn class(&self, position: usize) -> usize {
         self.classes[position] as usize
+    }
+
+    /// How many classes there are.
+    pub(super) fn classes(&self) -> usize {
+        self.class_count
     }
 
     /// A node's inputs followed by its outputs, and how many of them are inputs.
@@ -110,6 +123,8 @@ impl Operand {
         let states = bit(State::Present, true)
             | bit(State::Constant, value.constant)
             | bit(State::Variable, !value.constant)
+            | bit(State::Stored, value.constant || value.is_stored())
+            | bit(State::InFile, !matches!(value.data, Some(Data::External)))
             | bit(State::Computed, value.producer.is_some())
             | bit(State::Internal, !value.is_graph_output())
             | bit(State::Ranked, shape.is_some())

@@ -6,22 +6,44 @@ use rustc_hash::FxHashMap;
 
 use super::explain::Explainer;
 use super::flat_graph::FlatGraph;
+use super::foresee::{self, Incident};
 use super::node_assignment::{Fallback, NodeAssignment};
-use super::partition::{Partitions, Stages};
-use super::ruleset::RuleSet;
-use super::screen::{Cause, Screening, screen};
+use super::partition::{Figures, Partitions, Stages};
+use super::reason::Ground;
+use super::rounds::Offer;
+use super::ruleset::{Check, RuleSet};
+use super::screen::{Cause, Screening};
 use super::{Blocker, CauseId, CauseKind, Outcome, Placement, Reason, Refusals, Unchecked, Verdict, what_if};
+use crate::ir::Model;
 
 /// A model screened under one rule set. It ends as a [`NodeAssignment`], node by node, or as a [`Placement`], summed up.
 pub(super) struct Partitioner<'l, 'a> {
+    /// The graph of the last round.
     flat: &'l FlatGraph<'l, 'a>,
     rules: &'l RuleSet,
     screening: Screening<'l, 'a>,
+    /// The partitions, if they took several rounds.
+    settled: Option<Partitions>,
 }
 
 impl<'l, 'a> Partitioner<'l, 'a> {
-    pub(super) fn new(flat: &'l FlatGraph<'l, 'a>, rules: &'l RuleSet, ignore_shapes: bool) -> Self {
-        Self { flat, rules, screening: screen(flat, rules, ignore_shapes) }
+    /// Takes a graph through its rounds, and returns what `conclude` makes of the result.
+    pub(super) fn run<T>(
+        offer: &Offer<'_, 'a>,
+        rules: &RuleSet,
+        ignore_shapes: bool,
+        conclude: impl Fn(Partitioner<'_, 'a>) -> T,
+    ) -> T {
+        let mut result = None;
+        offer.place(rules, ignore_shapes, &mut |flat, screening, settled| {
+            result = Some(conclude(Partitioner { flat, rules, screening, settled }));
+        });
+        result.expect("the last round is always concluded")
+    }
+
+    /// The model once the function bodies that the provider leaves are inlined.
+    pub(super) fn model(&self) -> &'l Model<'a> {
+        self.flat.model
     }
 
     fn positions(&self) -> std::ops::Range<usize> {
@@ -32,22 +54,22 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         Explainer { flat: self.flat, profile: &self.rules.profile, screening: &self.screening }
     }
 
-    /// The partitions as they are. Nodes that are dropped for being alone get their cause.
-    fn partition(&mut self) -> (Stages<'l>, Partitions) {
-        let stages = what_if::stages(self.flat, &self.screening, &[None]);
-        let partitions = stages.partitions(0, &self.screening.never_alone);
-        self.refuse_lone_nodes(&partitions);
-        (stages, partitions)
+    /// The partitions as they are. The nodes of dropped ones get their cause.
+    fn partition(&mut self) -> Partitions {
+        let first_round = || what_if::stages(self.flat, &self.screening, &[None]).partitions(0, &self.screening.ties);
+        let partitions = self.settled.take().unwrap_or_else(first_round);
+        self.screening.refuse_dropped(&partitions);
+        partitions
     }
 
     pub(super) fn assignment(mut self) -> NodeAssignment {
-        let (stages, found) = self.partition();
+        let found = self.partition();
         let mut partitions = vec![Vec::new(); found.sizes.len()];
         let mut fallbacks = vec![None; self.flat.model.node_limit()];
         let mut known: FxHashMap<&[u32], Arc<Fallback>> = FxHashMap::default();
         for (position, &node) in self.flat.nodes.iter().enumerate() {
             match self.screening.of(position) {
-                [] => stages.slot(&found, 0, position).into_iter().for_each(|slot| partitions[slot].push(node)),
+                [] => partitions[found.slots[position] as usize].push(node),
                 causes => {
                     let reasons = causes.iter().map(|&cause| self.explainer().reason(cause));
                     let fallback = known.entry(causes).or_insert_with(|| Arc::new(Fallback::new(reasons.collect())));
@@ -56,7 +78,14 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             }
         }
         partitions.retain(|nodes| !nodes.is_empty());
-        NodeAssignment { fallbacks, partitions, skipped: self.skipped() }
+        let mut told = FxHashMap::default();
+        let tell = |incident: Incident| {
+            let kind = (std::ptr::from_ref(incident.hazard).addr(), self.flat.model[incident.node].operator.index);
+            (incident.node, told.entry(kind).or_insert_with(|| incident.reason(self.flat.model)).clone())
+        };
+        let incidents = foresee::incidents(self.flat, self.rules, &self.screening, &found);
+        let failures = incidents.into_iter().filter(Incident::is_failure).map(tell).collect();
+        NodeAssignment { fallbacks, partitions, failures, skipped: self.skipped() }
     }
 
     /// What to do to the model so that the cause with this id goes, if it has that cause.
@@ -67,21 +96,26 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         explainer.remedy(&causes.collect::<Vec<_>>())
     }
 
-    pub(super) fn placement(mut self) -> Placement {
-        let outcome = |supported_nodes, partitions| self.outcome(supported_nodes, partitions);
-        let (partitions, mut effects) = what_if::effects(self.flat, &self.screening, outcome);
-        let now = self.outcome(partitions.kept().sum(), partitions.kept().count() as u32);
-        if let lone @ 1.. = partitions.dropped.len() as u32 {
-            // `effects` runs parallel to the causes, of which `Alone` becomes the last.
-            effects.push(Some(self.outcome(now.supported_nodes + lone, now.partitions + lone)));
-            self.refuse_lone_nodes(&partitions);
-        }
+    /// With `heed_failures` off, it is the placement as it would be once the failures are out of the way.
+    pub(super) fn placement(mut self, heed_failures: bool) -> Placement {
+        let (partitions, effects) = what_if::effects(self.flat, &self.screening, self.settled.take());
+        self.screening.refuse_dropped(&partitions);
+        let figures = partitions.figures(&self.flat.links);
+        let (failure, mut cautions) = foresee::foresee(self.flat, self.rules, &self.screening, &partitions);
+        let failure = failure.filter(|_| heed_failures);
+        // No blocker is worth removing while the session fails.
+        let best = if failure.is_some() { Verdict::No } else { Verdict::Yes };
+        let now = self.outcome(figures, best);
+        cautions.extend(self.doubt(figures, now.verdict));
         let (refused, counts) = self.count_refusals();
-        let blocker = |(cause, nodes): (u32, u32)| Blocker {
-            cause: self.explainer().reason(cause),
-            kind: self.screening.causes[cause as usize].kind(),
-            nodes,
-            without: effects[cause as usize],
+        let blocker = |(index, nodes): (u32, u32)| {
+            let cause = self.screening.causes[index as usize];
+            let without = match cause {
+                Cause::Dropped(why) => Some(figures.plus(nodes, partitions.dropped_counts[why as usize])),
+                _ => effects[index as usize],
+            };
+            let without = without.map(|figures| self.outcome(figures, best));
+            Blocker { cause: self.explainer().reason(index), kind: cause.kind(), nodes, without }
         };
         let mut blockers: Box<[_]> = (0..).zip(counts).filter(|&(_, nodes)| nodes > 0).map(blocker).collect();
         let gain = |blocker: &Blocker| {
@@ -91,7 +125,8 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         blockers.sort_by(|a, b| gain(b).cmp(&gain(a)).then_with(|| a.cause.cmp(&b.cause)));
         Placement {
             verdict: now.verdict,
-            failure: None,
+            failure,
+            cautions: cautions.into(),
             nodes: self.flat.nodes.len() as u32,
             supported_nodes: now.supported_nodes,
             subgraph_nodes: (self.flat.nodes.len() - self.flat.main_nodes()) as u32,
@@ -102,14 +137,35 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         }
     }
 
-    fn outcome(&self, supported_nodes: u32, partitions: u32) -> Outcome {
-        let nodes = self.flat.nodes.len() as u32;
-        let verdict = Verdict::of(nodes, supported_nodes, partitions, self.rules.profile.runs_on_cpu);
-        Outcome { supported_nodes, partitions, verdict }
+    /// The verdict is no better than `best`.
+    fn outcome(&self, Figures { supported_nodes, partitions, running }: Figures, best: Verdict) -> Outcome {
+        // The checker adds up the partitions of all graphs.
+        let crossed = if self.rules.traits().is_some() { running } else { partitions };
+        let verdict =
+            Verdict::of(self.flat.nodes.len() as u32, supported_nodes, crossed, self.rules.profile.runs_on_cpu);
+        Outcome { supported_nodes, partitions, verdict: verdict.min(best) }
     }
 
-    fn refuse_lone_nodes(&mut self, partitions: &Partitions) {
-        partitions.dropped.iter().for_each(|&position| self.screening.refuse(position as usize, Cause::Alone));
+    /// A caution, if the verdict would be worse were every undecided condition to fail.
+    fn doubt(&self, now: Figures, verdict: Verdict) -> Option<Reason> {
+        if verdict <= Verdict::No || self.undecided().next().is_none() {
+            return None;
+        }
+        let (links, ties) = (&self.flat.links, &self.screening.ties);
+        let mut masks = what_if::masks(self.flat, &self.screening, &[None]);
+        self.undecided().for_each(|(position, _)| masks[position] &= 1);
+        let stages = Stages::new(links, &masks, ties);
+        let [met, unmet] = [0, 1].map(|lane| stages.partitions(lane, ties).figures(links));
+        let worst = self.outcome(unmet.with_later_rounds(now, met), verdict).verdict;
+        let words = format!("the verdict counts the unchecked conditions as met; if none is, it is {worst}");
+        (worst < verdict).then(|| Reason::new(None, Ground::Undecided, &words))
+    }
+
+    /// The position and the condition, wherever one could not be decided for a node that is taken.
+    fn undecided(&self) -> impl Iterator<Item = (usize, Check<'l>)> {
+        let left = self.screening.undecided.iter().filter(|found| self.flat.model[found.0].alive);
+        let found = left.map(|&(node, check)| (self.flat.position(node), check));
+        found.filter(|found| self.screening.of(found.0).is_empty())
     }
 
     /// Refused nodes by kind, and by cause.
@@ -119,12 +175,15 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         let (mut by_kinds, mut counts) = ([0; 1 << 4], vec![0; kinds.len()]);
         for position in self.positions() {
             let mut bits = 0;
-            for &cause in self.screening.of(position) {
-                counts[cause as usize] += 1;
+            let is_late = self.screening.is_late(position);
+            for &cause in self.screening.blamed(position) {
+                counts[cause as usize] += u32::from(!is_late);
                 bits |= kinds[cause as usize];
             }
-            by_kinds[bits] += 1;
+            by_kinds[bits] += u32::from(!is_late || !self.screening.of(position).is_empty());
         }
+        // A blocker counts the nodes of the model, and not those of their bodies.
+        self.screening.inlined().flat_map(|node| node.1).for_each(|&cause| counts[cause as usize] += 1);
         let with =
             |kind: CauseKind| (0_u32..).zip(by_kinds).map(|(bits, nodes)| (bits >> kind as u8 & 1) * nodes).sum();
         let [operator, dynamic_shape, rank, other] =
@@ -146,8 +205,8 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     fn unchecked(&self) -> Box<[Unchecked]> {
         let taken = |&position: &usize| self.screening.of(position).is_empty();
         let mut undecided: FxHashMap<_, u32> = FxHashMap::default();
-        for &(position, check) in self.screening.undecided.iter().filter(|found| taken(&(found.0 as usize))) {
-            *undecided.entry((check, (!check.general).then(|| self.operator_at(position as usize)))).or_default() += 1;
+        for (position, check) in self.undecided() {
+            *undecided.entry((check, (!check.general).then(|| self.operator_at(position)))).or_default() += 1;
         }
         let explainer = self.explainer();
         let demands =

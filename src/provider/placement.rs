@@ -12,6 +12,8 @@ pub struct Placement {
     pub(crate) verdict: Verdict,
     /// Why making or running a session would fail. The verdict is then NO.
     pub(crate) failure: Option<Reason>,
+    /// Risks that depend on the data or the device, and leave the verdict alone.
+    pub(crate) cautions: Box<[Reason]>,
     pub(crate) nodes: u32,
     pub(crate) supported_nodes: u32,
     pub(crate) subgraph_nodes: u32,
@@ -31,6 +33,16 @@ impl Placement {
     /// Why making or running a session with the provider would fail. It may quote the model, so it is untrusted text.
     pub fn failure(&self) -> Option<&str> {
         self.failure.as_ref().map(Reason::sentence)
+    }
+
+    /// What to compare and group failures by.
+    pub fn failure_id(&self) -> Option<CauseId<'_>> {
+        self.failure.as_ref().map(Reason::id)
+    }
+
+    /// Risks that depend on the data or the device. They may quote the model, so they are untrusted text.
+    pub fn cautions(&self) -> impl Iterator<Item = &str> {
+        self.cautions.iter().map(Reason::sentence)
     }
 
     /// The nodes of the graph that was judged, those of subgraphs included.

@@ -8,8 +8,10 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::condition::Condition;
+use super::hazard::Hazard;
 use super::markdown;
 use super::operator_name::OperatorName;
+use super::provenance::{Basis, Source};
 use crate::catalog::Release;
 use crate::digest::Digest;
 use crate::text;
@@ -49,6 +51,23 @@ pub(super) fn ids() -> [&'static str; BUILT_IN.len()] {
     BUILT_IN.map(|(id, _)| id)
 }
 
+/// The built-in profiles that a name stands for: an id or the runtime's own name for a provider, in any case.
+///
+/// CoreML has two, of which the first is its default format.
+pub(super) fn ids_for(name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let name = name.trim().to_ascii_lowercase();
+    let is_meant = move |id: &&str| {
+        let name = name.strip_suffix("executionprovider").unwrap_or(&name);
+        *id == name || id.split_once('-').is_some_and(|(provider, _)| provider == name)
+    };
+    ids().into_iter().filter(is_meant)
+}
+
+/// The id of the one profile that a name stands for, or else the name as it is.
+pub(crate) fn id_for(name: &str) -> &str {
+    ids_for(name).next().unwrap_or(name)
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Profile {
@@ -56,9 +75,9 @@ pub(super) struct Profile {
     pub id: String,
     pub name: String,
     /// Where the conditions come from.
-    pub read_from: String,
+    read_from: String,
     /// Whether its results were compared with the real provider's.
-    pub compared: bool,
+    compared: bool,
     since: Option<Release>,
     until: Option<Release>,
     /// A built-in profile whose rules apply too.
@@ -71,8 +90,18 @@ pub(super) struct Profile {
     pub quantised_units: bool,
     pub never_alone: Vec<OperatorName>,
     pub stops_at: Vec<OperatorName>,
+    /// It gives up a partition whose inputs are all constant.
+    pub needs_variable_input: bool,
     #[serde(rename = "rule")]
     pub rules: Vec<Rule>,
+    /// The failures, and once the profile is read the cautions too.
+    #[serde(rename = "failure")]
+    pub hazards: Vec<Hazard>,
+    #[serde(rename = "caution")]
+    cautions: Vec<Hazard>,
+    /// For the releases that they name, these take the place of `read_from` and `compared`.
+    #[serde(rename = "source")]
+    sources: Vec<Source>,
     /// Changes whenever the text that it was read from does.
     #[serde(skip)]
     pub fingerprint: u64,
@@ -88,6 +117,10 @@ pub(super) struct Rule {
     until: Option<Release>,
     /// The provider has these operators although its published table omits them.
     pub outside_table: bool,
+    /// It is about those of its operators that another rule lists, and lists none itself.
+    pub only_adds_conditions: bool,
+    /// The provider gives up a partition that has only operators of such rules.
+    pub trivial: bool,
     pub require: Vec<Condition>,
     /// Conditions in words, which are reported and never tested.
     pub unchecked: Vec<String>,
@@ -99,7 +132,7 @@ impl Rule {
     }
 }
 
-fn within(release: Release, since: Option<Release>, until: Option<Release>) -> bool {
+pub(super) fn within(release: Release, since: Option<Release>, until: Option<Release>) -> bool {
     (since.unwrap_or(Release::OLDEST)..=until.unwrap_or(Release::NEWEST)).contains(&release)
 }
 
@@ -107,7 +140,7 @@ impl Profile {
     /// A built-in profile by its id, or a user's profile or operator table by its path.
     pub(super) fn find(name: &str) -> Result<Self, ProviderError> {
         let invalid = |cause| ProviderError::Invalid { name: name.to_owned(), cause };
-        if let Some((id, source)) = BUILT_IN.iter().find(|(id, _)| id.eq_ignore_ascii_case(name.trim())) {
+        if let Some((id, source)) = BUILT_IN.iter().find(|(id, _)| *id == name) {
             return Self::from_toml(source, id).map_err(invalid);
         }
         let path = Path::new(name);
@@ -141,6 +174,11 @@ impl Profile {
         }
         let tables = if self.operator_table.is_some() { TABLES_TOML } else { "" };
         let mut digest = Digest::of(source.as_bytes()).bytes(tables.as_bytes());
+        let cautions = std::mem::take(&mut self.cautions).into_iter();
+        self.hazards.extend(cautions.map(|row| Hazard { is_caution: true, ..row }));
+        if let Some(row) = self.hazards.iter().find(|row| row.id.is_empty() || row.id.contains('/')) {
+            return Err(format!("`{}` cannot be the id of a failure or caution; give a word without `/`", row.id));
+        }
         if let Some(name) = &self.include {
             let (id, source) = BUILT_IN.iter().chain(&FRAGMENTS).find(|(id, _)| id == name).ok_or_else(|| {
                 format!("it includes `{name}`, which is not built in; choose from {}", ids().join(", "))
@@ -148,6 +186,7 @@ impl Profile {
             let included = Self::from_toml(source, id)?;
             digest = digest.number(included.fingerprint);
             self.rules.splice(0..0, included.rules);
+            self.hazards.splice(0..0, included.hazards);
             self.operator_table = self.operator_table.or(included.operator_table);
         }
         if let Some(name) = self.operator_table.as_ref().filter(|&name| !TABLES.contains_key(name)) {
@@ -157,7 +196,9 @@ impl Profile {
         if self.operator_table.is_none() && self.rules.iter().flat_map(|rule| &rule.operators).all(Vec::is_empty) {
             return Err("it lists no operator; add a [[rule]] with `operators = [\"Conv\"]`".to_owned());
         }
-        let mut spans = self.rules.iter().map(|rule| (rule.since, rule.until)).chain([(self.since, self.until)]);
+        let spans = self.rules.iter().map(|rule| (rule.since, rule.until)).chain([(self.since, self.until)]);
+        let spans = spans.chain(self.hazards.iter().map(|row| (row.since, row.until)));
+        let mut spans = spans.chain(self.sources.iter().map(|row| (row.since, row.until)));
         if let Some((Some(since), Some(until))) = spans.find(|&(since, until)| until.is_some() && since > until) {
             return Err(format!("`since` is {since}, which is after `until`, {until}"));
         }
@@ -169,6 +210,13 @@ impl Profile {
 
     pub(super) fn covers(&self, release: Release) -> bool {
         within(release, self.since, self.until)
+    }
+
+    /// How its facts for a release were come by, and from what.
+    pub(super) fn source(&self, release: Release) -> (Basis, &str) {
+        let general = (if self.compared { Basis::Compared } else { Basis::Read }, self.read_from.as_str());
+        let row = self.sources.iter().find(|row| within(release, row.since, row.until));
+        row.map_or(general, |row| (row.basis, &row.from))
     }
 
     /// The operators in its published table at a release, if it has a table.

@@ -2,44 +2,17 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::flat_graph::FlatGraph;
+use super::hazard::Hazard;
 use super::partitioner::Partitioner;
 use super::profile::{self, Profile};
+use super::provenance::{Basis, ProviderRelease};
+use super::rounds::Offer;
 use super::ruleset::RuleSet;
-use super::{Assessment, CauseId, NodeAssignment, ProviderChoice, ProviderError, Rules};
+use super::{Assessment, CauseId, NodeAssignment, ProviderChoice, ProviderError, Rules, View};
 use crate::catalog::{Release, Releases};
 use crate::digest::Digest;
+use crate::infer::InferenceMode;
 use crate::ir::{GraphId, Model, Role};
-
-/// One provider in one release, and how far its profile can be trusted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct ProviderRelease {
-    pub provider: Arc<str>,
-    /// As people write it: `CoreML MLProgram`.
-    pub name: String,
-    pub ort_version: Release,
-    /// Whether the profile has facts for this release. If not, every verdict is UNKNOWN.
-    pub known: bool,
-    /// Where the profile's conditions come from.
-    pub read_from: String,
-    /// Whether the profile was compared with the real provider.
-    pub compared: bool,
-    /// Whether it runs on the CPU, so that its verdict goes by share alone.
-    pub runs_on_cpu: bool,
-    /// Changes whenever the profile's text does. Runs of zooscan 0.1.0 have none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub profile_digest: Option<Digest>,
-}
-
-impl ProviderRelease {
-    /// `conditions read from the ONNX Runtime 1.24 sources; not compared with the real provider`.
-    pub(crate) fn provenance(&self) -> String {
-        let not = if self.compared { "" } else { "not " };
-        format!("conditions read from {}; {not}compared with the real provider", self.read_from)
-    }
-}
 
 /// How to see a model with its input shapes fixed.
 #[derive(Clone, Copy)]
@@ -57,6 +30,7 @@ pub(crate) struct ProviderSet {
     rule_set_of: Vec<Option<usize>>,
     /// Each distinct one once.
     rule_sets: Vec<RuleSet>,
+    rules: Rules,
     fingerprint: u64,
 }
 
@@ -65,7 +39,9 @@ impl ProviderSet {
     pub(crate) fn new(choice: &ProviderChoice) -> Result<Self, ProviderError> {
         let mut names: Vec<&str> = Vec::new();
         for name in choice.providers.iter().map(String::as_str) {
-            let meant = if name.eq_ignore_ascii_case("all") { &profile::ids()[..] } else { &[name] };
+            let mut meant: Vec<_> =
+                if name.eq_ignore_ascii_case("all") { profile::ids().into() } else { profile::ids_for(name).collect() };
+            meant.extend(meant.is_empty().then_some(name));
             names.extend(meant.iter().filter(|name| !names.contains(name)).collect::<Vec<_>>());
         }
         if names.is_empty() {
@@ -88,8 +64,13 @@ impl ProviderSet {
         let digest = profiles
             .iter()
             .fold(digest, |digest, profile| digest.bytes(profile.id.as_bytes()).number(profile.fingerprint));
-        let mut set =
-            Self { targets: Vec::new(), rule_set_of: Vec::new(), rule_sets: Vec::new(), fingerprint: digest.0 };
+        let mut set = Self {
+            targets: Vec::new(),
+            rule_set_of: Vec::new(),
+            rule_sets: Vec::new(),
+            rules: choice.rules,
+            fingerprint: digest.0,
+        };
         for profile in profiles.into_iter().map(Arc::new) {
             if set.targets.iter().any(|target| *target.provider == profile.id) {
                 return Err(ProviderError::Duplicate(profile.id.clone()));
@@ -108,13 +89,15 @@ impl ProviderSet {
             }
         }
         self.rule_set_of.push(known.then(|| self.rule_sets.len() - 1));
+        let (basis, read_from) = profile.source(release);
         self.targets.push(ProviderRelease {
             provider: profile.id.as_str().into(),
             name: profile.name.clone(),
             ort_version: release,
             known,
-            read_from: profile.read_from.clone(),
-            compared: profile.compared,
+            read_from: read_from.to_owned(),
+            compared: basis == Basis::Compared,
+            estimated: basis == Basis::Estimated,
             runs_on_cpu: profile.runs_on_cpu,
             profile_digest: Some(Digest(profile.fingerprint)),
         });
@@ -130,6 +113,10 @@ impl ProviderSet {
         self.fingerprint
     }
 
+    pub(crate) fn rules(&self) -> Rules {
+        self.rules
+    }
+
     pub(crate) fn releases(&self) -> Releases {
         self.targets.iter().map(|target| target.ort_version).collect()
     }
@@ -138,14 +125,13 @@ impl ProviderSet {
     ///
     /// On return, those are the wanted ones among [`Model::releases_alike`].
     pub(crate) fn assess<'a>(&self, model: &Model<'a>, if_fixed: IfFixed<'_, 'a>, wanted: Releases) -> Vec<Assessment> {
-        let flat = FlatGraph::new(model);
-        let fixed = match if_fixed {
-            IfFixed::Optimised(fixed) => fixed.map(FlatGraph::new),
-            IfFixed::IgnoreShapes => None,
-        };
+        let flat = self.offer(model, if_fixed, View::AsIs).0;
+        let fixed =
+            matches!(if_fixed, IfFixed::Optimised(Some(_))).then(|| self.offer(model, if_fixed, View::IfFixed).0);
         let ignores_shapes = matches!(if_fixed, IfFixed::IgnoreShapes) && has_dynamic_input(model);
         let views = |rules: &RuleSet| {
-            let placement = |flat, ignore_shapes| Arc::new(Partitioner::new(flat, rules, ignore_shapes).placement());
+            let placement =
+                |flat, ignore_shapes| Arc::new(Partitioner::run(flat, rules, ignore_shapes, |it| it.placement(true)));
             let as_is = placement(&flat, false);
             let fixed = fixed.as_ref().or(ignores_shapes.then_some(&flat)).map(|flat| placement(flat, ignores_shapes));
             (as_is.clone(), fixed.filter(|fixed| *fixed != as_is))
@@ -180,30 +166,52 @@ impl ProviderSet {
         results.sort_by_cached_key(|result| self.index_of(assessment(result)));
     }
 
-    /// Where each node runs under the target at this index of [`Self::targets`].
-    pub(crate) fn place(&self, model: &Model, target: usize) -> Result<NodeAssignment, ProviderError> {
-        let ProviderRelease { provider, ort_version, .. } = &self.targets[target];
-        let no_facts = || ProviderError::NoFacts { provider: provider.to_string(), release: *ort_version };
-        let rules = &self.rule_sets[self.rule_set_of[target].ok_or_else(no_facts)?];
-        Ok(Partitioner::new(&FlatGraph::new(model), rules, false).assignment())
+    /// One view of a model, and whether dynamic shapes are to be ignored in it.
+    fn offer<'m, 'a>(&self, model: &'m Model<'a>, if_fixed: IfFixed<'m, 'a>, view: View) -> (Offer<'m, 'a>, bool) {
+        // The checker knows nothing of rounds.
+        let offer = |model, mode| Offer::new(model, Some(mode).filter(|_| self.rules == Rules::Provider));
+        match (if_fixed, view) {
+            (IfFixed::Optimised(Some(fixed)), View::IfFixed) => (offer(fixed, InferenceMode::FixedInputs), false),
+            (IfFixed::Optimised(_), _) => (offer(model, InferenceMode::Runtime), false),
+            (IfFixed::IgnoreShapes, _) => (Offer::new(model, None), view == View::IfFixed && has_dynamic_input(model)),
+        }
     }
 
-    /// What to do so that a blocker of the model, as it is or `if_fixed`, goes: `replace the 28 HardSigmoid nodes`.
-    pub(super) fn remedy(
+    fn rule_set(&self, target: usize) -> Result<&RuleSet, ProviderError> {
+        let ProviderRelease { provider, ort_version, .. } = &self.targets[target];
+        let no_facts = || ProviderError::NoFacts { provider: provider.to_string(), release: *ort_version };
+        Ok(&self.rule_sets[self.rule_set_of[target].ok_or_else(no_facts)?])
+    }
+
+    /// Places one view of a model under a target again, for what a [`super::Placement`] does not keep.
+    pub(super) fn again<'a, T>(
         &self,
-        model: &Model,
-        if_fixed: Option<IfFixed>,
+        (model, if_fixed): (&Model<'a>, IfFixed<'_, 'a>),
+        view: View,
         target: usize,
-        id: CauseId,
-    ) -> Option<String> {
-        let rules = &self.rule_sets[self.rule_set_of[target]?];
-        let remedy =
-            |model: &Model, ignore_shapes| Partitioner::new(&FlatGraph::new(model), rules, ignore_shapes).remedy(id);
-        match if_fixed {
-            Some(IfFixed::Optimised(Some(fixed))) => remedy(fixed, false),
-            Some(IfFixed::IgnoreShapes) => remedy(model, has_dynamic_input(model)),
-            _ => remedy(model, false),
-        }
+        conclude: impl Fn(Partitioner<'_, 'a>) -> T,
+    ) -> Result<T, ProviderError> {
+        let (offer, ignore_shapes) = self.offer(model, if_fixed, view);
+        Ok(Partitioner::run(&offer, self.rule_set(target)?, ignore_shapes, conclude))
+    }
+
+    /// Where each node of this very graph runs under the target at this index of [`Self::targets`]. There is one round.
+    pub(crate) fn place(&self, model: &Model, target: usize) -> Result<NodeAssignment, ProviderError> {
+        self.again((model, IfFixed::IgnoreShapes), View::AsIs, target, |it| it.assignment())
+    }
+
+    /// [`Self::place`] in all rounds, for an optimised model. Also returns the graph that they end with.
+    pub(crate) fn place_in_rounds<'a>(
+        &self,
+        model: &Model<'a>,
+        target: usize,
+    ) -> Result<(Model<'a>, NodeAssignment), ProviderError> {
+        self.again((model, IfFixed::Optimised(None)), View::AsIs, target, |it| (it.model().clone(), it.assignment()))
+    }
+
+    /// The profile's row for the failure with this id.
+    pub(super) fn failure(&self, target: usize, id: CauseId) -> Option<&Hazard> {
+        self.rule_set(target).ok()?.hazards().find(|row| !row.is_caution && Some(&*row.id) == id.failure())
     }
 }
 

@@ -53,6 +53,12 @@ impl<'a> CauseId<'a> {
         self.0.split('/').next().unwrap_or(ANY_OPERATOR)
     }
 
+    /// For a failure, the `id` of its row in the profile.
+    pub(crate) fn failure(self) -> Option<&'a str> {
+        let (head, id) = self.0.rsplit_once('/')?;
+        (head.rsplit('/').next() == Some(Ground::FAILURE)).then_some(id)
+    }
+
     /// Whether it stands in for the id that a run of zooscan 0.1.0 lacks.
     pub(super) fn is_stand_in(self) -> bool {
         self.0.rsplit('/').nth(1) == Some(Ground::UNIDENTIFIED)
@@ -72,6 +78,14 @@ pub(super) enum Ground<'a> {
     Subgraph,
     Stopped,
     Alone,
+    Trivial,
+    Constant,
+    /// A `[[failure]]` of the profile, by its id.
+    Failure(&'a str),
+    /// A `[[caution]]` of the profile, by its id.
+    Caution(&'a str),
+    /// The verdict rests on conditions that could not be decided.
+    Undecided,
     /// The release refuses the model, whatever the provider.
     NotLoaded,
     /// A condition as its profile spells it, and what was found instead, if that is told.
@@ -84,6 +98,13 @@ pub(super) enum Ground<'a> {
 
 impl<'a> Ground<'a> {
     const UNIDENTIFIED: &'static str = "unidentified";
+    const FAILURE: &'static str = "failure";
+
+    fn id(self, operator: &str) -> String {
+        let (rule, detail) = self.parts();
+        let (slash, detail) = detail.map_or(("", ""), |detail| ("/", detail));
+        [operator, "/", rule, slash, detail].concat()
+    }
 
     fn parts(self) -> (&'a str, Option<&'a str>) {
         match self {
@@ -91,6 +112,11 @@ impl<'a> Ground<'a> {
             Self::Subgraph => ("subgraph", None),
             Self::Stopped => ("stopped", None),
             Self::Alone => ("alone", None),
+            Self::Trivial => ("trivial", None),
+            Self::Constant => ("constant", None),
+            Self::Failure(id) => (Self::FAILURE, Some(id)),
+            Self::Caution(id) => ("caution", Some(id)),
+            Self::Undecided => ("undecided", None),
             Self::NotLoaded => ("not_loaded", None),
             Self::Condition(text, found) => (text, found),
             Self::Note(number) => ("note", Some(number)),
@@ -108,11 +134,13 @@ pub(crate) struct Reason(Arc<str>);
 impl Reason {
     /// The sentence is `words`, after the operator if there is one.
     pub(super) fn new(operator: Option<&str>, ground: Ground, words: &str) -> Self {
-        let (rule, detail) = ground.parts();
         let (name, colon) = operator.map_or(("", ""), |name| (name, ": "));
-        let (slash, detail) = detail.map_or(("", ""), |detail| ("/", detail));
-        let id = [operator.unwrap_or(ANY_OPERATOR), "/", rule, slash, detail].concat();
-        Self::join([name, colon, words], &id)
+        Self::join([name, colon, words], &ground.id(operator.unwrap_or(ANY_OPERATOR)))
+    }
+
+    /// For a sentence that names the node itself.
+    pub(super) fn about(operator: &str, ground: Ground, sentence: &str) -> Self {
+        Self::join(["", "", sentence], &ground.id(operator))
     }
 
     /// A reason from a stored run. Those of zooscan 0.1.0 have no id, and get one from the sentence as it worded them.

@@ -19,6 +19,8 @@ struct Rows<'a> {
     /// The sentence and its id.
     #[serde(borrow, default, skip_serializing_if = "Option::is_none")]
     failure: Option<(Text<'a>, Text<'a>)>,
+    #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
+    cautions: Vec<(Text<'a>, Text<'a>)>,
     nodes: u32,
     supported_nodes: u32,
     subgraph_nodes: u32,
@@ -56,6 +58,7 @@ impl Serialize for Placement {
         Rows {
             verdict,
             failure: self.failure.as_ref().map(texts),
+            cautions: self.cautions.iter().map(texts).collect(),
             nodes,
             supported_nodes,
             subgraph_nodes,
@@ -87,11 +90,13 @@ impl<'de> Deserialize<'de> for Placement {
         });
         let (blockers, unchecked) = (blockers.collect(), unchecked.collect());
         let failure = rows.failure.as_ref().map(|(sentence, id)| reason(sentence, Some(id)));
+        let cautions = rows.cautions.iter().map(|(sentence, id)| reason(sentence, Some(id))).collect();
         let Rows { verdict, nodes, supported_nodes, subgraph_nodes, refused, .. } = rows;
         let partition_sizes = rows.partition_sizes.into();
         Ok(Self {
             verdict,
             failure,
+            cautions,
             nodes,
             supported_nodes,
             subgraph_nodes,

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::condition::Condition;
+use super::hazard::Hazard;
 use super::operator_name::{OperatorName, name_of};
-use super::profile::{Profile, Rule};
+use super::profile::{Profile, Rule, within};
 use super::{CauseKind, Rules};
 use crate::catalog::{Op, Release};
 use crate::ir::Operator;
@@ -20,6 +21,10 @@ pub(super) struct RuleSet {
     /// What is known to be asked even of an operator that the provider lacks.
     shape_demands: Demands,
     operators: FxHashMap<OperatorName, Demands>,
+    /// The profile's failures and cautions that apply in the release, by their indexes.
+    hazards: Vec<usize>,
+    /// The operators of which no partition is kept.
+    trivial: Vec<OperatorName>,
 }
 
 /// A condition or a note of the profile, by the index of its rule and its index there.
@@ -64,7 +69,9 @@ impl RuleSet {
     pub(super) fn new(profile: Arc<Profile>, release: Release, rules: Rules) -> Self {
         let active = || (0..).zip(&profile.rules).filter(|(_, rule)| rule.applies_in(release));
         let table = profile.table(release);
-        let adds = |rule: &Rule| table.is_none() || (rule.outside_table && rules == Rules::Provider);
+        let adds = |rule: &Rule| {
+            (table.is_none() && !rule.only_adds_conditions) || (rule.outside_table && rules == Rules::Provider)
+        };
         let added: Vec<_> = active().filter(|(_, rule)| adds(rule)).flat_map(|(_, rule)| &rule.operators).collect();
         let names = added.into_iter().flatten().chain(table.into_iter().flatten().map(|name| name as &OperatorName));
         let mut operators: FxHashMap<_, _> = names.map(|name| (name.clone(), Demands::default())).collect();
@@ -90,13 +97,27 @@ impl RuleSet {
         for demands in operators.values_mut().chain([&mut shape_demands]) {
             demands.drop_repeats(&profile, &mut seen);
         }
-        Self { checker: checker_conditions(profile.checker_rank_limit), profile, rules, shape_demands, operators }
+        let applies = |&index: &usize| within(release, profile.hazards[index].since, profile.hazards[index].until);
+        let hazards = (0..profile.hazards.len()).filter(applies).filter(|_| rules == Rules::Provider).collect();
+        let trivial = active().filter(|(_, rule)| rule.trivial && rules == Rules::Provider);
+        let trivial = trivial.flat_map(|(_, rule)| &rule.operators).flatten().cloned().collect();
+        let checker = checker_conditions(profile.checker_rank_limit);
+        Self { checker, profile, rules, shape_demands, operators, hazards, trivial }
     }
 
     /// Whether the two would judge every model alike, as a profile does in most neighbouring releases.
     pub(super) fn same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.profile, &other.profile)
             && (&self.shape_demands, &self.operators) == (&other.shape_demands, &other.operators)
+            && (&self.hazards, &self.trivial) == (&other.hazards, &other.trivial)
+    }
+
+    pub(super) fn hazards(&self) -> impl Iterator<Item = &Hazard> {
+        self.hazards.iter().map(|&index| &self.profile.hazards[index])
+    }
+
+    pub(super) fn is_trivial(&self, operator: &OperatorName) -> bool {
+        self.trivial.contains(operator)
     }
 
     fn demands(&self, operator: &Operator) -> Option<&Demands> {

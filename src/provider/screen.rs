@@ -12,8 +12,10 @@ use super::condition::Clause;
 use super::evaluate::{Finding, Seen};
 use super::flat_graph::FlatGraph;
 use super::operands::{OperandTable, State};
+use super::partition::{Dropped, Partitions, Ties};
 use super::ruleset::{Check, RuleSet, key};
 use super::site::Site;
+use crate::ir::NodeId;
 
 /// A reason for fallback that many nodes may share. An operator is given by its index in the model.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,8 +26,8 @@ pub(super) enum Cause<'r, 'a> {
     Subgraph,
     /// It is, or depends on, an operator at which the provider stops.
     Stopped,
-    /// It is a partition by itself, and not worth one. Partitioning finds this cause.
-    Alone,
+    /// The provider gives up its whole partition. Partitioning finds this cause.
+    Dropped(Dropped),
 }
 
 impl Cause<'_, '_> {
@@ -57,10 +59,13 @@ impl Hash for Check<'_> {
 pub(super) struct Screening<'r, 'a> {
     /// Each once. One may be left that no node has, if it was found for members of quantised units only.
     pub causes: Vec<Cause<'r, 'a>>,
-    /// The position and the condition, wherever one could not be decided.
-    pub undecided: Vec<(u32, Check<'r>)>,
-    /// The positions of nodes that the provider would not take by themselves.
-    pub never_alone: Vec<u32>,
+    /// The node and the condition, wherever one could not be decided.
+    pub undecided: Vec<(NodeId, Check<'r>)>,
+    pub ties: Ties,
+    /// The operator and the causes of each node of the first round that was replaced by its function body.
+    inlined: Vec<(usize, Range<u32>)>,
+    /// Empty after one round. Else by position: for a node of a body, the causes of the node that it replaced.
+    inherited: Vec<Range<u32>>,
     /// For each position, its part of `found`. Nodes that stand or fall together share one.
     spans: Vec<Range<u32>>,
     /// Indexes into `causes`.
@@ -76,11 +81,38 @@ impl<'r, 'a> Screening<'r, 'a> {
         &self.found[span.start as usize..span.end as usize]
     }
 
-    /// Gives a cause to a node that had none.
-    pub(super) fn refuse(&mut self, position: usize, cause: Cause<'r, 'a>) {
-        let start = self.end();
-        self.push(cause);
-        self.spans[position] = start..start + 1;
+    /// The causes that kept a node out of the first round. For a node of a function body, they are those of the node in
+    /// the model, which is what a user can change, and it has them even if a later round takes it.
+    #[inline]
+    pub(super) fn blamed(&self, position: usize) -> &[u32] {
+        let span = self.inherited.get(position).filter(|span| !span.is_empty()).unwrap_or(&self.spans[position]);
+        &self.found[span.start as usize..span.end as usize]
+    }
+
+    /// Whether a node comes from a function body.
+    pub(super) fn is_late(&self, position: usize) -> bool {
+        self.inherited.get(position).is_some_and(|span| !span.is_empty())
+    }
+
+    /// Records that a refused node, of the operator with this index, gives way to its body.
+    pub(super) fn note_inlined(&mut self, position: usize, operator: usize) {
+        if !self.is_late(position) {
+            self.inlined.push((operator, self.spans[position].clone()));
+        }
+    }
+
+    /// The operator and the causes of each node of the model that gave way to its body.
+    pub(super) fn inlined(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        self.inlined.iter().map(|(operator, span)| (*operator, &self.found[span.start as usize..span.end as usize]))
+    }
+
+    /// Gives their cause to the nodes of dropped partitions.
+    pub(super) fn refuse_dropped(&mut self, partitions: &Partitions) {
+        for &(position, why) in &partitions.dropped {
+            let start = self.end();
+            self.push(Cause::Dropped(why));
+            self.spans[position as usize] = start..start + 1;
+        }
     }
 
     fn push(&mut self, cause: Cause<'r, 'a>) {
@@ -104,6 +136,7 @@ struct Plan {
     /// The conditions left to test node by node, as a part of [`Screener::checks`].
     checks: Range<usize>,
     never_alone: bool,
+    trivial: bool,
     stops: bool,
 }
 
@@ -120,12 +153,47 @@ struct Screener<'l, 'r, 'a> {
 
 /// With `ignore_shapes`, no node is refused for a dynamic shape.
 pub(super) fn screen<'r, 'a>(flat: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
+    let result = Screening { spans: vec![0..0; flat.nodes.len()], ..Screening::default() };
+    screen_from(0, flat, rules, ignore_shapes, result)
+}
+
+/// Goes on from the last round, for a graph whose nodes from index `first_new` on come from function bodies.
+///
+/// `earlier` has each node's position in that round, or that of the node which it replaced.
+pub(super) fn screen_new<'r, 'a>(
+    flat: &FlatGraph<'_, 'a>,
+    rules: &'r RuleSet,
+    last: Screening<'r, 'a>,
+    earlier: &[usize],
+    first_new: usize,
+) -> Screening<'r, 'a> {
+    let inherit = |(node, &position): (&NodeId, &usize)| match last.is_late(position) {
+        true => last.inherited[position].clone(),
+        false if node.index() >= first_new => last.spans[position].clone(),
+        false => 0..0,
+    };
+    let inherited = flat.nodes.iter().zip(earlier).map(inherit).collect();
+    let spans = earlier.iter().map(|&position| last.spans[position].clone()).collect();
+    screen_from(first_new, flat, rules, false, Screening { spans, inherited, ties: Ties::default(), ..last })
+}
+
+/// Adds to `result` the causes of the nodes from index `first` on.
+fn screen_from<'r, 'a>(
+    first: usize,
+    flat: &FlatGraph<'_, 'a>,
+    rules: &'r RuleSet,
+    ignore_shapes: bool,
+    mut result: Screening<'r, 'a>,
+) -> Screening<'r, 'a> {
     let (traits, count) = (rules.traits(), flat.nodes.len());
-    let units = traits.filter(|profile| profile.quantised_units).and_then(|_| flat.units());
+    // The quantisers around a function are placed before its body exists.
+    let units = traits.filter(|profile| profile.quantised_units && first == 0).and_then(|_| flat.units());
+    if traits.is_some_and(|profile| profile.needs_variable_input) {
+        result.ties.droppable[Dropped::Constant as usize] = flat.from_constants().to_vec();
+    }
     let operands = units.map_or(&flat.operands, |units| &units.operands);
     // The nodes from this position on are in subgraphs that the provider does not enter.
     let reach = if traits.is_some_and(|profile| !profile.subgraphs) { flat.main_nodes() } else { count };
-    let result = Screening { spans: vec![0..0; count], ..Screening::default() };
     let mut screener = Screener { flat, operands, rules, ignore_shapes, plans: vec![], checks: vec![], result };
     // By position; empty until the provider meets an operator at which it stops.
     let mut stopped = Vec::new();
@@ -139,7 +207,16 @@ pub(super) fn screen<'r, 'a>(flat: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ignor
             stopped.resize(count, false);
             stopped[position] = true;
         }
-        if middle.is_none() || quantised {
+        let ties = &mut screener.result.ties;
+        for (why, applies) in [(Dropped::Alone, plan.never_alone), (Dropped::Trivial, plan.trivial)] {
+            if applies && middle.is_none() {
+                ties.droppable[why as usize].push(position as u32);
+            }
+        }
+        if let Some(middle) = middle.filter(|&middle| middle > position) {
+            ties.dequantisers.push((position as u32, middle as u32));
+        }
+        if (middle.is_none() || quantised) && flat.nodes[position].index() >= first {
             let circumstances = [(position >= reach).then_some(Cause::Subgraph), stops.then_some(Cause::Stopped)];
             screener.node(position, quantised, &plan, circumstances);
         }
@@ -179,7 +256,8 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
         self.plans.push(Plan {
             causes: first_cause..self.result.end(),
             checks: first_check..self.checks.len(),
-            never_alone: !site.quantised && rules.traits().is_some_and(|profile| profile.never_alone.contains(&name)),
+            trivial: rules.is_trivial(&name),
+            never_alone: rules.traits().is_some_and(|profile| profile.never_alone.contains(&name)),
             stops: rules.traits().is_some_and(|profile| profile.stops_at.contains(&name)),
         });
     }
@@ -188,24 +266,15 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
     fn node(&mut self, position: usize, quantised: bool, plan: &Plan, circumstances: [Option<Cause<'r, 'a>>; 2]) {
         let mut span = plan.causes.clone();
         if quantised || !plan.checks.is_empty() || circumstances.iter().any(Option::is_some) {
-            span = self.examine(position, &self.site(position, quantised), plan, circumstances);
-        }
-        if plan.never_alone {
-            self.result.never_alone.push(position as u32);
+            span = self.examine(&self.site(position, quantised), plan, circumstances);
         }
         self.result.spans[position] = span;
     }
 
     /// Adds a node's own causes to those of its class, and gives them to the rest of its unit.
-    fn examine(
-        &mut self,
-        position: usize,
-        site: &Site<'_, 'a>,
-        plan: &Plan,
-        circumstances: [Option<Cause<'r, 'a>>; 2],
-    ) -> Range<u32> {
+    fn examine(&mut self, site: &Site<'_, 'a>, plan: &Plan, circumstances: [Option<Cause<'r, 'a>>; 2]) -> Range<u32> {
         let start = self.result.end();
-        let leader = self.conditions(position, site, plan);
+        let leader = self.conditions(site, plan);
         circumstances.into_iter().flatten().for_each(|cause| self.result.push(cause));
         // A node with causes of its own gets a new span. One without shares its leader's, or else its class's.
         let span = match leader {
@@ -218,17 +287,22 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
         };
         for member in site.inputs().iter().chain(site.outputs()).flatten().filter_map(|operand| operand.quantiser) {
             self.result.spans[self.flat.position(member)] = span.clone();
+            // An activation may stand between the operator and its QuantizeLinear.
+            let reads_output = |&node: &NodeId| site.model.source(node, 0) == Some(site.id);
+            if let Some(activation) = site.model.source(member, 0).filter(reads_output) {
+                self.result.spans[self.flat.position(activation)] = span.clone();
+            }
         }
         span
     }
 
     /// Tests a node's conditions. Returns the position of the producer whose fate it shares, if it has one.
-    fn conditions(&mut self, position: usize, site: &Site<'_, 'a>, plan: &Plan) -> Option<usize> {
+    fn conditions(&mut self, site: &Site<'_, 'a>, plan: &Plan) -> Option<usize> {
         let mut leader = None;
         for &check in &self.checks[plan.checks.clone()] {
             match site.check(check.condition) {
                 Finding::Holds | Finding::Moot => {}
-                Finding::Undecided => self.result.undecided.push((position as u32, check)),
+                Finding::Undecided => self.result.undecided.push((site.id, check)),
                 Finding::Fails(seen) => {
                     let follows = matches!(check.condition.clause, Clause::State(_, State::Taken));
                     match site.model.source(site.id, 0).filter(|_| follows) {

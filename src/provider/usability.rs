@@ -4,12 +4,12 @@ use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{
-    Assessment, Blocker, CauseKind, IfFixed, Placement, ProviderRelease, ProviderSet, Unchecked, Verdict, View,
-};
+use super::advice::{Adviser, Failure, Step, runs_on_cpu};
+use super::partitioner::Partitioner;
+use super::{Assessment, Blocker, IfFixed, ProviderRelease, ProviderSet, Reason, Unchecked, Verdict, View};
 use crate::catalog::Releases;
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
-use crate::loadable::Loading;
+use crate::loadable::{Loading, Loads};
 
 #[derive(Serialize)]
 pub(crate) struct Usability {
@@ -37,9 +37,11 @@ pub(crate) struct ProviderAdvice {
     pub assessment: Assessment,
     /// On request, for the model as it is: the nodes of each partition, as `Conv:stem`.
     pub partition_nodes: Option<Vec<Vec<String>>>,
+    /// Every way in which the session would fail for the model as it is.
+    pub failures: Vec<Failure>,
     /// Those of both views, and those that the checker's rules pass over.
     pub unchecked: Vec<Unchecked>,
-    pub next_step: String,
+    pub next_step: Step,
 }
 
 impl Usability {
@@ -69,18 +71,14 @@ impl Usability {
         list_nodes: bool,
     ) {
         for mut assessment in set.assess(model, if_fixed, wanted) {
-            let index = set.index_of(&assessment).expect("an assessment is for one of the targets");
+            let target = set.index_of(&assessment).expect("an assessment is for one of the targets");
             loading.refusal(assessment.ort_version).inspect(|cause| assessment.refuse(cause));
-            let remedy = |view, blocker: &Blocker| {
-                let remedy = set.remedy(model, (view == View::IfFixed).then_some(if_fixed), index, blocker.id());
-                remedy.expect("screening a model again gives the same causes")
-            };
-            let next_step = next_step(&assessment, remedy);
-            self.providers.push(ProviderAdvice::new(model, set, index, assessment, next_step, list_nodes));
+            let adviser = Adviser { graphs: (model, if_fixed), set, target, loading };
+            self.providers.push(ProviderAdvice::new(&adviser, assessment, list_nodes));
         }
         set.put_in_order(&mut self.providers, |advice| &advice.assessment);
         self.worth_trying = self.providers.iter().any(|advice| advice.best_verdict() > Verdict::No);
-        self.conclusion = conclusion(&self.providers);
+        self.conclusion = conclusion(&self.providers, loading);
     }
 }
 
@@ -90,22 +88,27 @@ fn dynamic_among(model: &Model, values: impl Iterator<Item = ValueId>) -> Vec<Na
 }
 
 impl ProviderAdvice {
-    fn new(
-        model: &Model,
-        set: &ProviderSet,
-        index: usize,
-        assessment: Assessment,
-        next_step: String,
-        list_nodes: bool,
-    ) -> Self {
-        let assignment = set.place(model, index).ok();
-        let label = |&node: &NodeId| {
-            let output = model[node].results().next().filter(|_| model[node].name.is_empty());
-            let name = output.map_or_else(|| model[node].name.text(), |output| model.value_name(output));
-            format!("{}:{name}", model[node].operator.op_type)
+    fn new(adviser: &Adviser, assessment: Assessment, list_nodes: bool) -> Self {
+        let Adviser { graphs, set, target, .. } = *adviser;
+        let assign = |partitioner: Partitioner| {
+            let (model, assignment) = (partitioner.model(), partitioner.assignment());
+            let label = |&node: &NodeId| {
+                let output = model[node].results().next().filter(|_| model[node].name.is_empty());
+                let name = output.map_or_else(|| model[node].name.text(), |output| model.value_name(output));
+                format!("{}:{name}", model[node].operator.op_type)
+            };
+            let names = || assignment.partitions().iter().map(|nodes| nodes.iter().map(label).collect()).collect();
+            (list_nodes.then(names), assignment)
         };
-        let partitions = assignment.as_ref().filter(|_| list_nodes).map(|assignment| assignment.partitions().iter());
-        let partition_nodes = partitions.map(|all| all.map(|nodes| nodes.iter().map(label).collect()).collect());
+        let is_loaded = adviser.loading.on(assessment.ort_version) != Loads::No;
+        let (partition_nodes, assignment) =
+            is_loaded.then(|| set.again(graphs, View::AsIs, target, assign).ok()).flatten().unzip();
+
+        let mut seen = FxHashSet::default();
+        let first = assessment.placement(View::AsIs).and_then(|placement| placement.failure.as_ref());
+        let all = first.into_iter().chain(assignment.iter().flat_map(|it| &it.failures).map(|failure| &failure.1));
+        let failures =
+            all.filter(|failure| seen.insert(failure.id())).map(|failure| adviser.failure(failure)).collect();
 
         let placements = View::BOTH.into_iter().filter_map(|view| assessment.placement(view));
         let skipped = assignment.iter().flat_map(|assignment| &assignment.skipped);
@@ -113,7 +116,8 @@ impl ProviderAdvice {
         let mut seen = FxHashSet::default();
         let mut unchecked: Vec<_> = all.filter(|unchecked| seen.insert(unchecked.condition.id())).cloned().collect();
         unchecked.sort_by(|a, b| a.condition.cmp(&b.condition));
-        Self { target: set.targets()[index].clone(), assessment, partition_nodes, unchecked, next_step }
+        let (target, next_step) = (set.targets()[target].clone(), adviser.next_step(&assessment));
+        Self { target, assessment, partition_nodes: partition_nodes.flatten(), failures, unchecked, next_step }
     }
 
     fn best_verdict(&self) -> Verdict {
@@ -127,7 +131,11 @@ impl ProviderAdvice {
             let (cause, id) = cause.parts();
             json!({"cause": cause, "id": id, "kind": kind, "nodes": nodes, "without": without})
         };
+        let caution = |caution: &Reason| json!({"caution": caution.sentence(), "id": caution.id()});
         let mut fields = json!({
+            "failure": placement.failure(),
+            "failure_id": placement.failure_id(),
+            "cautions": Vec::from_iter(placement.cautions.iter().map(caution)),
             "nodes": placement.nodes,
             "supported_nodes": placement.supported_nodes,
             "subgraph_nodes": placement.subgraph_nodes,
@@ -148,6 +156,8 @@ impl Serialize for ProviderAdvice {
         struct Fields<'a> {
             #[serde(flatten)]
             target: &'a ProviderRelease,
+            failure: Option<&'a str>,
+            failures: &'a [Failure],
             verdict: Verdict,
             fixed_verdict: Verdict,
             as_is: Option<Value>,
@@ -162,58 +172,42 @@ impl Serialize for ProviderAdvice {
         let [verdict, fixed_verdict] = View::BOTH.map(|view| self.assessment.verdict(view));
         let [as_is, if_fixed] = View::BOTH.map(|view| self.spelt_out(view));
         let (target, next_step, unchecked) =
-            (&self.target, &*self.next_step, self.unchecked.iter().map(object).collect());
-        Fields { target, verdict, fixed_verdict, as_is, if_fixed, unchecked, next_step }.serialize(serializer)
+            (&self.target, &*self.next_step.words, self.unchecked.iter().map(object).collect());
+        let (failure, failures) = (self.failures.first().map(|first| &*first.failure), &self.failures[..]);
+        Fields { target, failure, failures, verdict, fixed_verdict, as_is, if_fixed, unchecked, next_step }
+            .serialize(serializer)
     }
 }
 
-/// `remedy` says how to be rid of a blocker in one view.
-fn next_step(assessment: &Assessment, remedy: impl Fn(View, &Blocker) -> String) -> String {
-    let (Some(as_is), Some(fixed)) = (assessment.placement(View::AsIs), assessment.placement(View::IfFixed)) else {
-        return "Choose another --ort-version, or give a profile of your own with --provider.".to_owned();
-    };
-    // Removing a dynamic shape is no step of its own: the fixed view shows what really comes of that.
-    let cure = |placement: &Placement| {
-        let mut blockers = placement.blockers.iter().filter(|blocker| blocker.kind != CauseKind::DynamicShape);
-        blockers.find_map(|blocker| {
-            Some((blocker.clone(), blocker.without.filter(|then| then.verdict > placement.verdict)?))
-        })
-    };
-    let first = if fixed.verdict > as_is.verdict { "Fix the input shapes, and" } else { "With fixed input shapes," };
-    match (cure(as_is), cure(fixed)) {
-        _ if as_is.nodes == 0 => "None: no node is left to place.".to_owned(),
-        _ if as_is.verdict == Verdict::Yes => "Measure it on a device.".to_owned(),
-        _ if fixed.verdict == Verdict::Yes => FIX_SHAPES.to_owned() + " That makes it YES.",
-        (Some((blocker, then)), _) if then.verdict > fixed.verdict => {
-            let mut step = remedy(View::AsIs, &blocker);
-            step[..1].make_ascii_uppercase();
-            format!("{step}. That gives {}.", then.summary())
-        }
-        (_, Some((blocker, then))) => {
-            format!("{first} {}. That gives {}.", remedy(View::IfFixed, &blocker), then.summary())
-        }
-        _ if fixed.verdict > as_is.verdict => format!("{FIX_SHAPES} That makes it {}.", fixed.verdict),
-        _ if as_is.verdict == Verdict::Maybe => "Measure it on a device, beside the CPU alone.".to_owned(),
-        _ => "Stay on the CPU: no single change lifts the verdict.".to_owned(),
-    }
-}
-
-const FIX_SHAPES: &str = "Fix the input shapes, by exporting again or with onnxruntime.tools.make_dynamic_shape_fixed.";
-
-fn conclusion(providers: &[ProviderAdvice]) -> String {
+fn conclusion(providers: &[ProviderAdvice], loading: &Loading) -> String {
     let several_releases = providers.iter().any(|advice| advice.target.ort_version != providers[0].target.ort_version);
-    let describe = |advice: &ProviderAdvice| {
-        let release = if several_releases { format!(" {}", advice.target.ort_version) } else { String::new() };
-        let condition = if advice.best_verdict() > advice.assessment.verdict(View::AsIs) { " if fixed" } else { "" };
-        format!("{}{release} ({}{condition})", advice.target.name, advice.best_verdict())
+    let list = |verdict: fn(&ProviderAdvice) -> Verdict| {
+        let mut worthy: Vec<_> = providers.iter().filter(|advice| verdict(advice) > Verdict::No).collect();
+        worthy.sort_by_key(|advice| std::cmp::Reverse((verdict(advice), advice.assessment.verdict(View::AsIs))));
+        let describe = |advice: &ProviderAdvice| {
+            let release = if several_releases { format!(" {}", advice.target.ort_version) } else { String::new() };
+            let condition =
+                if advice.best_verdict() > advice.assessment.verdict(View::AsIs) { " if fixed" } else { "" };
+            format!("{}{release} ({}{condition})", advice.target.name, verdict(advice))
+        };
+        Some(worthy.into_iter().map(describe).collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
     };
-    let mut worthy: Vec<_> = providers.iter().filter(|advice| advice.best_verdict() > Verdict::No).collect();
-    worthy.sort_by_key(|advice| std::cmp::Reverse((advice.best_verdict(), advice.assessment.verdict(View::AsIs))));
-    let known: Vec<_> = providers.iter().filter_map(|advice| advice.assessment.placement(View::AsIs)).collect();
-    match known.first() {
-        None => "There are no facts about these providers in that release, so nothing can be said.".to_owned(),
-        Some(placement) if placement.nodes == 0 => "No provider is worth trying: there is nothing to place.".to_owned(),
-        Some(_) if worthy.is_empty() => "No provider is worth trying; use the CPU.".to_owned(),
-        Some(_) => format!("Worth trying: {}.", worthy.into_iter().map(describe).collect::<Vec<_>>().join(", ")),
+    if let Some(worthy) = list(ProviderAdvice::best_verdict) {
+        return format!("Worth trying: {worthy}.");
     }
+    if let Some(worthy) = list(|advice| advice.next_step.gives) {
+        return format!("Worth trying after the next step: {worthy}.");
+    }
+    let releases = || providers.iter().map(|advice| advice.target.ort_version);
+    if releases().all(|release| !runs_on_cpu(loading, release)) {
+        let cause = releases().max().and_then(|release| loading.cause(release)).unwrap_or_default();
+        return format!("No provider is worth trying, and the CPU alone cannot load the model: {cause}.");
+    }
+    let mut known = providers.iter().filter_map(|advice| advice.assessment.placement(View::AsIs));
+    match known.next() {
+        None => "There are no facts about these providers in that release, so nothing can be said.",
+        Some(placement) if placement.nodes == 0 => "No provider is worth trying: there is nothing to place.",
+        Some(_) => "No provider is worth trying; use the CPU.",
+    }
+    .to_owned()
 }

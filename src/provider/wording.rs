@@ -34,9 +34,9 @@ pub(super) fn failure(condition: &Condition, seen: Seen) -> String {
             format!("{subject} is not {allowed}, but must be")
         }
         Clause::State(_, state) => format!("{subject} {}", state.phrases().1),
-        Clause::NoAttribute(_) => format!("{subject} {}", State::Absent.phrases().1),
+        Clause::HasAttribute(_, wanted) => format!("{subject} {}", presence(*wanted).phrases().1),
         Clause::Quantised(wanted) => format!("the {} form is not supported", form(!wanted)),
-        Clause::Passes(predicate) => predicate.failure.to_owned(),
+        Clause::Passes(predicate, _) => predicate.failure.to_owned(),
         Clause::Operand(_, _, test) | Clause::Node(_, test) | Clause::Attribute(_, test) => compared(Some(test)),
         Clause::Type(..) | Clause::Producer(..) => compared(None),
     };
@@ -54,7 +54,7 @@ pub(super) fn goal(condition: &Condition) -> String {
     let (subject, allowed) = sides(&condition.clause, Operands::each);
     let when = circumstances(condition, &subject);
     match condition.clause {
-        Clause::Passes(predicate) => format!("{subject} {} {allowed}{when}", predicate.verb),
+        Clause::Passes(predicate, _) => format!("{subject} {} {allowed}{when}", predicate.verb),
         _ => format!("{subject} is {allowed}{when}"),
     }
 }
@@ -62,8 +62,10 @@ pub(super) fn goal(condition: &Condition) -> String {
 /// ` when mode is linear`, to follow a statement about `subject`.
 fn circumstances(condition: &Condition, subject: &str) -> String {
     let mut text = String::new();
-    // Being unquantised is the usual case, and not worth a mention.
-    for guard in condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false))) {
+    // Being unquantised, or no part of some pattern, is the usual case and not worth a mention.
+    for guard in
+        condition.guards.iter().filter(|guard| !matches!(guard, Clause::Quantised(false) | Clause::Passes(_, false)))
+    {
         let (about, allowed) = sides(guard, Operands::each);
         let (joiner, about) = match text.is_empty() {
             true => (" when ", if about == subject { "it" } else { &about }),
@@ -72,6 +74,10 @@ fn circumstances(condition: &Condition, subject: &str) -> String {
         text.extend([joiner, about, " is ", &allowed]);
     }
     text
+}
+
+fn presence(wanted: bool) -> State {
+    if wanted { State::Present } else { State::Absent }
 }
 
 fn form(quantised: bool) -> &'static str {
@@ -91,9 +97,11 @@ fn sides(clause: &Clause, name: fn(&Operands) -> String) -> (String, String) {
         Clause::Node(measure, test) => (measure.name().to_owned(), test.name()),
         Clause::Attribute(name, test) => (name.clone(), test.name()),
         Clause::State(operands, state) => (name(operands), state.phrases().0.to_owned()),
-        Clause::NoAttribute(name) => (name.clone(), State::Absent.phrases().0.to_owned()),
+        Clause::HasAttribute(name, wanted) => (name.clone(), presence(*wanted).phrases().0.to_owned()),
         Clause::Quantised(wanted) => ("the node".to_owned(), form(*wanted).to_owned()),
-        Clause::Passes(predicate) => (predicate.subject.to_owned(), predicate.demand.to_owned()),
+        Clause::Passes(predicate, wanted) => {
+            (predicate.subject.to_owned(), [if *wanted { "" } else { "not " }, predicate.demand].concat())
+        }
     }
 }
 
@@ -150,6 +158,9 @@ impl State {
             Self::Present => ("given", "is not given"),
             Self::Absent => ("left out", "is given, which is not supported"),
             Self::Constant => ("constant", "is not constant"),
+            Self::Named => ("given, or not listed at all", "is listed with a blank name"),
+            Self::Stored => ("an initializer", "is not an initializer"),
+            Self::InFile => ("stored in the model's own file", "is stored in a side file"),
             Self::Variable => ("not constant", "is constant, which is not supported"),
             Self::Computed => ("computed by a node", "is not computed by a node"),
             Self::Taken => ("computed on the provider", "is not computed on the provider"),
@@ -167,6 +178,7 @@ impl Property {
         match self {
             Self::Rank => "the rank".into(),
             Self::Elements => "the number of elements".into(),
+            Self::Bytes => "the number of bytes".into(),
             Self::Sizes => "a size".into(),
             Self::Size(axis) => format!("size {axis}"),
             Self::Values => "a value".into(),
@@ -180,6 +192,7 @@ impl Measure {
     fn name(self) -> &'static str {
         match self {
             Self::Opset => "the operator's version",
+            Self::ModelOpset => "the model's opset",
             Self::Inputs => "the number of inputs",
             Self::Outputs => "the number of outputs",
             Self::Rank => "the rank of an input",

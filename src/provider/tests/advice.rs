@@ -6,7 +6,7 @@ fn next_step(provider: &str, model: &Model) -> String {
     let set = provider_set(provider, Rules::Provider);
     let mut usability = Usability::of(model);
     usability.advise((model, IfFixed::IgnoreShapes), (&set, set.releases()), &Default::default(), false);
-    usability.providers.remove(0).next_step
+    usability.providers.remove(0).next_step.words
 }
 
 #[test]
