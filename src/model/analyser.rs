@@ -121,7 +121,7 @@ impl Analyser {
             return (analysis, Some(misfit));
         }
         stages::for_each_group(model, (target.release, settings.releases()), |model, left| {
-            let stage = Stage::for_verdicts(settings.skip_optimize);
+            let stage = Stage::for_verdicts(settings.skip_optimize, settings.rules);
             let staged = stages::advance(model, stage, watcher.as_mut(), &mut done);
             if let Some(watcher) = watcher.take() {
                 analysis.needs = watcher.finish();

@@ -12,7 +12,7 @@ use crate::ir::{Model, NodeId, Sizes};
 use crate::loadable::Loading;
 use crate::needs::BuildTarget;
 use crate::optimize::Trace;
-use crate::provider::{NodeAssignment, ProviderSet, Usability};
+use crate::provider::{NodeAssignment, ProviderSet, Rules, Usability};
 
 /// A model, and which graph of it is meant.
 pub(crate) struct Question<'q> {
@@ -55,9 +55,21 @@ impl Question<'_> {
             let parameters = cost::parameters(&model);
             model.load_with(release);
             self.sizes.check_used(&model.bind(&self.sizes)?)?;
-            let stage = if self.skip_optimize { Stage::Inferred } else { Stage::Optimised };
-            let staged = stages::advance(model, stage, None, |_| {});
-            let assignment = providers.map(|providers| providers.place(&staged.model, 0)).transpose()?;
+            let stage = match providers.map(ProviderSet::rules) {
+                _ if self.skip_optimize => Stage::Inferred,
+                Some(Rules::Provider) => Stage::Offered,
+                _ => Stage::Optimised,
+            };
+            let mut staged = stages::advance(model, stage, None, |_| {});
+            let assignment = match providers {
+                // Which functions are inlined depends on the provider.
+                Some(providers) if stage == Stage::Offered => {
+                    let (model, assignment) = providers.place_in_rounds(&staged.model, 0)?;
+                    staged.model = model;
+                    Some(assignment)
+                }
+                _ => providers.map(|providers| providers.place(&staged.model, 0)).transpose()?,
+            };
             let estimate = staged.estimate();
             let (footprint, costs) = (Footprint::new(&staged.model, &estimate, parameters), estimate.as_is);
             Ok(show(Inspection { model: staged.model, trace: staged.trace, assignment, loading, costs, footprint }))
@@ -77,7 +89,8 @@ impl Question<'_> {
             self.sizes.check_used(&stages::give_sizes(&mut model, &self.sizes)?)?;
             let mut answer = None;
             stages::for_each_group(model, (release, releases), |model, left| {
-                let staged = stages::advance(model, Stage::for_verdicts(self.skip_optimize), None, |_| {});
+                let staged =
+                    stages::advance(model, Stage::for_verdicts(self.skip_optimize, providers.rules()), None, |_| {});
                 let model = &staged.model;
                 let (usability, _) = answer.get_or_insert_with(|| (Usability::of(model), model.warnings().to_vec()));
                 usability.advise((model, staged.if_fixed()), (providers, left), &loading, names_nodes);

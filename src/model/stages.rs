@@ -7,7 +7,7 @@ use crate::ir::{Binding, Format, Model, SizeError, Sizes};
 use crate::loadable::LoadCheck;
 use crate::needs::{BuildTarget, Level, Needs, NeedsCollector};
 use crate::optimize::{self, Trace};
-use crate::provider::IfFixed;
+use crate::provider::{IfFixed, Rules};
 
 /// The name under which the benchmark sums up the collector's time.
 pub(super) const PREDICT: &str = "predict kernels";
@@ -25,12 +25,20 @@ pub(crate) enum Stage {
     Optimised,
     /// The same, beside a copy that is optimised again with its input shapes fixed.
     Fixed,
+    /// As providers are offered it: after the BASIC rewrites, but before nodes without a CPU kernel are inlined.
+    Offered,
+    /// The same, beside a copy that is rewritten again with its input shapes fixed.
+    OfferedAndFixed,
 }
 
 impl Stage {
-    /// What verdicts need, as is and if fixed.
-    pub(super) fn for_verdicts(skip_optimize: bool) -> Self {
-        if skip_optimize { Self::Inferred } else { Self::Fixed }
+    /// What verdicts need, as is and if fixed. The checker judges the graph that the CPU provider ends up with.
+    pub(super) fn for_verdicts(skip_optimize: bool, rules: Rules) -> Self {
+        match rules {
+            _ if skip_optimize => Self::Inferred,
+            Rules::Provider => Self::OfferedAndFixed,
+            Rules::Checker => Self::Fixed,
+        }
     }
 }
 
@@ -40,13 +48,17 @@ pub(crate) struct Staged<'a> {
     stage: Stage,
     /// From [`Stage::Optimised`] on.
     pub(super) trace: Option<Trace>,
-    /// At [`Stage::Fixed`], unless the inputs are fixed already.
+    /// At the stages that have such a copy, unless the inputs are fixed already.
     fixed: Option<Model<'a>>,
 }
 
 impl<'a> Staged<'a> {
     pub(crate) fn if_fixed(&self) -> IfFixed<'_, 'a> {
-        if self.stage == Stage::Fixed { IfFixed::Optimised(self.fixed.as_ref()) } else { IfFixed::IgnoreShapes }
+        if matches!(self.stage, Stage::Fixed | Stage::OfferedAndFixed) {
+            IfFixed::Optimised(self.fixed.as_ref())
+        } else {
+            IfFixed::IgnoreShapes
+        }
     }
 
     /// What each node costs, as the model is and if fixed.
@@ -82,6 +94,7 @@ pub(crate) fn advance<'a>(
     mut watcher: Option<&mut Watcher>,
     mut done: impl FnMut(&'static str),
 ) -> Staged<'a> {
+    let is_watched = watcher.is_some();
     let mut after = |step, show: &dyn Fn(&mut NeedsCollector), check: &dyn Fn(&mut LoadCheck)| {
         done(step);
         if let Some(Watcher { needs, loading, .. }) = watcher.as_deref_mut() {
@@ -99,11 +112,23 @@ pub(crate) fn advance<'a>(
         optimize::prepare(&mut model);
         after("inline and infer", &|needs| needs.prepared(&model), &|loading| loading.prepared(&model));
     }
-    let trace = (stage >= Stage::Optimised).then(|| optimize::basic(&mut model));
+    let optimise = if stage >= Stage::Offered { optimize::rewrite } else { optimize::basic };
+    let trace = (stage >= Stage::Optimised).then(|| optimise(&mut model));
     if let Some(trace) = &trace {
-        after("optimise", &|needs| needs.optimized(&model, trace), &|loading| loading.optimized(&model));
+        // A build serves the graph that the CPU provider ends up with.
+        let finished = (stage >= Stage::Offered && is_watched && optimize::is_unfinished(&model)).then(|| {
+            let (mut model, mut trace) = (model.clone(), trace.clone());
+            optimize::finish(&mut model, InferenceMode::Runtime, &mut trace);
+            (model, trace)
+        });
+        let (model, trace) = finished.as_ref().map_or((&model, trace), |(model, trace)| (model, trace));
+        after("optimise", &|needs| needs.optimized(model, trace), &|loading| loading.optimized(model));
     }
-    let fixed = (stage == Stage::Fixed).then(|| optimize::with_fixed_inputs(&model)).flatten();
+    let fixed = match stage {
+        Stage::Fixed => optimize::with_fixed_inputs(&model),
+        Stage::OfferedAndFixed => optimize::rewritten_with_fixed_inputs(&model),
+        _ => None,
+    };
     done("optimise with fixed inputs");
     Staged { model, stage, trace, fixed }
 }

@@ -103,6 +103,7 @@ impl GatesTable {
         }
         for LeastVerdictTable { provider, verdict, if_fixed, group, models } in self.least_verdict {
             let view = if if_fixed { View::IfFixed } else { View::AsIs };
+            let provider = crate::provider::id_for(&provider).to_owned();
             gates.push(scoped(Rule::LeastVerdict { provider, least: verdict.0, view }, group, models, groups)?);
         }
         for SizeTable { most_bytes, group } in self.size {
