@@ -27,7 +27,7 @@ impl ProviderArgs {
 }
 
 /// Commas separate providers, unless they are part of a file's name.
-fn provider_names(given: &str) -> Vec<&str> {
+pub(super) fn provider_names(given: &str) -> Vec<&str> {
     if std::path::Path::new(given).exists() { vec![given] } else { given.split_terminator(',').collect() }
 }
 
