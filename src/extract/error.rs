@@ -63,9 +63,9 @@ impl Error {
             Fault::Load(error) => model::kind_of(error),
             Fault::Size(_) => ErrorKind::Sizes,
             Fault::Provider(_) => ErrorKind::Provider,
-            Fault::Write(_) | Fault::ForeignIndex(_) | Fault::Splice(SpliceError::Write(_)) => ErrorKind::Write,
+            Fault::Write(_) | Fault::ForeignIndex(_) => ErrorKind::Write,
             Fault::Splice(SpliceError::Load(error)) => model::kind_of(error),
-            Fault::Splice(_) => ErrorKind::Unreachable,
+            Fault::Splice(error) => error.kind(),
             _ => ErrorKind::InvalidOption,
         }
     }

@@ -7,10 +7,7 @@ use super::names::listed;
 use super::part::{Part, distinct};
 use crate::ir::{Model, Role, ValueId};
 use crate::wire::field::graph;
-use crate::write::{Original, Rope, Splicer};
-
-/// Before this IR version, every initializer has to be an input too.
-const PLAIN_INITIALIZERS_SINCE: i64 = 4;
+use crate::write::{Original, PLAIN_INITIALIZERS_SINCE, Rope, Splicer};
 
 pub(super) fn of_part<'a>(
     part: &Part,

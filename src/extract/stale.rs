@@ -4,7 +4,6 @@
 //! once the given sizes contradict one, no declared size is believed: a part declares only what inference derives.
 
 use bumpalo::Bump;
-use prost::Message;
 
 use super::names::listed;
 use super::part::distinct;
@@ -12,8 +11,7 @@ use super::types;
 use crate::catalog::Op;
 use crate::ir::{Dim, GraphId, Model, Role, Type, ValueId};
 use crate::wire::onnx::TypeProto;
-use crate::wire::onnx::type_proto::Value;
-use crate::write::encode_type;
+use crate::write::{encode_type, without_declared_sizes};
 
 /// A Loop's inputs, and its body's, start with a count and a condition.
 const LOOP_CONTROLS: usize = 2;
@@ -34,10 +32,7 @@ impl Stale<'_> {
         if value.is_some_and(|value| model[value].ty == self.unaided[value].ty) {
             return None;
         }
-        value.and_then(|value| encode_type(model, model[value].ty)).or_else(|| {
-            let mut ty = TypeProto::decode(&declared.concat()[..]).ok()?;
-            blank_sizes(&mut ty).map(|()| ty)
-        })
+        value.and_then(|value| encode_type(model, model[value].ty)).or_else(|| without_declared_sizes(declared))
     }
 }
 
@@ -81,16 +76,5 @@ fn without_sizes<'a>(arena: &'a Bump, ty: Type<'a>) -> Type<'a> {
         Type::Sequence(contents) => Type::Sequence(inner(contents)),
         Type::Optional(contents) => Type::Optional(inner(contents)),
         Type::Map(key, contents) => Type::Map(key, inner(contents)),
-    }
-}
-
-/// As [`without_sizes`], for a type that the loader has not read. `None` if it has no shape.
-fn blank_sizes(ty: &mut TypeProto) -> Option<()> {
-    match ty.value.as_mut()? {
-        Value::TensorType(tensor) | Value::SparseTensorType(tensor) => {
-            tensor.shape.as_mut().map(|shape| shape.dim.iter_mut().for_each(|dim| dim.dim_value = None))
-        }
-        Value::SequenceType(wrapper) | Value::OptionalType(wrapper) => blank_sizes(wrapper.elem_type.as_mut()?),
-        Value::MapType(map) => blank_sizes(map.value_type.as_mut()?),
     }
 }

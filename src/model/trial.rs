@@ -9,11 +9,16 @@ use crate::needs::{BuildTarget, Needs};
 use crate::provider::{IfFixed, NodeAssignment, Placement, ProviderSet};
 
 pub(crate) struct Trial<'a> {
-    /// After the BASIC rewrites. Nodes and values that were there before keep their ids.
-    pub(crate) model: Model<'a>,
     pub(crate) needs: Needs,
     /// For each of the chosen targets.
-    pub(crate) placements: Vec<(Arc<Placement>, NodeAssignment)>,
+    pub(crate) placements: Vec<Placed<'a>>,
+}
+
+pub(crate) struct Placed<'a> {
+    pub(crate) placement: Arc<Placement>,
+    /// The graph that the session ends with. Nodes and values that were there before keep their ids.
+    pub(crate) model: Model<'a>,
+    pub(crate) assignment: NodeAssignment,
 }
 
 impl<'a> Trial<'a> {
@@ -26,16 +31,17 @@ impl<'a> Trial<'a> {
     ) -> Result<Self, Error> {
         model.load_with(build.release);
         let mut watcher = Watcher::new(build, model.format);
-        let model = stages::advance(model, Stage::Optimised, Some(&mut watcher), |_| {}).model;
+        let model = stages::advance(model, Stage::Offered, Some(&mut watcher), |_| {}).model;
         let mut placements = Vec::new();
         if let Some((providers, targets)) = providers {
             let assessments = providers.assess(&model, IfFixed::Optimised(None), build.release.into());
             for &index in targets {
-                let assignment = providers.place(&model, index)?;
+                let (model, assignment) = providers.place_in_rounds(&model, index)?;
                 let assessment = assessments.iter().find(|it| it.provider == providers.targets()[index].provider);
-                placements.push((assessment.and_then(|it| it.as_is.clone()).unwrap_or_default(), assignment));
+                let placement = assessment.and_then(|it| it.as_is.clone()).unwrap_or_default();
+                placements.push(Placed { placement, model, assignment });
             }
         }
-        Ok(Self { model, needs: watcher.finish(), placements })
+        Ok(Self { needs: watcher.finish(), placements })
     }
 }

@@ -1,7 +1,7 @@
 //! What the parent asks of a worker: how one is started, and its arguments, which are both written and read here.
 //!
 //! They are `--library LIBRARY`, and for a conversion then `[--level=LEVEL] [--platform=PLATFORM] [--minimal=save|apply]
-//! MODEL OUTPUT`.
+//! MODEL OUTPUT`, or for a comparison `--compare TOLERANCE SOURCE FIXED`.
 
 use std::env;
 use std::ffi::OsString;
@@ -16,6 +16,7 @@ pub(super) const REFUSED: i32 = 1;
 const LIBRARY: &str = "--library";
 const LEVEL: &str = "--level";
 const PLATFORM: &str = "--platform";
+const COMPARE: &str = "--compare";
 const MINIMAL: &str = "--minimal";
 
 /// A command that hands its remaining arguments to [`super::worker::main`].
@@ -52,11 +53,26 @@ pub(crate) enum Minimal {
     Apply,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Job<'p> {
     pub library: &'p Path,
-    /// Without one, the worker tries the library and prints its release.
-    pub conversion: Option<Conversion<'p>>,
+    pub task: Task<'p>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Task<'p> {
+    /// The worker tries the library and prints its release.
+    Probe,
+    Convert(Conversion<'p>),
+    Compare(Comparison<'p>),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Comparison<'p> {
+    pub source: &'p Path,
+    pub fixed: &'p Path,
+    /// How far an output may move, as a share of its largest element.
+    pub tolerance: f64,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -70,7 +86,10 @@ impl<'p> Job<'p> {
     pub(super) fn command(&self, worker: &WorkerCommand) -> Command {
         let mut command = Command::new(&worker.program);
         command.args(&worker.arguments).arg(LIBRARY).arg(self.library);
-        if let Some(Conversion { model, output, form }) = self.conversion {
+        if let Task::Compare(Comparison { source, fixed, tolerance }) = self.task {
+            command.args([COMPARE, &tolerance.to_string()]).args([source, fixed]);
+        }
+        if let Task::Convert(Conversion { model, output, form }) = self.task {
             command.arg(format!("{LEVEL}={}", form.level));
             command.args(form.platform.map(|platform| format!("{PLATFORM}={platform}")));
             command.args(form.minimal.map(|minimal| format!("{MINIMAL}={minimal}")));
@@ -84,14 +103,20 @@ impl<'p> Job<'p> {
     /// `None` if the arguments are not those of a job.
     pub(super) fn parse(arguments: &'p [OsString]) -> Option<Self> {
         let [flag, library, rest @ ..] = arguments else { return None };
-        let conversion = match rest {
-            [] => None,
+        let task = match rest {
+            [] => Task::Probe,
             [_] => return None,
-            [settings @ .., model, output] => {
-                Some(Conversion { model: Path::new(model), output: Path::new(output), form: parse_form(settings)? })
+            [flag, tolerance, source, fixed] if flag == COMPARE => {
+                let tolerance = tolerance.to_str()?.parse().ok()?;
+                Task::Compare(Comparison { source: Path::new(source), fixed: Path::new(fixed), tolerance })
             }
+            [settings @ .., model, output] => Task::Convert(Conversion {
+                model: Path::new(model),
+                output: Path::new(output),
+                form: parse_form(settings)?,
+            }),
         };
-        (flag == LIBRARY).then_some(Self { library: Path::new(library), conversion })
+        (flag == LIBRARY).then_some(Self { library: Path::new(library), task })
     }
 }
 
@@ -117,14 +142,15 @@ mod tests {
         let worker = WorkerCommand { program: "worker".into(), arguments: Vec::new() };
         let (model, output) = (Path::new("--level=none"), Path::new("out"));
         let conversion = |platform| {
-            Some(Conversion {
+            Task::Convert(Conversion {
                 model,
                 output,
                 form: Form { level: Level::Basic, platform, minimal: platform.map(|_| Minimal::Save) },
             })
         };
-        for conversion in [None, conversion(None), conversion(Some(Platform::Arm))] {
-            let job = Job { library: Path::new("lib.so"), conversion };
+        let comparison = Task::Compare(Comparison { source: model, fixed: output, tolerance: 1e-3 });
+        for task in [Task::Probe, conversion(None), conversion(Some(Platform::Arm)), comparison] {
+            let job = Job { library: Path::new("lib.so"), task };
             let arguments = Vec::from_iter(job.command(&worker).get_args().map(OsString::from));
             assert_eq!(Job::parse(&arguments), Some(job));
         }

@@ -1,10 +1,11 @@
-//! The bridge to a real ONNX Runtime, which converts ONNX models to the ORT format.
+//! The bridge to a real ONNX Runtime, which converts ONNX models to the ORT format, and checks those that `fix` makes.
 //!
 //! A converted model holds exactly the nodes and types that a minimal build must serve, where everything else in
 //! zooscan is a prediction. The runtime is native code that reads all the weights, and it can crash or hang on a bad
 //! model. So this process never loads it: each model gets a child process with a time limit.
 
 mod child;
+mod compare;
 mod error;
 mod job;
 mod library;
@@ -21,7 +22,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::error::Error;
-use self::job::{Conversion, Job};
+use self::job::{Comparison, Conversion, Job, Task};
 pub(crate) use self::job::{Form, Minimal, WorkerCommand};
 use crate::catalog::Release;
 use crate::files::Scratch;
@@ -90,7 +91,7 @@ impl Runtime {
     pub(crate) fn open(options: &Options) -> Result<Self, Error> {
         let library = library::find(&options.library)?;
         let scratch = scratch()?;
-        let job = Job { library: &library, conversion: None };
+        let job = Job { library: &library, task: Task::Probe };
         // The user's limit is for models, and may be shorter than a first load of the library from a slow disk.
         let answer = child::run(&mut job.command(&options.worker), scratch.path(), DEFAULT_TIME_LIMIT);
         check_room(&scratch.path().join("room"), &answer)?;
@@ -111,12 +112,20 @@ impl Runtime {
         self.release
     }
 
+    /// The largest difference between the outputs of two ONNX files on seeded inputs. It is an error if an output moves
+    /// by more than `tolerance` times its largest element.
+    pub(crate) fn compare(&self, source: &Path, fixed: &Path, tolerance: f64) -> Result<f64, Error> {
+        let job = Job { library: self.library(), task: Task::Compare(Comparison { source, fixed, tolerance }) };
+        let answer = child::run(&mut job.command(&self.options.worker), scratch()?.path(), self.options.time_limit)?;
+        answer.lines().last().and_then(|line| line.parse().ok()).ok_or(Error::Crashed(answer))
+    }
+
     /// Optimises the ONNX file `model`. An error calls it `name`, its path within the zoo.
     pub(crate) fn convert(&self, model: &Path, name: &str, form: Form) -> Result<Converted, Error> {
         let scratch = scratch()?;
         // Without the usual extension, so that a scan of the same folder passes over a half-written file.
         let path = scratch.path().join("converted");
-        let job = Job { library: self.library(), conversion: Some(Conversion { model, output: &path, form }) };
+        let job = Job { library: self.library(), task: Task::Convert(Conversion { model, output: &path, form }) };
         let answer = child::run(&mut job.command(&self.options.worker), scratch.path(), self.options.time_limit);
         check_room(&path, &answer)?;
         let relative = |words: &str| {

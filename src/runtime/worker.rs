@@ -1,4 +1,4 @@
-//! What a worker process does: the only code that calls ONNX Runtime.
+//! What a worker process does. It and `compare` are the only code that calls ONNX Runtime.
 //!
 //! The settings are those of the runtime's own converter, `convert_onnx_models_to_ort.py`.
 
@@ -11,7 +11,8 @@ use ort::logging::LogLevel;
 use ort::session::Session;
 use ort::session::builder::GraphOptimizationLevel;
 
-use super::job::{Conversion, Job, REFUSED};
+use super::compare::compare;
+use super::job::{Conversion, Job, REFUSED, Task};
 use crate::needs::{Level, Platform};
 
 /// The exit status of a worker that has no job, or no one to answer.
@@ -24,6 +25,8 @@ enum Error {
     Load(#[from] ort::LoadDynamicError),
     #[error("ONNX Runtime refuses it: {0}")]
     Runtime(String),
+    #[error("{0}")]
+    Comparison(String),
 }
 
 impl<R> From<ort::Error<R>> for Error {
@@ -54,12 +57,13 @@ fn exit_with_parent() {
     exit(ABANDONED);
 }
 
-/// The answer is empty for a conversion, and otherwise the release that the library says it is, such as `1.22`.
+/// The answer is empty for a conversion, a difference for a comparison, and else the release that the library says it is, such as `1.22`.
 fn work(job: &Job) -> Result<String, Error> {
     let environment = ort::init_from(job.library)?.with_telemetry(false).build()?;
-    Ok(match &job.conversion {
-        Some(conversion) => convert(&environment, conversion).map(|()| String::new())?,
-        None => ort::util::probe(job.library)
+    Ok(match &job.task {
+        Task::Compare(comparison) => compare(&environment, comparison).map_err(Error::Comparison)?.to_string(),
+        Task::Convert(conversion) => convert(&environment, conversion).map(|()| String::new())?,
+        Task::Probe => ort::util::probe(job.library)
             .map_or_else(|| "of an unknown release".to_owned(), |minor| format!("1.{minor}")),
     })
 }

@@ -8,7 +8,7 @@ use super::options::Options;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
 use crate::files::{Batch, Inputs, Ledger};
-use crate::ir::Sizes;
+use crate::fix::fix_sizes;
 use crate::model::{self, SavedModels};
 use crate::runtime;
 
@@ -46,10 +46,6 @@ pub(super) fn models(options: &Options, files: &[ModelPath]) -> Result<Option<Sa
         if options.shard.is_none_or(|shard| file.is_in(shard)) { batch.check(saved)? } else { batch.spare(saved) }
     }
     Ok(Some(SavedModels { batch, within, maker: SOURCE_DIGEST.to_owned(), fix_sizes }))
-}
-
-fn fix_sizes(_model: &Path, _copy: &Path, _sizes: &Sizes) -> Result<(), Error> {
-    Err(ErrorKind::Sizes.says("sizes cannot be written into a converted model yet"))
 }
 
 /// An app's models of an earlier run are outputs, even where a search of the zoo finds them.

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::error::ErrorKind;
 use crate::files::WriteError;
 use crate::load::LoadError;
 use crate::wire::WireError;
@@ -21,13 +22,24 @@ pub(crate) enum SpliceError {
          either; move or copy the weights beside the model"
     )]
     EscapingLink { path: PathBuf, target: PathBuf },
-    #[error("the part needs the weights in {path}: {cause}; put the model's side file there")]
+    #[error("cannot copy the weights in {path}: {cause}; put the model's side file there")]
     SideFile { path: PathBuf, cause: String },
+    #[error("the new model would pass protobuf's limit of 2 GB; export it with its weights in a side file")]
+    TooLong,
     #[error(transparent)]
     Write(#[from] WriteError),
 }
 
 impl SpliceError {
+    /// The kind of any but [`Self::Load`].
+    pub(crate) fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Write(_) => ErrorKind::Write,
+            Self::TooLong => ErrorKind::OverLimit,
+            _ => ErrorKind::Unreachable,
+        }
+    }
+
     pub(super) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| WriteError::at(path)(cause).into()
     }

@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{GraphId, Model, Name, NodeId, Opsets, Type, ValueId};
+use crate::ir::{Data, Dim, ElemType, GraphId, Model, Name, NodeId, Opsets, Tensor, Type, ValueId};
 use crate::load::ModelFile;
 use crate::source::Skeleton;
-use crate::wire::Pieces;
 use crate::wire::field::{annotation, attribute, entry, function, graph, model, node, sparse, tensor, value_info};
 use crate::wire::whole::{Field, fields, merged_fields, occurrences, repeated, single};
+use crate::wire::{Payload, Pieces};
 
 /// Domain, name and overload.
 pub(super) type FunctionKey<'a> = [&'a [u8]; 3];
@@ -16,7 +16,11 @@ pub(crate) struct Original<'a> {
     pub file: &'a ModelFile,
     pub(super) skeleton: &'a Skeleton,
     /// The model's fields other than its graph, functions and training information.
-    pub(super) model_fields: Vec<&'a [u8]>,
+    pub(super) model_fields: Vec<Field<'a>>,
+    pub(super) ir_version: i64,
+    pub(super) opsets: Opsets<'a>,
+    /// The main graph and its subgraphs. Those in functions are not among them.
+    pub(super) graphs: FxHashMap<GraphId, Pieces<'a>>,
     /// The main graph's fields that are about no node or value: its name, its metadata, unknown ones.
     pub graph_fields: Vec<&'a [u8]>,
     pub has_training_info: bool,
@@ -25,14 +29,16 @@ pub(crate) struct Original<'a> {
     pub nodes: Vec<(usize, &'a [u8])>,
     /// By [`ValueId::index`].
     pub values: Vec<OriginalValue<'a>>,
-    /// The value that each `ValueInfoProto` of its own graph is about, by the address of the message.
-    pub(super) declarations: FxHashMap<*const u8, ValueId>,
-    /// The names of the values of all graphs.
+    /// The value of its own graph that each declaration, initializer and annotation is about, by the message's address.
+    pub(super) subjects: FxHashMap<*const u8, ValueId>,
+    /// The names that any graph defines or declares.
     pub names: FxHashSet<Name<'a>>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct OriginalValue<'a> {
+    /// False for a value in a function, whose name holds only there.
+    pub(super) is_named: bool,
     pub initializer: Option<Field<'a>>,
     /// Its `ValueInfoProto`, as an input, an output or an inner value.
     pub(super) info: Option<Field<'a>>,
@@ -53,13 +59,16 @@ impl<'a> Original<'a> {
         let mut original = Self {
             file,
             skeleton,
-            model_fields: fields(bytes).flatten().filter(is_copied).map(|field| field.whole).collect(),
+            model_fields: fields(bytes).flatten().filter(is_copied).collect(),
+            ir_version: decoded.ir_version,
+            opsets: decoded.opsets.clone(),
+            graphs: FxHashMap::default(),
             graph_fields: Vec::new(),
             has_training_info: repeated(bytes, model::TRAINING_INFO).next().is_some(),
             functions: repeated(bytes, model::FUNCTION).map(|encoded| (key(encoded), encoded)).collect(),
             nodes: vec![Default::default(); decoded.node_limit()],
             values: vec![OriginalValue::default(); decoded.value_limit()],
-            declarations: FxHashMap::default(),
+            subjects: FxHashMap::default(),
             names: FxHashSet::default(),
         };
         let (mut pending, mut placed) = (vec![(GraphId::MAIN, occurrences(&[bytes], model::GRAPH))], 0);
@@ -74,6 +83,7 @@ impl<'a> Original<'a> {
                     pending.extend(subgraphs(decoded, node, encoded));
                 }
             }
+            original.graphs.insert(graph, pieces);
         }
         original
     }
@@ -82,6 +92,7 @@ impl<'a> Original<'a> {
         let by_name: FxHashMap<_, _> = decoded.values_of(graph).map(|value| (decoded[value].name, value)).collect();
         let find = |name: &[u8]| by_name.get(&Name(name)).copied();
         self.names.extend(by_name.keys());
+        decoded.values_of(graph).for_each(|value| self.values[value.index()].is_named = true);
         for field in merged_fields(pieces).flatten() {
             let contents = field.bytes().unwrap_or_default();
             let name = match field.number {
@@ -97,7 +108,9 @@ impl<'a> Original<'a> {
                     continue;
                 }
             };
+            self.names.insert(Name(name));
             let Some(id) = find(name) else { continue };
+            self.subjects.insert(contents.as_ptr(), id);
             let value = &mut self.values[id.index()];
             match field.number {
                 graph::INITIALIZER | graph::SPARSE_INITIALIZER => value.initializer = Some(field),
@@ -106,7 +119,6 @@ impl<'a> Original<'a> {
                     value.annotations.push((field, parameters.filter_map(find).collect()));
                 }
                 _ => {
-                    self.declarations.insert(contents.as_ptr(), id);
                     // Of several declarations, that as an input holds, and then that as an output.
                     if value.info.is_none_or(|earlier| earlier.number >= field.number) {
                         (value.info, value.declared) = (Some(field), Some(decoded[id].ty));
@@ -118,6 +130,29 @@ impl<'a> Original<'a> {
 
     pub fn value(&self, value: ValueId) -> &OriginalValue<'a> {
         &self.values[value.index()]
+    }
+
+    /// Whether two functions may differ only in their overload, which came with IR version 10.
+    pub fn has_overloads(&self) -> bool {
+        self.functions.keys().any(|[_, _, overload]| !overload.is_empty())
+    }
+
+    /// The dense initializer of a value, as a constant. The loader drops that of an input.
+    pub fn stored_tensor(&self, model: &Model<'a>, value: ValueId) -> Option<Tensor<'a>> {
+        let field = self.values.get(value.index())?.initializer.filter(|field| field.number == graph::INITIALIZER)?;
+        let encoded = field.bytes()?;
+        let (mut dims, mut elem, mut data, mut is_external) = (Vec::new(), None, Data::Listed(encoded), false);
+        for field in fields(encoded).flatten() {
+            match (field.number, field.payload) {
+                (tensor::DIMS, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size))).ok()?,
+                (tensor::DATA_TYPE, Payload::Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
+                (tensor::RAW_DATA, Payload::Bytes(bytes)) => data = Data::Raw(bytes),
+                (tensor::DATA_LOCATION, Payload::Varint(place)) => is_external = place == tensor::IN_SIDE_FILE,
+                _ => {}
+            }
+        }
+        let ty = Type::tensor(elem?, model.arena.alloc_slice_copy(&dims));
+        Some(Tensor { ty, data: if is_external { Data::External } else { data } })
     }
 }
 

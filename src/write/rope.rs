@@ -12,7 +12,7 @@ use prost::encoding::{WireType, encode_key, encode_varint};
 
 use crate::source::{LEAST_HOLE_BYTES, Skeleton};
 
-/// Borrowed pieces are always slices of the source file.
+/// Borrowed pieces are slices of the source file, or of the arena of a model that was decoded from it.
 #[derive(Default)]
 pub(crate) struct Rope<'a> {
     pieces: Vec<Cow<'a, [u8]>>,
@@ -45,6 +45,17 @@ impl<'a> Rope<'a> {
         self.append(contents);
     }
 
+    /// Appends a field that holds an integer.
+    pub(super) fn push_number(&mut self, number: u32, value: i64) {
+        let mut field = Vec::new();
+        prost::encoding::int64::encode(number, &value, &mut field);
+        self.push(field);
+    }
+
+    pub(super) fn length(&self) -> u64 {
+        self.length
+    }
+
     pub fn append(&mut self, mut other: Self) {
         self.length += other.length;
         self.pieces.append(&mut other.pieces);
@@ -52,10 +63,10 @@ impl<'a> Rope<'a> {
 
     /// `skeleton` is that of the file `from`.
     pub(super) fn write(&self, skeleton: &Skeleton, from: &File, out: &mut File) -> io::Result<()> {
-        let mut out = BufWriter::new(out);
+        let (mut out, in_file) = (BufWriter::new(out), skeleton.bytes().as_ptr_range());
         for piece in &self.pieces {
             match piece {
-                Cow::Borrowed(slice) if slice.len() >= LEAST_HOLE_BYTES => {
+                Cow::Borrowed(slice) if slice.len() >= LEAST_HOLE_BYTES && in_file.contains(&slice.as_ptr()) => {
                     out.flush()?;
                     copy_range(from, skeleton.range_of(slice), out.get_mut())?;
                 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::declaration::{declaration, encode_type};
+use super::encode::written_domain;
 use super::error::SpliceError;
 use super::original::{Original, callee};
 use super::rope::Rope;
@@ -16,7 +17,7 @@ use super::side_file::SideFile;
 use crate::files::{Batch, Role};
 use crate::ir::{Model, Name, NodeId, ValueId};
 use crate::load::LoadError;
-use crate::wire::field::{graph, model, node, value_info};
+use crate::wire::field::{graph, model, node, opset, value_info};
 use crate::wire::message::{MAX_MESSAGE_DEPTH, Message};
 use crate::wire::onnx::TypeProto;
 use crate::wire::whole::{Field, fields, merged_fields, occurrences, repeated, single};
@@ -25,11 +26,14 @@ use crate::wire::whole::{Field, fields, merged_fields, occurrences, repeated, si
 /// is about no one value.
 pub(crate) type Retype<'r> = &'r dyn Fn(Option<ValueId>, &[&[u8]]) -> Option<TypeProto>;
 
+/// Protobuf's parsers refuse a longer message.
+const MAX_MODEL_BYTES: u64 = i32::MAX as u64;
+
 /// Makes one new model.
 pub(crate) struct Splicer<'s, 'a> {
-    /// The original, with the types that inputs and outputs are to have.
-    model: &'s Model<'a>,
-    original: &'s Original<'a>,
+    /// The original, with the versions that the new one is to have, and the types of its inputs and outputs.
+    pub(super) model: &'s Model<'a>,
+    pub(super) original: &'s Original<'a>,
     retype: Option<Retype<'s>>,
     batch: &'s Batch,
     name: &'s Path,
@@ -58,7 +62,11 @@ impl<'s, 'a> Splicer<'s, 'a> {
         let Self { original, batch, name, side_file, .. } = self;
         // The loader does not look for side files in lists of tensors.
         batch.inputs().extend(side_file.sources().collect::<FxHashSet<_>>());
-        let weights = side_file.path.file_name().filter(|_| !side_file.is_empty()).map(PathBuf::from);
+        if model.length() > MAX_MODEL_BYTES {
+            return Err(SpliceError::TooLong);
+        }
+        let weights =
+            side_file.path.file_name().filter(|_| !side_file.is_empty()).map(|file| name.with_file_name(file));
         if let Some(weights) = &weights {
             batch.check(weights)?;
             side_file.write(&mut batch.create(weights, Role::Plain).map_err(SpliceError::writing(&side_file.path))?)?;
@@ -71,8 +79,7 @@ impl<'s, 'a> Splicer<'s, 'a> {
     }
 
     fn model_around(&mut self, graph: Rope<'a>) -> Result<Rope<'a>, SpliceError> {
-        let mut rope = Rope::default();
-        self.original.model_fields.iter().for_each(|&field| rope.push(field));
+        let mut rope = self.header();
         rope.push_field(model::GRAPH, graph);
         let mut functions = Vec::new();
         while let Some(function) = self.functions.pop() {
@@ -81,6 +88,28 @@ impl<'s, 'a> Splicer<'s, 'a> {
         functions.sort_unstable_by_key(|&(place_in_file, _)| place_in_file);
         functions.into_iter().for_each(|(_, function)| rope.push_field(model::FUNCTION, function));
         Ok(rope)
+    }
+
+    /// The model's own fields, with new versions where [`Self::model`] has others than the original.
+    fn header(&self) -> Rope<'a> {
+        let Self { model, original, .. } = self;
+        let (mut rope, keeps_imports) = (Rope::default(), model.opsets.iter().eq(original.opsets.iter()));
+        for field in &original.model_fields {
+            match field.number {
+                model::IR_VERSION if model.ir_version != original.ir_version => {
+                    rope.push_number(model::IR_VERSION, model.ir_version);
+                }
+                model::OPSET_IMPORT if !keeps_imports => {}
+                _ => rope.push(field.whole),
+            }
+        }
+        for (domain, version) in model.opsets.iter().filter(|_| !keeps_imports) {
+            let mut import = Rope::default();
+            import.push_field(opset::DOMAIN, written_domain(domain));
+            import.push_number(opset::VERSION, version.into());
+            rope.push_field(model::OPSET_IMPORT, import);
+        }
+        rope
     }
 
     /// Appends a value's initializer, dense or sparse, to `graph`, if it has one.
@@ -110,7 +139,7 @@ impl<'s, 'a> Splicer<'s, 'a> {
 
     /// A `ValueInfoProto` with the type that `retype` gives; `None` if `info` can stay.
     fn refreshed(&self, info: &'a [u8]) -> Option<Rope<'a>> {
-        let (retype, value) = (self.retype?, self.original.declarations.get(&info.as_ptr()).copied());
+        let (retype, value) = (self.retype?, self.original.subjects.get(&info.as_ptr()).copied());
         let ty = retype(value, &occurrences(&[info], value_info::TYPE))?;
         Some(declaration(single(info, value_info::NAME), &ty, info))
     }
@@ -148,7 +177,7 @@ impl<'s, 'a> Splicer<'s, 'a> {
         }
     }
 
-    fn copy(&mut self, kind: Message, encoded: &'a [u8]) -> Result<Rope<'a>, SpliceError> {
+    pub(super) fn copy(&mut self, kind: Message, encoded: &'a [u8]) -> Result<Rope<'a>, SpliceError> {
         Ok(self.rewrite(kind, &[encoded], 0)?.unwrap_or_else(|| encoded.into()))
     }
 
@@ -181,7 +210,12 @@ impl<'s, 'a> Splicer<'s, 'a> {
     }
 
     /// Copies a field that may repeat, and so holds a whole message if any.
-    fn copy_field(&mut self, parent: Message, field: Field<'a>, to: &mut Rope<'a>) -> Result<(), SpliceError> {
+    pub(super) fn copy_field(
+        &mut self,
+        parent: Message,
+        field: Field<'a>,
+        to: &mut Rope<'a>,
+    ) -> Result<(), SpliceError> {
         match parent.child(field.number).zip(field.bytes()) {
             Some((kind, encoded)) => to.push_field(field.number, self.copy(kind, encoded)?),
             None => to.push(field.whole),

@@ -63,7 +63,7 @@ fn a_second_run_replaces_only_the_first_run_s_files() {
 fn a_fault_in_the_last_partition_leaves_nothing() {
     let scratch =
         with_model(&SPLIT.replace("k = Constant<value=float[4]{1,2,3,4}>()", "const k: float[4] = external w"));
-    assert_refused(&scratch, "--partitions nnapi", "needs the weights in w");
+    assert_refused(&scratch, "--partitions nnapi", "cannot copy the weights in w");
     scratch.write("w", [7; 16]).run("extract m.onnx parts --partitions nnapi").exits(0);
     assert_eq!(bytes(&scratch, "parts/partition_2.onnx.data"), [7; 16]);
 }

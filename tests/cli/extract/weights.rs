@@ -57,7 +57,7 @@ fn without_a_length_the_shape_gives_it() {
 #[test]
 fn absent_weights_matter_only_inside_the_cut() {
     let scratch = with_model(&external("w.bin"));
-    assert_refused(&scratch, A_TO_B, "needs the weights in w.bin");
+    assert_refused(&scratch, A_TO_B, "cannot copy the weights in w.bin");
     scratch.run("extract m.onnx p.onnx --input b --output y").exits(0).complains("\"w.bin\" is absent");
     assert!(!scratch.path("p.onnx.data").exists());
     assert_refused(scratch.write("w.bin", "short"), A_TO_B, "it has 5 bytes, too few for \"w\"");

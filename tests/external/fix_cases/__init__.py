@@ -1,0 +1,1 @@
+"""Generated graphs on which `zooscan fix` is held against the real runtime."""
