@@ -298,7 +298,9 @@ impl<'m, 'a> Site<'m, 'a> {
         if output >= self.outputs.len() || shape.len() > MAX_RANK {
             return Some(());
         }
-        self.require(!shape.iter().any(|size| matches!(size, Dim::Known(..0))), "an output's size would be negative")?;
+        if shape.iter().any(|size| matches!(size, Dim::Known(..0))) {
+            return self.fail_on_run("an output's size would be negative");
+        }
         self.share(output, self.model.arena.alloc_slice_copy(shape))
     }
 

@@ -44,7 +44,20 @@ pub(crate) enum Contradiction<'a> {
     Shape,
 }
 
+impl SideTensor<'_> {
+    /// How long its file must be.
+    pub(crate) fn end(&self) -> u64 {
+        self.offset.saturating_add(self.bytes.unwrap_or(self.length))
+    }
+}
+
 impl<'a> Remarks<'a> {
+    /// The size of a tensor's side file, or `Some(None)` if that is absent. `None` if nobody has looked.
+    pub(crate) fn file_bytes(&self, tensor: &SideTensor) -> Option<Option<u64>> {
+        let at = self.side_file_bytes.binary_search_by_key(&tensor.location?, |&(name, _)| name).ok()?;
+        Some(self.side_file_bytes[at].1)
+    }
+
     #[cold]
     pub(crate) fn contradict(&mut self, contradiction: Contradiction<'a>) {
         let is_repeat =

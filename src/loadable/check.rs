@@ -3,7 +3,7 @@
 use super::findings::Findings;
 use super::loading::Loading;
 use super::operators::Operators;
-use super::{faults, inference, kernels, nodes, structure, types, versions, weights};
+use super::{demands, faults, inference, kernels, nodes, structure, table, types, versions, weights};
 use crate::catalog::{Architecture, Level, Platform, Release};
 use crate::ir::{Format, Model};
 use crate::optimize;
@@ -61,11 +61,18 @@ impl LoadCheck {
             inference::check(model, findings);
         }
         kernels::check(model, &samples, operators, (level, architectures), findings);
-        faults::check(model, (level, architectures), findings);
+        table::apply(demands::ROWS, model, (level, architectures), findings);
+        if model.format == Format::Onnx {
+            table::apply(faults::ROWS, model, (level, architectures), findings);
+        }
     }
 
-    /// Takes the model after the BASIC rewrites. They are one release's, so they decide nothing here.
-    pub(crate) fn optimized(&mut self, _model: &Model) {}
+    /// Takes the model after the BASIC rewrites. They are one release's, but all releases try to fold the same nodes.
+    pub(crate) fn optimized(&mut self, model: &Model) {
+        if self.level >= Level::Basic && model.format == Format::Onnx {
+            faults::check_folding(model, &mut self.findings);
+        }
+    }
 
     pub(crate) fn finish(self) -> Loading {
         self.findings.finish()

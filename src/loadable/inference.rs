@@ -13,18 +13,21 @@ use crate::ir::{Contradiction, Data, Model, NodeId, Role, Type, ValueId};
 #[rustfmt::skip]
 const STRICT: &[(u32, &[Op])] = &[
     (1, &[
-        ArgMax, ArgMin, BitShift, BitwiseAnd, BitwiseOr, BitwiseXor, Flatten, Gather, GatherND, MatMul, MatMulInteger, Mod,
-        QLinearMatMul, Transpose, Where, Expand, TopK, Conv, ConvInteger, QLinearConv, ConvTranspose, MaxPool, AveragePool,
-        LpPool, Squeeze, Unsqueeze, Split, Slice, Tile, Pad, Resize, DepthToSpace, SpaceToDepth, Einsum, OneHot, Det,
-        ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum,
-        ReduceSumSquare, GRU, LSTM, RNN, RoiAlign, GridSample, LayerNormalization, ConstantOfShape, Range,
+        AveragePool, BitShift, BitwiseAnd, BitwiseOr, BitwiseXor, ConstantOfShape, Conv, ConvInteger, DepthToSpace, Det,
+        Expand, Flatten, Gather, GatherND, GridSample, MatMul, MatMulInteger, MaxPool, Mod, OneHot, QLinearConv,
+        QLinearMatMul, Range, Resize, RoiAlign, SpaceToDepth, TopK, Transpose, Where,
     ]),
+    (2, &[LpPool, Pad, Split]),
     (4, &[Concat]),
     (5, &[Reshape]),
-    (6, &[Gemm]),
-    (7, &[Add, And, Div, Equal, Greater, Less, Mul, Or, Pow, Sub, Xor]),
+    (6, &[Gemm, Tile]),
+    (7, &[Add, And, Div, Equal, GRU, Greater, LSTM, Less, Mul, Or, Pow, RNN, Sub, Xor]),
     (8, &[Max, Mean, Min, Sum]),
-    (16, &[GreaterOrEqual, LessOrEqual]),
+    (10, &[Slice]),
+    (11, &[
+        ArgMax, ArgMin, ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd,
+        ReduceSum, ReduceSumSquare, Squeeze, Unsqueeze,
+    ]),
 ];
 
 pub(super) fn check(model: &Model, findings: &mut Findings) {
@@ -90,7 +93,7 @@ fn is_enforced(model: &Model, node: NodeId, value: ValueId, types: [Type; 2]) ->
 
 fn check_branches(model: &Model, node: NodeId, findings: &mut Findings) -> Option<()> {
     let [then, otherwise] = ["then_branch", "else_branch"].map(|name| model[node].subgraph(name));
-    let mut pairs = model[then?].outputs().iter().zip(model[otherwise?].outputs());
+    let mut pairs = model[then?].outputs().iter().zip(model[otherwise?].outputs()).take(model[node].outputs.len());
     let (&one, &other) = pairs.find(|&(&one, &other)| differ(model[one].ty, model[other].ty))?;
     findings.refuse(Releases::ALL, "mixed_types", &|| {
         let (one, other) = (model.type_text(model[one].ty), model.type_text(model[other].ty));
@@ -102,12 +105,11 @@ fn check_branches(model: &Model, node: NodeId, findings: &mut Findings) -> Optio
 /// A constant input whose elements the node's inference reads, if they are in a side file.
 fn sizes_in_side_file(model: &Model, node: NodeId) -> Option<ValueId> {
     let has_rank = || model.input(node, 0).is_some_and(|data| model.shape(data).is_some());
-    let are_constant = |first| model.inputs(node).iter().skip(first).flatten().all(|&input| model[input].constant);
+    let are_constant = || model.operands(node).skip(1).all(|input| model[input].constant);
     let read = match model[node].op {
         ConstantOfShape => 0..1,
-        Range if are_constant(0) => 0..3,
         Reshape => 1..2,
-        Slice if has_rank() && are_constant(1) => 1..5,
+        Slice if has_rank() && are_constant() => 1..5,
         Resize if has_rank() && model[node].since() >= 11 => 2..4,
         Expand | Pad | Resize | Squeeze | Tile | TopK | Unsqueeze | Upsample | ReduceL1 | ReduceL2 | ReduceLogSum
         | ReduceLogSumExp | ReduceMax | ReduceMean | ReduceMin | ReduceProd | ReduceSum | ReduceSumSquare

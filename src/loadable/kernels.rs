@@ -57,10 +57,13 @@ fn elems(model: &Model, node: NodeId) -> impl Iterator<Item = ElemType> {
 /// The releases that define the node's operator, but have no kernel for it.
 fn unserved(model: &Model, id: NodeId, operators: &Operators, architecture: Architecture) -> Releases {
     let node = &model[id];
+    if node.op == Op::Constant {
+        return Releases::NONE;
+    }
     let has_float16 = model.operands(id).any(|value| model.elem(value) == Some(ElemType::Float16));
     let is_cast = has_float16 && !node.nests && model.format == Format::Onnx;
     let mut lacking = Releases::NONE;
-    for in_force in operators.of(node).iter().filter(|_| node.op != Op::Constant) {
+    for in_force in operators.of(node) {
         let since = in_force.definition.since;
         let serving = |float16_as: ElemType| {
             let elem = |value: Option<ValueId>| {
@@ -99,7 +102,10 @@ fn report(model: &Model, id: NodeId, operators: &Operators, lack: (Releases, Arc
         });
     }
     if model.format == Format::Onnx {
-        // A body that could not be built here, for want of a type, may well be built by the runtime.
+        // A body that could not be built here, for want of a type or for an odd attribute, may be built by the runtime.
+        if optimize::may_have_body(model, id) {
+            releases = releases & kernels::releases_with_any(node.op);
+        }
         releases = releases - optimize::releases_with_body(model, id);
     }
     if node.operator.schema.is_some_and(|schema| schema.status == Status::Contrib) {

@@ -4,14 +4,17 @@
 //! than a missed one, so whatever is unknown here is taken to pass.
 
 mod check;
+mod demands;
 mod faults;
 mod findings;
 mod inference;
 mod kernels;
 mod loading;
 mod nodes;
+mod norms;
 mod operators;
 mod structure;
+mod table;
 mod types;
 mod versions;
 mod weights;

@@ -5,7 +5,7 @@ use super::loading::Loads;
 use super::operators::Operators;
 use crate::catalog::definitions::{AttributeKind, Checks, InForce};
 use crate::catalog::{Domain, Op, Param, Releases, qualified};
-use crate::ir::{AttrValue, ListKind, Model, Node, NodeId, ValueId};
+use crate::ir::{AttrValue, GraphId, ListKind, Model, Node, NodeId, ValueId};
 
 /// What is wrong with a node, to follow its description.
 type Fault = (&'static str, String);
@@ -18,7 +18,12 @@ pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Finding
         let node = &model[id];
         has_calls |= node.body.is_some();
         // The runtime makes an initializer of any node named Constant, and drops a node that is connected to nothing.
-        if node.operator.op_type.0 == b"Constant" || node.outputs.is_empty() && model.inputs(id).is_empty() {
+        if node.operator.op_type.0 == b"Constant" {
+            if node.attrs.is_empty() && node.output(0).is_none_or(|output| !model[output].constant) {
+                findings.refuse(Releases::ALL, "attribute", &|| format!("{} has no value", model.describe(id)));
+            }
+            continue;
+        } else if node.outputs.is_empty() && model.inputs(id).is_empty() {
             continue;
         }
         let undefined = operators.undefined(node) & open;
@@ -44,6 +49,9 @@ fn report_undefined(model: &Model, id: NodeId, releases: Releases, findings: &mu
     let operator = || qualified(&node.operator.domain.text(), &node.operator.op_type.text());
     match domain {
         // The checker knows nothing of a model's functions, and insists on a schema in ONNX's own domains only.
+        None if node.body.is_some() && node.graph == GraphId::MAIN && model.opsets.imported(node.operator.domain.0).is_none() => {
+            findings.refuse(releases, "opset", &|| format!("{} calls {}, whose domain is not imported", model.describe(id), operator()));
+        }
         _ if node.body.is_some() && !matches!(domain, Some(Domain::Onnx | Domain::Ml)) => {}
         None => findings.add(Loads::NeedsLibrary, releases, "custom_operator", &|| {
             format!("{} needs a library with the custom operator {}", model.describe(id), operator())

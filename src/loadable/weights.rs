@@ -40,6 +40,7 @@ pub(super) fn check(model: &Model, findings: &mut Findings) {
 
 fn is_misfit(value: &Value, data: Data) -> Option<bool> {
     match data {
+        Data::Raw(_) if value.ty.elem() == Some(ElemType::String) => Some(true),
         Data::Raw(bytes) => Some(bytes.len() as u64 != value.ty.stored_bytes()?),
         Data::Listed(encoded) => {
             let elem = value.ty.elem().filter(|elem| elem.bits().is_none_or(|bits| bits >= 8))?;
@@ -65,22 +66,35 @@ fn most_listed(encoded: &[u8], elem: ElemType) -> usize {
     lists.map(count).sum()
 }
 
+fn leaves_folder(path: &[u8]) -> bool {
+    let descend = |depth: usize, part: &[u8]| match part {
+        b".." => depth.checked_sub(1),
+        b"." | b"" => Some(depth),
+        _ => Some(depth + 1),
+    };
+    path.starts_with(b"/") || path.split(|&byte| byte == b'/').try_fold(0, descend).is_none()
+}
+
 fn check_side_tensor(model: &Model, tensor: &SideTensor, findings: &mut Findings) {
-    let SideTensor { name, offset, length, .. } = *tensor;
+    let SideTensor { name, length, .. } = *tensor;
     let Some(file) = tensor.location.filter(|file| !file.is_empty()) else {
         return findings
             .refuse(Releases::ALL, "side_file_path", &|| format!("\"{name}\" is in a side file, but names none"));
     };
+    if leaves_folder(file.0) {
+        findings.refuse(Releases::since(24), "side_file_path", &|| {
+            format!("the side file \"{file}\" of \"{name}\" is not within the model's folder")
+        });
+    }
     let bytes = tensor.bytes.unwrap_or(length);
     if length != 0 && length != bytes {
         findings.refuse(Releases::ALL, "weight_size", &|| {
             format!("\"{name}\" has {length} bytes in \"{file}\", but its type and shape need {bytes}")
         });
     }
-    let sizes = &model.remarks.side_file_bytes;
-    let Ok(at) = sizes.binary_search_by_key(&file, |&(name, _)| name) else { return };
+    let Some(size) = model.remarks.file_bytes(tensor) else { return };
     let mut lack = |id, cause: &dyn Fn() -> String| findings.add(Loads::NeedsWeights, Releases::ALL, id, cause);
-    match (sizes[at].1, offset.saturating_add(bytes)) {
+    match (size, tensor.end()) {
         (None, _) => lack("side_file_absent", &|| format!("the side file \"{file}\" is absent")),
         (Some(size), end) if size < end => lack("side_file_short", &|| {
             let hint = if LFS_POINTER_BYTES.contains(&size) { "; it has the size of a Git LFS pointer" } else { "" };

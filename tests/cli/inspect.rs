@@ -15,7 +15,8 @@ fn with_net() -> Scratch {
 
 #[test]
 fn json_shows_the_graph_as_written() {
-    let shown = with_net().run("inspect net.onnx --json --skip-optimize").exits(0).json();
+    let mut shown = with_net().run("inspect net.onnx --json --skip-optimize").exits(0).json();
+    shown["nodes"][0].as_object_mut().unwrap().remove("cost");
     let stem = json!({"name": "stem", "domain": "ai.onnx", "op_type": "Conv", "inputs": ["x", "w"], "outputs": ["a"], "fallback": null});
     assert_eq!((&shown["nodes"][0], shown["nodes"].as_array().unwrap().len()), (&stem, 3));
     assert_eq!(shown["values"]["y"], json!({"dtype": "float", "shape": ["batch", 8, "?", "?"]}));

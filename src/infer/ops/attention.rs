@@ -106,8 +106,10 @@ pub(crate) fn group_query(site: &mut Site) -> Done {
     // Without keys, the first input holds the queries, the keys and the values.
     let packed = || exact_quotient(hidden, heads + site.size_attr("kv_num_heads") * 2) * heads;
     site.give(&[batch, length, if site.has(1) { hidden } else { packed() }])?;
-    // A cache grows to the total length, unless it is a buffer that is longer already.
     let total = site.scalar(6);
+    // The attention scores, if they are asked for.
+    site.set_shape(3, &[batch, heads, length, total]);
+    // A cache grows to the total length, unless it is a buffer that is longer already.
     (1..=2).try_for_each(|cache| {
         let past = site.sizes::<4>(2 + cache)?;
         let longer = past[CACHE_LENGTH].known().zip(total.known()).map(|(past, total)| past.max(total));

@@ -41,7 +41,9 @@ impl<'a> Window<'a> {
             lists_fit && window.kernel.is_none_or(|kernel| kernel.len() == rank),
             "an attribute does not fit the input's rank",
         )?;
-        site.require(window.strides.iter().all(|&stride| stride > 0), "a stride is not positive")?;
+        if window.strides.iter().any(|&stride| stride <= 0) {
+            return site.fail_on_run("a stride is not positive");
+        }
         Some(window)
     }
 
@@ -93,8 +95,7 @@ impl<'a> Window<'a> {
 fn weights(site: &Site, input: usize, image: &Image) -> Option<Dims> {
     let rank = image.spatial.len() + 2;
     let shape = site.shape(input).map(Dims::from_slice).or_else(|| site.is_full().then(|| unknowns(rank)))?;
-    site.require(shape.len() == rank, "its input and its weights differ in rank")?;
-    Some(shape)
+    if shape.len() == rank { Some(shape) } else { site.fail_on_run("its input and its weights differ in rank") }
 }
 
 /// The input, of which full inference knows the rank from the weights if from nothing else.

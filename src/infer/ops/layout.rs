@@ -124,7 +124,10 @@ pub(crate) fn transpose(site: &mut Site) -> Done {
         return site.give(&input.iter().rev().copied().collect::<Dims>());
     };
     let is_whole = perm.len() == input.len() && site.axis_set(perm, input.len())?.count_ones() as usize == perm.len();
-    site.require(is_whole, "perm is not a permutation of the input's axes")?;
+    if !is_whole {
+        const FAULT: &str = "perm is not a permutation of the input's axes";
+        return if perm.len() < input.len() || input.is_empty() { site.fail_on_run(FAULT) } else { site.fail(FAULT) };
+    }
     let mut shape = Dims::from_slice(input);
     for (size, &axis) in shape.iter_mut().zip(perm) {
         *size = input[site.axis(axis, input.len())?];
@@ -208,7 +211,10 @@ pub(crate) fn pad(site: &mut Site) -> Done {
         None if site.is_full() => unknowns(2 * axes.len()),
         None => return site.give(&unknowns(input.len())),
     };
-    site.require(pads.len() == 2 * axes.len(), "it needs two pads for each axis")?;
+    if pads.len() != 2 * axes.len() {
+        const FAULT: &str = "it needs two pads for each axis";
+        return if input.is_empty() { site.fail_on_run(FAULT) } else { site.fail(FAULT) };
+    }
     let mut shape = Dims::from_slice(input);
     for (index, &axis) in axes.iter().enumerate() {
         let size = &mut shape[site.axis(axis, input.len())?];

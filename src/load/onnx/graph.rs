@@ -73,7 +73,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             for field in Fields::of(piece) {
                 match field? {
                     (graph::NODE, Bytes(node)) => nodes.push(node),
-                    (graph::OUTPUT, Bytes(info)) => outputs.push(read_value_info(self.model, info)?),
+                    (graph::OUTPUT, Bytes(info)) => outputs.push(sources.read_output(self.model, info)?),
                     (graph::VALUE_INFO, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
                     (number, Bytes(bytes)) => sources.read(self.model, number, bytes)?,
                     _ => {}
@@ -83,6 +83,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.enter(graph, nodes.len(), sources.count())?;
         sources.define(self.model, graph, &mut self.scopes.last_mut().expect("just entered").names);
         self.read_nodes(graph, &nodes)?;
+        sources.check_outputs(self.model, &self.scopes.last().expect("just entered").names);
         for &(name, ty) in declared.iter().chain(&outputs).filter(|(_, ty)| *ty != Type::UNKNOWN) {
             if let Some(&Some(value)) = self.scope().names.get(&name)
                 && let value = &mut self.model[value]

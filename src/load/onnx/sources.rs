@@ -1,4 +1,4 @@
-//! A graph's inputs and initializers, and the faults among them that the finished graph would no longer show.
+//! A graph's inputs, initializers and outputs, and the faults among them that the finished graph would no longer show.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +6,7 @@ use super::tensor::{read_sparse, read_tensor, read_value_info};
 use crate::ir::{GraphId, Model, Name, Role, Tensor, Type, ValueId};
 use crate::load::LoadError;
 use crate::load::limits::OVERRIDABLE_SINCE;
-use crate::wire::field::{graph, value_info};
+use crate::wire::field::{graph, type_kind, value_info};
 use crate::wire::last_bytes;
 
 /// The values of one scope. `None` is a function's input that the call omits.
@@ -18,6 +18,7 @@ pub(super) struct Sources<'a> {
     initializers: Vec<(Name<'a>, Tensor<'a>)>,
     sparse_initializers: usize,
     inputs: Vec<Input<'a>>,
+    outputs_without_elem: Vec<Name<'a>>,
 }
 
 struct Input<'a> {
@@ -40,6 +41,9 @@ impl<'a> Sources<'a> {
             graph::INPUT => {
                 let (name, ty) = read_value_info(model, bytes)?;
                 let is_typed = ty != Type::UNKNOWN || last_bytes(bytes, value_info::TYPE)?.is_some();
+                if lacks_elem(bytes, ty)? {
+                    note_no_elem(model, name);
+                }
                 self.inputs.push(Input { name, ty, is_typed });
             }
             _ => {}
@@ -47,12 +51,27 @@ impl<'a> Sources<'a> {
         Ok(())
     }
 
+    pub(super) fn read_output(&mut self, model: &mut Model<'a>, encoded: &'a [u8]) -> Result<(Name<'a>, Type<'a>), LoadError> {
+        let (name, ty) = read_value_info(model, encoded)?;
+        self.outputs_without_elem.extend(lacks_elem(encoded, ty)?.then_some(name));
+        Ok((name, ty))
+    }
+
+    /// Once the nodes are read. The runtime ignores what an output declares of an input or a constant.
+    pub(super) fn check_outputs(&self, model: &mut Model, names: &Names) {
+        let is_computed = |value: ValueId| model[value].role == Role::Computed && !model[value].constant;
+        let mut declared = self.outputs_without_elem.iter();
+        if let Some(&name) = declared.find(|name| names.get(name).copied().flatten().is_some_and(is_computed)) {
+            note_no_elem(model, name);
+        }
+    }
+
     pub(super) fn count(&self) -> usize {
         self.initializers.len() + self.inputs.len()
     }
 
     /// Adds the values to the graph, and to its scope.
-    pub(super) fn define(self, model: &mut Model<'a>, graph: GraphId, names: &mut Names<'a>) {
+    pub(super) fn define(&self, model: &mut Model<'a>, graph: GraphId, names: &mut Names<'a>) {
         if graph != GraphId::MAIN && !self.has_name {
             note(model, "unnamed_subgraph", |model| format!("{} has no name", describe(model, graph)));
         }
@@ -61,7 +80,7 @@ impl<'a> Sources<'a> {
                 note_repeated_initializer(model, graph, name);
             }
             if tensor.ty.elem().is_none() {
-                note(model, "no_type", |_| format!("the initializer \"{name}\" has no valid element type"));
+                note_no_elem(model, name);
             }
         }
         let mut listed_initializers = 0;
@@ -113,6 +132,18 @@ pub(super) fn note_repeated_initializer(model: &mut Model, graph: GraphId, name:
             format!("{} has two initializers named \"{name}\"", describe(model, graph))
         });
     }
+}
+
+/// Whether a `ValueInfoProto` declares a tensor, but no valid element type.
+fn lacks_elem(encoded: &[u8], ty: Type) -> Result<bool, LoadError> {
+    Ok(match ty {
+        Type::Tensor(None, _) => last_bytes(last_bytes(encoded, value_info::TYPE)?.unwrap_or_default(), type_kind::TENSOR)?.is_some(),
+        _ => false,
+    })
+}
+
+fn note_no_elem(model: &mut Model, name: Name) {
+    note(model, "no_type", |_| format!("\"{name}\" has no valid element type"));
 }
 
 /// Holds an initializer against the input that has its name.

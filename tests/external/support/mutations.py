@@ -121,7 +121,7 @@ def other_attributes(model: ModelProto, random: Random) -> None:
 def other_arguments(model: ModelProto, random: Random) -> None:
     node, choice = any_node(model, random), random.randrange(6)
     if choice == 0:
-        node.input.pop()
+        del node.input[-1:]
     elif choice == 1:
         node.input.append(random.choice(["", *node.input]))
     elif choice == 2:

@@ -1,0 +1,62 @@
+//! Normalisations that are spelt out in single operators, in the plain form that the runtime's fusions all match.
+
+use crate::catalog::Op;
+use crate::ir::{Model, NodeId, ValueId};
+
+/// `input / Sqrt(ReduceMean(Pow(input, exponent)) + epsilon) * scale`, along the last axis.
+pub(super) struct Norm {
+    pub pow: NodeId,
+    /// The Add of epsilon.
+    pub add: NodeId,
+    pub exponent: ValueId,
+    pub scale: ValueId,
+    /// For a layer norm, which first subtracts the mean and ends by adding a bias: its input, and how often it reads it.
+    pub layer_input: Option<(ValueId, usize)>,
+}
+
+/// The only reader of a node's output, if it is an `op`.
+pub(super) fn next(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
+    model.sole_use(model[node].output(0)?).map(|reader| reader.node).filter(|&reader| model[reader].op == op)
+}
+
+impl Norm {
+    pub(super) fn at(model: &Model, pow: NodeId) -> Option<Self> {
+        let mean = next(model, pow, Op::ReduceMean).filter(|&mean| reduces_last_axis(model, mean) == Some(true))?;
+        let add = next(model, mean, Op::Add)?;
+        let div = next(model, next(model, add, Op::Sqrt)?, Op::Div)?;
+        let mul = next(model, div, Op::Mul)?;
+        let (scale, exponent) = (vector_of(model, mul)?, model.input(pow, 1)?);
+        // Two Subs of the same values become one.
+        let is_twin = |(one, other): (NodeId, NodeId)| model[one].op == Op::Sub && model[other].op == Op::Sub && model.inputs(one) == model.inputs(other);
+        let is_shared = model.input(div, 0) == model.input(pow, 0);
+        let is_whole = is_shared || model.source(div, 0).zip(model.source(pow, 0)).is_some_and(is_twin);
+        (is_whole && model[exponent].constant && model[model.input(add, 1)?].constant).then_some(())?;
+        let layer_input = || {
+            vector_of(model, next(model, mul, Op::Add)?)?;
+            let sub = model.source(pow, 0).filter(|&sub| model[sub].op == Op::Sub)?;
+            let mean = model.source(sub, 1).filter(|&mean| model[mean].op == Op::ReduceMean)?;
+            let subs = if is_shared { 1 } else { 2 };
+            let is_private = model[model.input(sub, 1)?].use_count() == subs && model[model.input(pow, 0)?].use_count() == 3 - subs;
+            let is_plain = is_private && model.input(mean, 0) == model.input(sub, 0) && reduces_last_axis(model, mean)?;
+            Some((model.input(sub, 0).filter(|_| is_plain)?, subs + 1))
+        };
+        Some(Self { pow, add, exponent, scale, layer_input: layer_input() })
+    }
+
+    /// Whether it starts with a Sub, and so may be a layer norm of some other form.
+    pub(super) fn may_be_layer_norm(&self, model: &Model) -> bool {
+        model.source(self.pow, 0).is_some_and(|source| model[source].op == Op::Sub)
+    }
+}
+
+/// A node's constant input of one axis and more than one element.
+fn vector_of(model: &Model, node: NodeId) -> Option<ValueId> {
+    let is_vector = |&input: &ValueId| model[input].ty.rank() == Some(1) && model[input].ty.element_count() > Some(1);
+    model.operands(node).filter(|&input| model[input].constant).find(is_vector)
+}
+
+fn reduces_last_axis(model: &Model, mean: NodeId) -> Option<bool> {
+    let axes = model[mean].ints("axes").map(<_>::into).or_else(|| model.ints(model.input(mean, 1)?))?;
+    let last = || Some(model[model.input(mean, 0)?].ty.rank()? as i64 - 1);
+    Some(model[mean].int("keepdims") != Some(0) && matches!(axes[..], [axis] if axis == -1 || Some(axis) == last()))
+}

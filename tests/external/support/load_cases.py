@@ -1,0 +1,127 @@
+"""Small models on both sides of each of the releases' own faults, and of the rules that no mutation is likely to meet."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import numpy_helper, parser
+
+MICROSOFT = ',"com.microsoft":1'
+
+
+def model(opset: int, text: str, imports: str = "", **tensors: Any) -> onnx.ModelProto:
+    made = parser.parse_model(f'<ir_version:8,opset_import:["":{opset}{imports}]> {text}')
+    made.graph.initializer.extend(numpy_helper.from_array(np.asarray(data), name) for name, data in tensors.items())
+    return made
+
+
+def floats(*shape: int) -> Any:
+    return np.ones(shape, np.float32)
+
+
+def norm(at: int, source: str, result: str, is_layer: bool) -> str:
+    centre = f"u{at}=ReduceMean<axes=[-1]>({source}) c{at}=Sub({source},u{at})" if is_layer else ""
+    source = f"c{at}" if is_layer else source
+    scaled, bias = (f"n{at}", f"{result}=Add(n{at},b{at})") if is_layer else (result, "")
+    return (
+        f"{centre} p{at}=Pow({source},two{at}) m{at}=ReduceMean<axes=[-1]>(p{at}) e{at}=Add(m{at},eps) "
+        f"s{at}=Sqrt(e{at}) d{at}=Div({source},s{at}) {scaled}=Mul(d{at},g{at}) {bias} "
+    )
+
+
+def norms(opset: int, ports: str, body: str, kind: Any, **changed: Any) -> onnx.ModelProto:
+    vectors = {name: [number] * 8 for number, name in enumerate(("g0", "g1", "b0", "b1"), 2)}
+    tensors = {"two0": 2, "two1": 2, "eps": 1e-3, **vectors, **changed}
+    return model(opset, f"g{ports}{{{body}}}", **{name: np.asarray(data, kind) for name, data in tensors.items()})
+
+
+def norm_cases() -> dict[str, onnx.ModelProto]:
+    def halves(opset: int, is_layer: bool, **changed: Any) -> onnx.ModelProto:
+        body = norm(0, "x", "a", is_layer) + norm(1, "a", "y", is_layer)
+        return norms(opset, "(float16[1,4,8] x)=>(float16[1,4,8] y)", body, np.float16, **changed)
+
+    def cast(opset: int, source: str, tail: str = "y=Relu(z)") -> onnx.ModelProto:
+        body = f"k=Cast<to=1>(x) {norm(0, 'k', 'z', True)} {tail}"
+        return norms(opset, f"({source}[1,4,8] x)=>(float[1,4,8] y)", body, np.float32)
+
+    return {
+        **{f"rms_norms_{opset}": halves(opset, False) for opset in (13, 17)},
+        **{f"layer_norms_{opset}": halves(opset, True) for opset in (13, 14, 17)},
+        "norms_of_other_exponents": halves(17, False, two1=4),
+        "norms_of_one_scale": halves(17, False, g1=[2] * 8),
+        **{f"cast_{kind}_{opset}": cast(opset, kind) for kind in ("float16", "double", "uint8") for opset in (13, 17)},
+        "cast_with_another_reader": cast(17, "float16", "y=Add(z,k)"),
+    }
+
+
+def fusion_cases() -> dict[str, onnx.ModelProto]:
+    def batch_norm(shape: str, between: str, channels: int = 4) -> onnx.ModelProto:
+        text = f"g(float[{shape}] x)=>(y){{a=MatMul(x,w) {between} y=BatchNormalization({between[:1] or 'a'},s,s,s,s)}}"
+        return model(17, text, w=floats(4, 4), s=floats(channels))
+
+    def pool(opset: int, kind: str, pads: str, size: int = 2) -> onnx.ModelProto:
+        text = f"g(float[1,1,4,4] x)=>(y){{a=Pad(x,p) y={kind}<kernel_shape=[2,2]{pads}>(a)}}"
+        return model(opset, text, p=[0, 0, size, size] * 2)
+
+    def transposed(axis: int, scale: Any) -> onnx.ModelProto:
+        text = f"g(float[2,4,3] x)=>(y){{a=DequantizeLinear<axis={axis}>(w,s) t=Transpose<perm=[0,2,1]>(a) y=Add(t,x)}}"
+        return model(14, text, w=np.ones((2, 3, 4), np.uint8), s=scale)
+
+    pools = [(o, kind, pads) for o in (13, 21) for kind in ("MaxPool", "AveragePool") for pads in ("", ",pads=[0,0,0,0]")]
+    return {
+        "batch_norm_rank_2": batch_norm("2,4", ""),
+        "batch_norm_rank_3": batch_norm("2,4,4", ""),
+        "batch_norm_of_rows": batch_norm("2,3,4", "", 3),
+        "batch_norm_transposed": batch_norm("2,3,4", "t=Transpose<perm=[0,2,1]>(a)"),
+        **{f"pad_{kind}_{opset}{'_pads' * bool(pads)}": pool(opset, kind, pads) for opset, kind, pads in pools},
+        "pad_within_kernel": pool(13, "MaxPool", "", 1),
+        "negative_axis": transposed(-1, floats(4)),
+        "positive_axis": transposed(2, floats(4)),
+        "negative_axis_one_scale": transposed(-1, np.float32(1)),
+        "fold_gather": model(13, "g(float[3] x)=>(y){a=Gather(w,i) y=Add(a,x)}", w=floats(2), i=[0, 1, 2]),
+        "fold_reshape": model(13, "g(float[1,1] x)=>(y){s=Shape(x) a=Reshape(w,s) y=Add(a,x)}", w=floats(3)),
+    }
+
+
+def rule_cases() -> dict[str, onnx.ModelProto]:
+    def calling(domain: str, imports: str, opset: int = 17) -> onnx.ModelProto:
+        function = f'<domain:"{domain}",opset_import:["":{opset}]> F(a)=>(b){{b=Relu(a)}}'
+        return model(17, f"g(float[3] x)=>(float[3] y){{y={domain}{'.' * bool(domain)}F(x)}} {function}", imports)
+
+    def hiding(before: str, condition: str) -> onnx.ModelProto:
+        branch = "()=>(float[3] r){a=Neg(x) r=Abs(a)}"
+        choice = f"y=If({condition})<then_branch=t{branch},else_branch=e{branch}>"
+        return model(17, f"g(float[3] x,bool c)=>(float[3] y){{{before} {choice}}}")
+
+    def stored_in(location: str) -> onnx.ModelProto:
+        made = model(13, "g(float[3] x)=>(y){y=Add(w,x)}", w=floats(3))
+        made.graph.initializer[0].ClearField("raw_data")
+        made.graph.initializer[0].data_location = onnx.TensorProto.EXTERNAL
+        made.graph.initializer[0].external_data.add(key="location", value=location)
+        return made
+
+    attention = "g(float[1,3,4] x,float[12] b)=>(y){y=com.microsoft.Attention<num_heads=3>(x,w,b)}"
+    return {
+        "function": calling("own", ',"own":1'),
+        "function_not_imported": calling("own", ""),
+        "function_in_default_domain": calling("", ""),
+        "function_of_new_opset": calling("own", ',"own":1', 22),
+        "branch_reuses_name": hiding("a=Not(c)", "a"),
+        "branches_share_name": hiding("", "c"),
+        "constant_twice": model(13, "g(float[4] x)=>(y){" + "c=Constant<value=float{2}>() " * 2 + "y=Mul(x,c)}"),
+        "side_file_beside": stored_in("./beside.bin"),
+        "side_file_above": stored_in("../above.bin"),
+        "inverse_real_dft": model(17, "g(float[1,6,2] x)=>(y){y=DFT<inverse=1,onesided=1>(x)}"),
+        "attention_heads": model(13, attention, MICROSOFT, w=floats(4, 12)),
+        "identity_of_complex": model(17, "g(complex64[2] x)=>(y){y=Identity(x)}"),
+        "removed_node_without_kernel": model(13, "g(bfloat16[2] x)=>(y){a=Identity(x) b=Dropout(a) y=Identity(b)}"),
+    }
+
+
+def write(folder: Path) -> None:
+    """One side file goes into the folder above."""
+    for path in (folder / "beside.bin", folder.parent / "above.bin"):
+        path.write_bytes(bytes(12))
+    for name, made in (norm_cases() | fusion_cases() | rule_cases()).items():
+        (folder / f"{name}.onnx").write_bytes(made.SerializeToString())
