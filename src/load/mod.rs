@@ -19,11 +19,11 @@ pub(crate) use file::{ModelFile, format_of, open};
 pub(crate) use limits::MAX_INLINED_NODES;
 
 use crate::diagnostic::WarningId;
-use crate::ir::{Census, Format, Model};
+use crate::ir::{Census, Format, Model, SideTensor};
 use crate::source::Encoded;
 pub(crate) use crate::wire::message::MAX_DEPTH;
 
-/// Decodes a model file, and warns about side files that are not beside it.
+/// Decodes a model file, and warns about side files that are not beside it or are too short.
 pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
     let mut model = decode_bytes(file.bytes(), arena)?;
     for name in model.external_files.clone() {
@@ -35,6 +35,13 @@ pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'
                     .says(format!("the external weights file \"{name}\" is absent; the analysis does not need it")),
             );
         }
+    }
+    let is_cut = |tensor: &&SideTensor| model.remarks.file_bytes(tensor).flatten().is_some_and(|bytes| bytes < tensor.end());
+    if let Some(name) = model.remarks.side_tensors.iter().find(is_cut).and_then(|tensor| tensor.location) {
+        model.warn(
+            WarningId::AbsentWeights
+                .says(format!("the external weights file \"{name}\" is too short; the analysis does not need it")),
+        );
     }
     Ok(model)
 }
