@@ -49,6 +49,8 @@ pub(crate) struct Model<'a> {
     /// For the ORT format: operators that its saved runtime optimisations would create.
     pub deferred_operators: Vec<&'a Operator<'a>>,
     pub remarks: Remarks<'a>,
+    /// If its functions have overloads, which some releases ignore: the releases that read it otherwise, and how.
+    pub other_reading: Option<(Releases, Box<Self>)>,
     /// The release of the runtime that loads the model, and the releases that would have decided all alike so far.
     /// Copies of the model share the second, so what is decided about a copy counts too.
     pub(super) release: (Release, &'a Cell<Releases>),
@@ -108,6 +110,7 @@ impl<'a> Model<'a> {
             external_files: BTreeSet::new(),
             deferred_operators: Vec::new(),
             remarks: Remarks::default(),
+            other_reading: None,
             release: (Release::NEWEST, arena.alloc(Cell::new(Releases::ALL))),
             warnings: Vec::new(),
             operators: Vec::new(),

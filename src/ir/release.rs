@@ -5,13 +5,25 @@
 
 use std::cell::Cell;
 
-use super::Model;
+use super::{GraphId, Model};
 use crate::catalog::{Release, Releases};
 
 impl Model<'_> {
     /// Chooses the release for a freshly decoded model. Until then it is the newest.
     pub(crate) fn load_with(&mut self, release: Release) {
         self.release = (release, self.arena.alloc(Cell::new(Releases::ALL)));
+        if self.other_reading.as_ref().is_some_and(|&(releases, _)| self.is_loaded_by(releases))
+            && let Some((releases, mut other)) = self.other_reading.take()
+        {
+            // The inputs may have been given sizes.
+            for (&given, input) in self[GraphId::MAIN].inputs.iter().zip(other[GraphId::MAIN].inputs.clone()) {
+                other.set_type(input, self[given].ty);
+            }
+            other.release = self.release;
+            other.remarks.side_file_bytes.clone_from(&self.remarks.side_file_bytes);
+            std::mem::swap(self, &mut other);
+            self.other_reading = Some((!releases, other));
+        }
     }
 
     /// The chosen release. A decision about the graph must use [`Self::is_loaded_by`] instead.

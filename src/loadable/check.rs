@@ -4,7 +4,7 @@ use super::findings::Findings;
 use super::loading::Loading;
 use super::operators::Operators;
 use super::{demands, faults, inference, kernels, nodes, structure, table, types, versions, weights};
-use crate::catalog::{Architecture, Level, Platform, Release};
+use crate::catalog::{Architecture, Level, Platform, Release, Releases};
 use crate::ir::{Format, Model};
 use crate::optimize;
 
@@ -30,6 +30,11 @@ impl LoadCheck {
 
     /// Takes the model right after decoding. A file in the ORT format may be shown no further.
     pub(crate) fn written(&mut self, model: &Model) {
+        if let Some((releases, other)) = &model.other_reading {
+            self.has_checked_types = true;
+            self.check_apart(model, model, !*releases);
+            return self.check_apart(other, model, *releases);
+        }
         self.operators.update(model);
         versions::check(model, &mut self.findings);
         if model.format == Format::Onnx {
@@ -45,6 +50,21 @@ impl LoadCheck {
             copy.load_with(Release::NEWEST);
             optimize::prepare(&mut copy);
             self.prepared(&copy);
+        }
+    }
+
+    /// Checks one `reading` of `model`, for the releases that read it so.
+    fn check_apart<'a>(&mut self, reading: &Model<'a>, model: &Model<'a>, releases: Releases) {
+        let mut check = Self { architectures: self.architectures, ..Self::new(self.level, None) };
+        let mut copy = reading.clone();
+        copy.other_reading = None;
+        copy.remarks.side_file_bytes.clone_from(&model.remarks.side_file_bytes);
+        check.written(&copy);
+        copy.load_with(Release::NEWEST);
+        optimize::prepare(&mut copy);
+        check.prepared(&copy);
+        for obstacle in check.finish().0 {
+            self.findings.add(obstacle.loads, obstacle.releases & releases, &obstacle.id, &|| obstacle.cause.clone());
         }
     }
 

@@ -14,7 +14,8 @@ type Fault = (&'static str, String);
 pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Findings) -> bool {
     let mut has_calls = false;
     let mut open = findings.open_to(Loads::No);
-    for id in (0..model.node_limit()).map(NodeId::at) {
+    // `fix` asks about a model in which it has replaced nodes.
+    for id in (0..model.node_limit()).map(NodeId::at).filter(|&id| model[id].alive) {
         let node = &model[id];
         has_calls |= node.body.is_some();
         // The runtime makes an initializer of any node named Constant, and drops a node that is connected to nothing.

@@ -96,16 +96,18 @@ impl<'f, 'a> Call<'f, 'a> {
 pub(super) struct Library<'f, 'a> {
     functions: FxHashMap<FunctionKey<'a>, &'f Function<'a>>,
     least_sizes: FxHashMap<FunctionKey<'a>, Size>,
+    /// If not, the functions' keys have none.
+    pub(super) heeds_overloads: bool,
 }
 
 impl<'f, 'a> Library<'f, 'a> {
     pub(super) fn new(functions: &'f [Function<'a>]) -> Self {
         let functions = functions.iter().map(|function| (function.key, function)).collect();
-        Self { functions, least_sizes: FxHashMap::default() }
+        Self { functions, least_sizes: FxHashMap::default(), heeds_overloads: true }
     }
 
-    pub(super) fn get(&self, key: &FunctionKey<'a>) -> Option<&'f Function<'a>> {
-        self.functions.get(key).copied()
+    pub(super) fn get(&self, &[domain, name, overload]: &FunctionKey<'a>) -> Option<&'f Function<'a>> {
+        self.functions.get(&[domain, name, if self.heeds_overloads { overload } else { Name::default() }]).copied()
     }
 
     /// What a call expands to, subgraphs aside. It lets an exponential one be refused before any is built.

@@ -28,8 +28,15 @@ type Named<'a> = (Name<'a>, Option<ValueId>);
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
 
-pub(super) fn read_main<'a>(model: &mut Model<'a>, graph: &[&'a [u8]], functions: &[Function<'a>]) -> Result<()> {
-    Reader::new(model, functions).read_graph(GraphId::MAIN, graph)
+pub(super) fn read_main<'a>(
+    model: &mut Model<'a>,
+    graph: &[&'a [u8]],
+    functions: &[Function<'a>],
+    heeds_overloads: bool,
+) -> Result<()> {
+    let mut reader = Reader::new(model, functions);
+    reader.functions.heeds_overloads = heeds_overloads;
+    reader.read_graph(GraphId::MAIN, graph)
 }
 
 struct Reader<'r, 'a> {

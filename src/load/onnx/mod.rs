@@ -15,7 +15,11 @@ use function::Function;
 use header::Header;
 
 use super::LoadError;
-use crate::ir::{Format, Model};
+use crate::catalog::Releases;
+use crate::ir::{Format, Model, Name};
+
+/// They call the last function of a name, whatever overload the call asks for.
+const IGNORING_OVERLOADS: Releases = Releases::until(26);
 
 pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>, LoadError> {
     let header = Header::read(bytes)?;
@@ -24,9 +28,13 @@ pub(super) fn decode<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>, 
     model.producer = header.producer;
     model.opsets = header.opsets;
     header.warnings.into_iter().for_each(|warning| model.warn(warning));
-    let functions: Vec<_> = header.functions.into_iter().map(Function::read).collect::<Result<_, _>>()?;
+    let mut functions: Vec<_> = header.functions.into_iter().map(Function::read).collect::<Result<_, _>>()?;
     model.remarks.imports = header.written_imports;
     model.remarks.imports.extend(functions.iter().flat_map(|function| &function.written_imports));
-    graph::read_main(&mut model, &header.graph, &functions)?;
+    let mut other = functions.iter().any(|function| !function.key[2].is_empty()).then(|| Box::new(model.clone()));
+    graph::read_main(&mut model, &header.graph, &functions, true)?;
+    functions.iter_mut().for_each(|function| function.key[2] = Name::default());
+    let other = other.take_if(|other| graph::read_main(other, &header.graph, &functions, false).is_ok());
+    model.other_reading = other.map(|other| (IGNORING_OVERLOADS, other));
     Ok(model)
 }

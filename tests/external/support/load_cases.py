@@ -101,12 +101,19 @@ def rule_cases() -> dict[str, onnx.ModelProto]:
         made.graph.initializer[0].external_data.add(key="location", value=location)
         return made
 
+    def overloaded(called: str) -> onnx.ModelProto:
+        """The first overload has a node that does not take its input."""
+        header = '<domain:"own",overload:"{}",opset_import:["":17]> F(a)=>(b){{b={}(a)}} '
+        functions = header.format("one", "Sin") + header.format("two", "Neg")
+        return model(17, f"g(int32[3] x)=>(int32[3] y){{y=own.F:{called}(x)}} {functions}", ',"own":1')
+
     attention = "g(float[1,3,4] x,float[12] b)=>(y){y=com.microsoft.Attention<num_heads=3>(x,w,b)}"
     return {
         "function": calling("own", ',"own":1'),
         "function_not_imported": calling("own", ""),
         "function_in_default_domain": calling("", ""),
         "function_of_new_opset": calling("own", ',"own":1', 22),
+        **{f"overload_{called}": overloaded(called) for called in ("one", "two", "three")},
         "branch_reuses_name": hiding("a=Not(c)", "a"),
         "branches_share_name": hiding("", "c"),
         "constant_twice": model(13, "g(float[4] x)=>(y){" + "c=Constant<value=float{2}>() " * 2 + "y=Mul(x,c)}"),
