@@ -36,7 +36,8 @@ pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'
             );
         }
     }
-    let is_cut = |tensor: &&SideTensor| model.remarks.file_bytes(tensor).flatten().is_some_and(|bytes| bytes < tensor.end());
+    let is_cut =
+        |tensor: &&SideTensor| model.remarks.file_bytes(tensor).flatten().is_some_and(|bytes| bytes < tensor.end());
     if let Some(name) = model.remarks.side_tensors.iter().find(is_cut).and_then(|tensor| tensor.location) {
         model.warn(
             WarningId::AbsentWeights

@@ -101,7 +101,8 @@ fn split(scene: &Scene, id: NodeId) -> Option<Releases> {
 /// The kernel looks when it packs constant weights. Earlier releases fail only on the first run.
 fn heads(scene: &Scene, id: NodeId) -> Option<Releases> {
     let (model, node) = (scene.model, &scene.model[id]);
-    let weights = model.input(id, 1).filter(|&weights| model[weights].constant && node.attr("qkv_hidden_sizes").is_none())?;
+    let weights =
+        model.input(id, 1).filter(|&weights| model[weights].constant && node.attr("qkv_hidden_sizes").is_none())?;
     let hidden = model.shape(weights)?.get(1)?.known()? / 3;
     (hidden.checked_rem(node.int("num_heads")?)? != 0).then_some(Releases::since(32))
 }

@@ -50,7 +50,9 @@ pub(super) const ROWS: &[Row] = &[
         level: Level::Basic,
         cause: CAST_LAYER_NORM,
         failing: |scene, pow| {
-            cast_before_layer_norm(scene, pow).filter(|_| scene.model.opset() >= LAYER_NORM_OPSET).map(|_| Releases::since(20))
+            cast_before_layer_norm(scene, pow)
+                .filter(|_| scene.model.opset() >= LAYER_NORM_OPSET)
+                .map(|_| Releases::since(20))
         },
     },
     Row {
@@ -74,7 +76,8 @@ pub(super) const ROWS: &[Row] = &[
     },
 ];
 
-const CAST_LAYER_NORM: &str = "is in a layer norm that is fused with the Cast before it into a node of mixed types, which fails";
+const CAST_LAYER_NORM: &str =
+    "is in a layer norm that is fused with the Cast before it into a node of mixed types, which fails";
 
 /// constant_folding.cc: up to 1.26 a kernel that fails while it folds stops the loading. Later ones leave the node.
 pub(super) fn check_folding(optimized: &Model, findings: &mut Findings) {
@@ -93,7 +96,8 @@ pub(super) fn check_folding(optimized: &Model, findings: &mut Findings) {
 
 fn batch_norm_after_matmul(scene: &Scene, norm: NodeId) -> Option<Releases> {
     let model = scene.model;
-    let only_source = |node: NodeId| model.source(node, 0).filter(|&source| next(model, source, model[node].op).is_some());
+    let only_source =
+        |node: NodeId| model.source(node, 0).filter(|&source| next(model, source, model[node].op).is_some());
     let mut source = only_source(norm)?;
     while matches!(model[source].op, Reshape | Transpose) && model.opset() <= 20 {
         source = only_source(source)?;
@@ -123,7 +127,9 @@ fn pad_before_pool(&Scene { model, .. }: &Scene, id: NodeId) -> Option<Releases>
         && pads.iter().all(|&size| size >= 0)
         && pool.outputs.len() == 1
         && pool.string("auto_pad").is_none_or(|kind| kind == b"NOTSET")
-        && (pool.op == MaxPool || pool.flag("count_include_pad") || own.unwrap_or_default().iter().all(|&size| size == 0));
+        && (pool.op == MaxPool
+            || pool.flag("count_include_pad")
+            || own.unwrap_or_default().iter().all(|&size| size == 0));
     let own_or_zeros = own.unwrap_or_default().iter().copied().chain(std::iter::repeat(0));
     let joined = starts.iter().chain(ends).zip(own_or_zeros).map(|(added, own)| added.saturating_add(own));
     let first = match (pool.op, own) {
@@ -146,13 +152,17 @@ fn transposed_weight(&Scene { model, .. }: &Scene, node: NodeId) -> Option<Relea
 /// The type that is cast to float for a layer norm alone.
 fn cast_before_layer_norm(&Scene { model, .. }: &Scene, pow: NodeId) -> Option<ElemType> {
     let (input, reads) = Norm::at(model, pow)?.layer_input?;
-    let cast = model[input].producer.filter(|&cast| model[cast].op == Cast && (9..=19).contains(&model[cast].since()))?;
+    let cast =
+        model[input].producer.filter(|&cast| model[cast].op == Cast && (9..=19).contains(&model[cast].since()))?;
     let source = model.input(cast, 0).filter(|&source| !model[source].constant)?;
     // An equal Cast would be merged with this one, which would then have other readers.
-    let has_twin = model.uses(source).take(MAX_READERS).any(|reader| reader.node != cast && model[reader.node].op == Cast);
+    let has_twin =
+        model.uses(source).take(MAX_READERS).any(|reader| reader.node != cast && model[reader.node].op == Cast);
     let is_private = model[input].use_count() == reads && !model[input].is_graph_output() && !has_twin;
     let is_fused = is_private && model[cast].graph == model[pow].graph && model.elem(input) == Some(ElemType::Float);
-    model.elem(source).filter(|&elem| is_fused && (elem.is_integral() || matches!(elem, ElemType::Float16 | ElemType::Double)))
+    model
+        .elem(source)
+        .filter(|&elem| is_fused && (elem.is_integral() || matches!(elem, ElemType::Float16 | ElemType::Double)))
 }
 
 /// The runtime casts each float16 node to float, folds the Casts of weights that have one reader, and then fuses again.
@@ -169,7 +179,8 @@ fn norms_share_exponent(scene: &Scene, pow: NodeId) -> Option<Releases> {
     })?;
     let [first, second] = norms.as_slice() else { return None };
     (first.pow == pow).then_some(())?;
-    let are_equal = |one: ValueId, other: ValueId| model[one].ty == model[other].ty && model.floats(one) == model.floats(other);
+    let are_equal =
+        |one: ValueId, other: ValueId| model[one].ty == model[other].ty && model.floats(one) == model.floats(other);
     let is_small = model[first.scale].ty.element_count()? <= MAX_SHARED_ELEMENTS;
     let has_own_scale = model[first.scale].use_count() == 1 && !(is_small && are_equal(first.scale, second.scale));
     let in_float = |&architecture: &_| Releases::between(23, 27) - model.releases_with_kernel(first.add, architecture);

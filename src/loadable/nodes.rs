@@ -50,8 +50,13 @@ fn report_undefined(model: &Model, id: NodeId, releases: Releases, findings: &mu
     let operator = || qualified(&node.operator.domain.text(), &node.operator.op_type.text());
     match domain {
         // The checker knows nothing of a model's functions, and insists on a schema in ONNX's own domains only.
-        None if node.body.is_some() && node.graph == GraphId::MAIN && model.opsets.imported(node.operator.domain.0).is_none() => {
-            findings.refuse(releases, "opset", &|| format!("{} calls {}, whose domain is not imported", model.describe(id), operator()));
+        None if node.body.is_some()
+            && node.graph == GraphId::MAIN
+            && model.opsets.imported(node.operator.domain.0).is_none() =>
+        {
+            findings.refuse(releases, "opset", &|| {
+                format!("{} calls {}, whose domain is not imported", model.describe(id), operator())
+            });
         }
         _ if node.body.is_some() && !matches!(domain, Some(Domain::Onnx | Domain::Ml)) => {}
         None => findings.add(Loads::NeedsLibrary, releases, "custom_operator", &|| {

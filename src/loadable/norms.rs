@@ -27,7 +27,9 @@ impl Norm {
         let mul = next(model, div, Op::Mul)?;
         let (scale, exponent) = (vector_of(model, mul)?, model.input(pow, 1)?);
         // Two Subs of the same values become one.
-        let is_twin = |(one, other): (NodeId, NodeId)| model[one].op == Op::Sub && model[other].op == Op::Sub && model.inputs(one) == model.inputs(other);
+        let is_twin = |(one, other): (NodeId, NodeId)| {
+            model[one].op == Op::Sub && model[other].op == Op::Sub && model.inputs(one) == model.inputs(other)
+        };
         let is_shared = model.input(div, 0) == model.input(pow, 0);
         let is_whole = is_shared || model.source(div, 0).zip(model.source(pow, 0)).is_some_and(is_twin);
         (is_whole && model[exponent].constant && model[model.input(add, 1)?].constant).then_some(())?;
@@ -36,7 +38,8 @@ impl Norm {
             let sub = model.source(pow, 0).filter(|&sub| model[sub].op == Op::Sub)?;
             let mean = model.source(sub, 1).filter(|&mean| model[mean].op == Op::ReduceMean)?;
             let subs = if is_shared { 1 } else { 2 };
-            let is_private = model[model.input(sub, 1)?].use_count() == subs && model[model.input(pow, 0)?].use_count() == 3 - subs;
+            let is_private =
+                model[model.input(sub, 1)?].use_count() == subs && model[model.input(pow, 0)?].use_count() == 3 - subs;
             let is_plain = is_private && model.input(mean, 0) == model.input(sub, 0) && reduces_last_axis(model, mean)?;
             Some((model.input(sub, 0).filter(|_| is_plain)?, subs + 1))
         };

@@ -44,13 +44,15 @@ fn may_be_dropped(model: &Model, node: NodeId) -> bool {
 
 pub(super) fn apply(rows: &[Row], model: &Model, (level, architectures): Session, findings: &mut Findings) {
     let scene = Scene { model, architectures, float16_norms: OnceCell::new() };
-    let rows_for = |op| Vec::from_iter(rows.iter().filter(|row| row.level <= level.max(Level::None) && row.ops.contains(&op)));
+    let rows_for =
+        |op| Vec::from_iter(rows.iter().filter(|row| row.level <= level.max(Level::None) && row.ops.contains(&op)));
     let by_operator: Vec<_> = model.operators().iter().map(|operator| rows_for(operator.op)).collect();
     for node in model.all_nodes() {
         for row in &by_operator[model[node].operator.index] {
             if let Some(releases) = (row.failing)(&scene, node).filter(|_| !may_be_dropped(model, node)) {
                 findings.refuse(releases, row.id, &|| {
-                    let level = if row.level > Level::None { format!(", from level {} on", row.level) } else { String::new() };
+                    let level =
+                        if row.level > Level::None { format!(", from level {} on", row.level) } else { String::new() };
                     format!("{} {}{level}", describe_as_written(model, node), row.cause)
                 });
             }

@@ -20,7 +20,13 @@ pub(super) fn check(model: &Model, findings: &mut Findings) {
     let used = used.map(|(domain, opset)| (if domain == Opsets::spelt(b"") { Name::default() } else { domain }, opset));
     for (domain, opset) in model.remarks.imports.iter().copied().chain(used) {
         let limit = |release: Release| release.opset_limit(domain.0).map(i64::from);
-        check_limit(findings, "opset", &|| format!("it imports {} opset", Opsets::spelt(domain.0)), opset.into(), &limit);
+        check_limit(
+            findings,
+            "opset",
+            &|| format!("it imports {} opset", Opsets::spelt(domain.0)),
+            opset.into(),
+            &limit,
+        );
     }
 }
 

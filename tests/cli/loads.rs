@@ -61,7 +61,11 @@ fn every_release_refuses_a_broken_graph() {
         ("weight_size", "const k: float[4] = listed {1,2}; y = Add(x, k)"),
     ];
     for (id, nodes) in cases {
-        assert_eq!(obstacles(&format!("input x: float[2,4]; {nodes}; output y"), ""), [format!("no {id} {ALL}")], "{nodes}");
+        assert_eq!(
+            obstacles(&format!("input x: float[2,4]; {nodes}; output y"), ""),
+            [format!("no {id} {ALL}")],
+            "{nodes}"
+        );
     }
 }
 
@@ -105,7 +109,8 @@ fn a_node_without_a_kernel_is_no_obstacle_once_it_is_optimised_away() {
 
 #[test]
 fn the_blocked_layout_loads_only_on_x86() {
-    let model = "opset com.microsoft.nchwc 1; input x: float[1,16,4,4]; y = com.microsoft.nchwc.ReorderInput(x); output y";
+    let model =
+        "opset com.microsoft.nchwc 1; input x: float[1,16,4,4]; y = com.microsoft.nchwc.ReorderInput(x); output y";
     assert_eq!(obstacles(model, "--target-platform amd64"), [""; 0]);
     for flags in ["--target-platform arm", ""] {
         assert_eq!(obstacles(model, flags), [format!("no platform_layout {ALL}")]);
@@ -114,7 +119,8 @@ fn the_blocked_layout_loads_only_on_x86() {
 
 #[test]
 fn a_library_or_a_provider_may_be_needed() {
-    let needing = |node: &str| obstacles(&format!("opset com.microsoft 1; input x: float[4]; y = {node}(x); output y"), "");
+    let needing =
+        |node: &str| obstacles(&format!("opset com.microsoft 1; input x: float[4]; y = {node}(x); output y"), "");
     assert_eq!(needing("zoo.Own"), [format!("needs_library custom_operator {ALL}")]);
     assert_eq!(needing("com.microsoft.EPContext"), [format!("needs_provider provider_only {ALL}")]);
 }
@@ -122,7 +128,10 @@ fn a_library_or_a_provider_may_be_needed() {
 #[test]
 fn a_side_file_is_judged_by_its_size() {
     let scratch = Scratch::new();
-    scratch.model("zoo/m.onnx", r#"ir 8; input x: float[64]; const w: float[64] = external "w.bin"; y = Add(x, w); output y"#);
+    scratch.model(
+        "zoo/m.onnx",
+        r#"ir 8; input x: float[64]; const w: float[64] = external "w.bin"; y = Add(x, w); output y"#,
+    );
     assert_eq!(obstacles_in(&scratch, ""), [format!("needs_weights side_file_absent {ALL}")]);
     scratch.write("zoo/w.bin", format!("version https://git-lfs.github.com/spec/v1\noid sha256:{:064}\nsize 256\n", 0));
     assert_eq!(obstacles_in(&scratch, ""), [format!("needs_weights side_file_short {ALL}")]);
@@ -143,7 +152,8 @@ fn a_fault_of_an_optimizer_holds_from_its_level_on() {
 fn an_ort_file_of_a_later_format_is_refused() {
     let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/ort");
     let paths = std::fs::read_dir(fixtures).unwrap().map(|entry| entry.unwrap().path());
-    let mut bytes = std::fs::read(paths.filter(|path| path.extension().is_some_and(|it| it == "ort")).min().unwrap()).unwrap();
+    let mut bytes =
+        std::fs::read(paths.filter(|path| path.extension().is_some_and(|it| it == "ort")).min().unwrap()).unwrap();
     let version = bytes.len() - 4;
     assert_eq!(std::mem::replace(&mut bytes[version], b'9'), b'6');
     assert_eq!(obstacles_in(Scratch::new().write("zoo/m.ort", bytes), ""), [format!("no ort_format {ALL}")]);

@@ -22,7 +22,11 @@ ANSWERS = Path(__file__).with_name("support") / "load_answers.py"
 LEVELS = {"none": "DISABLE_ALL", "basic": "ENABLE_BASIC", "extended": "ENABLE_EXTENDED", "all": "ENABLE_ALL"}
 EVERY_RELEASE = [f"1.{minor}" for minor in wheels.VERSIONS if minor >= 17]
 # The cases are loaded with each of these lists of releases, at its level.
-CASE_TRIALS = [("all", EVERY_RELEASE), ("all", ["1.24-arm"]), *((level, ["1.17", "1.20", "1.24"]) for level in list(LEVELS)[:3])]
+CASE_TRIALS = [
+    ("all", EVERY_RELEASE),
+    ("all", ["1.24-arm"]),
+    *((level, ["1.17", "1.20", "1.24"]) for level in list(LEVELS)[:3]),
+]
 MUTANTS, RELEASES, REFUSALS_FOUND = 1500, ["1.18", "1.24", "1.32"], 0.92
 
 
@@ -71,7 +75,9 @@ def main() -> int:
         cases.mkdir()
         mutants.mkdir()
         load_cases.write(cases)
-        mutations.write(mutants, [path for path in conformance if path.stat().st_size < 30_000], args.mutants, args.seed)
+        mutations.write(
+            mutants, [path for path in conformance if path.stat().st_size < 30_000], args.mutants, args.seed
+        )
         passed = [agrees(args.zooscan, cases, releases, level, 1, True) for level, releases in CASE_TRIALS]
         passed.append(agrees(args.zooscan, mutants, args.releases, "all", REFUSALS_FOUND, args.misses))
     print(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")

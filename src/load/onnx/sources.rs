@@ -51,7 +51,11 @@ impl<'a> Sources<'a> {
         Ok(())
     }
 
-    pub(super) fn read_output(&mut self, model: &mut Model<'a>, encoded: &'a [u8]) -> Result<(Name<'a>, Type<'a>), LoadError> {
+    pub(super) fn read_output(
+        &mut self,
+        model: &mut Model<'a>,
+        encoded: &'a [u8],
+    ) -> Result<(Name<'a>, Type<'a>), LoadError> {
         let (name, ty) = read_value_info(model, encoded)?;
         self.outputs_without_elem.extend(lacks_elem(encoded, ty)?.then_some(name));
         Ok((name, ty))
@@ -137,7 +141,9 @@ pub(super) fn note_repeated_initializer(model: &mut Model, graph: GraphId, name:
 /// Whether a `ValueInfoProto` declares a tensor, but no valid element type.
 fn lacks_elem(encoded: &[u8], ty: Type) -> Result<bool, LoadError> {
     Ok(match ty {
-        Type::Tensor(None, _) => last_bytes(last_bytes(encoded, value_info::TYPE)?.unwrap_or_default(), type_kind::TENSOR)?.is_some(),
+        Type::Tensor(None, _) => {
+            last_bytes(last_bytes(encoded, value_info::TYPE)?.unwrap_or_default(), type_kind::TENSOR)?.is_some()
+        }
         _ => false,
     })
 }

@@ -68,7 +68,9 @@ def fusion_cases() -> dict[str, onnx.ModelProto]:
         text = f"g(float[2,4,3] x)=>(y){{a=DequantizeLinear<axis={axis}>(w,s) t=Transpose<perm=[0,2,1]>(a) y=Add(t,x)}}"
         return model(14, text, w=np.ones((2, 3, 4), np.uint8), s=scale)
 
-    pools = [(o, kind, pads) for o in (13, 21) for kind in ("MaxPool", "AveragePool") for pads in ("", ",pads=[0,0,0,0]")]
+    pools = [
+        (o, kind, pads) for o in (13, 21) for kind in ("MaxPool", "AveragePool") for pads in ("", ",pads=[0,0,0,0]")
+    ]
     return {
         "batch_norm_rank_2": batch_norm("2,4", ""),
         "batch_norm_rank_3": batch_norm("2,4,4", ""),

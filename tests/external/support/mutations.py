@@ -151,7 +151,9 @@ def other_names(model: ModelProto, random: Random) -> None:
     elif choice == 2:
         graph.node.reverse()
     elif choice == 3:
-        graph.node.append(helper.make_node("Identity", [model.graph.input[0].name], [any_node(model, random).output[0]]))
+        graph.node.append(
+            helper.make_node("Identity", [model.graph.input[0].name], [any_node(model, random).output[0]])
+        )
     else:
         listed = random.choice([items for items in (graph.input, graph.output, graph.initializer) if items])
         listed.append(random.choice(listed))
