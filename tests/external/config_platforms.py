@@ -13,7 +13,7 @@ from pathlib import Path
 from support import generated_zoo
 
 RELEASES_SCRIPT = Path(__file__).resolve().parents[1] / "parity/releases.py"
-GRAPHS, RELEASES = 48, ["1.32", "1.32-arm"]
+GRAPHS, RELEASES = 48, ["1.18", "1.32", "1.32-arm"]
 
 
 def main() -> int:

@@ -7,6 +7,8 @@ use crate::ir::{Attr, AttrValue, Data, Dim, ElemType, Ints, Model, NodeId, Tenso
 use crate::optimize::edit::{Edit, NewNode, Operand};
 use crate::optimize::pattern::{constant_input, fed_by, require};
 
+/// The runtime does not make the newer version of the operator.
+const LAST_OPSET: u32 = 27;
 const RANK: usize = 4;
 const BLOCK: i64 = 2;
 /// The Slices' starts on the two spatial axes, in the order in which SpaceToDepth stacks them.
@@ -16,6 +18,7 @@ const STEPS: [i64; RANK] = [1, 1, BLOCK, BLOCK];
 /// If the Slices come in another order, as in YOLOv5, a Gather puts the channels into that order.
 pub(super) fn space_to_depth<'a>(model: &Model<'a>, concat: NodeId) -> Option<Edit<'a>> {
     require(model.inputs(concat).len() == CORNERS.len() && matches!(model[concat].int("axis")?, 1 | -3))?;
+    require(model.opset() <= LAST_OPSET)?;
     let slices = (0..CORNERS.len()).map(|input| fed_by(model, concat, input, Op::Slice));
     let mut nodes: SmallVec<[NodeId; 5]> = slices.collect::<Option<_>>()?;
     let image = model.input(nodes[0], 0)?;

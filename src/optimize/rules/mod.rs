@@ -102,8 +102,12 @@ pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, mode: Infer
             trace.fire(rule.name);
             trace.credit_new_nodes(model);
             // A Conv that has absorbed an Add goes on to the rule for a Mul.
-            node =
-                model[result].producer.filter(|&new| new.index() >= first_new && model[new].op == op).unwrap_or(node);
+            // One that has absorbed a Pad is the same node to the runtime, and its turn is still to come.
+            match model[result].producer.filter(|&new| new.index() >= first_new) {
+                Some(new) if model[new].op == model[node].op => node = new,
+                Some(new) if model[node].op == Op::Pad => (node, untried) = (new, starting_at[model[new].op as usize]),
+                _ => {}
+            }
         }
     }
 }

@@ -1,3 +1,4 @@
+use crate::catalog::Release;
 use crate::optimize::{basic, prepare};
 use crate::testing::{model, ops};
 
@@ -136,7 +137,8 @@ fn each_rule_rewrites_its_pattern() {
     for &(rewrite, nodes, left) in CASES {
         assert_eq!(outcome(rewrite, nodes), (true, left.to_owned()), "{rewrite}: {nodes}");
     }
-    for rule in super::LOCAL {
+    // `history` has the cases for the rules that only old releases have.
+    for rule in super::LOCAL.iter().filter(|rule| rule.releases.contains(Release::NEWEST)) {
         assert!(CASES.iter().any(|case| case.0 == rule.name), "{} has no case", rule.name);
     }
 }

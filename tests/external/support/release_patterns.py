@@ -54,7 +54,9 @@ def per_axis_operand(b: Builder, x: Value) -> Value | None:
 
 
 def lone_where(b: Builder, x: Value) -> Value | None:
-    y = b.value(x.shape, "DequantizeLinear", b.input(x.shape, TensorProto.UINT8), b.constant(2), b.constant(1, np.uint8))
+    y = b.value(
+        x.shape, "DequantizeLinear", b.input(x.shape, TensorProto.UINT8), b.constant(2), b.constant(1, np.uint8)
+    )
     return b.like("Add", x, b.value(x.shape, "Where", b.input(x.shape, TensorProto.BOOL), y, b.constant(-3)))
 
 

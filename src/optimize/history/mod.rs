@@ -2,6 +2,9 @@
 //!
 //! `tests/external/optimize_differential.py` holds these ranges against the releases' wheels.
 
+#[cfg(test)]
+mod tests;
+
 use crate::catalog::Releases;
 use crate::ir::Model;
 
