@@ -2,22 +2,36 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Trace;
+use super::{Trace, fold, history, subexpressions};
 use crate::ir::{Data, Dim, ElemType, GraphId, Model, Type, ValueId};
 
 /// The runtime compares constants up to this many elements.
 const MAX_SHARED_ELEMENTS: usize = 8;
 
 pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
-    let mut first_of = FxHashMap::default();
-    for value in model[graph].initializers.clone() {
-        let Some(key) = sharing_key(model, value) else { continue };
-        let first = *first_of.entry(key).or_insert(value);
-        if first != value {
-            model.replace_uses(value, first);
-            trace.fire("ConstantSharing");
-        }
+    for (value, first) in duplicates(model, graph) {
+        model.replace_uses(value, first);
+        trace.fire("ConstantSharing");
     }
+}
+
+/// [`share`], for the results of folding. It matters only if nodes then become equal.
+pub(super) fn share_again(model: &mut Model, graph: GraphId, trace: &mut Trace) {
+    if history::is_in_question(model, history::CONSTANTS_SHARED_IN_EVERY_STEP)
+        && trace.has_fired(fold::NAME)
+        && let equals = duplicates(model, graph)
+        && subexpressions::would_have_twins(model, graph, equals)
+        && model.is_loaded_by(history::CONSTANTS_SHARED_IN_EVERY_STEP)
+    {
+        share(model, graph, trace);
+    }
+}
+
+/// Each constant that equals an earlier one, with the first such.
+fn duplicates(model: &mut Model, graph: GraphId) -> Vec<(ValueId, ValueId)> {
+    let (initializers, mut first_of) = (model[graph].initializers.clone(), FxHashMap::default());
+    let with_first = |value| Some((value, *first_of.entry(sharing_key(model, value)?).or_insert(value)));
+    initializers.into_iter().filter_map(with_first).filter(|(value, first)| value != first).collect()
 }
 
 /// The type, and the elements as integers or bit patterns.

@@ -1,7 +1,7 @@
 //! The passes of the BASIC level, and the loop that runs them.
 
 use super::inline::{expand, expandable};
-use super::{Trace, casts, constants, float16, fold, history, qdq, rules, shape_inputs, subexpressions, transpose};
+use super::{Trace, casts, constants, float16, fold, qdq, rules, shape_inputs, subexpressions, transpose};
 use crate::catalog::{Op, Registry};
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Format, GraphId, Model, NodeId};
@@ -129,13 +129,11 @@ impl Driver<'_, '_> {
             Pass::EachGraph(pass) => graphs.iter().rev().for_each(|&graph| pass(model, graph, trace)),
             Pass::MainGraph(pass) => pass(model, GraphId::MAIN, trace),
             Pass::FirstStep(pass) if step == 0 => graphs.iter().for_each(|&graph| pass(model, graph, trace)),
-            Pass::ShareConstants
-                if (step == 0 && *mode == InferenceMode::Runtime)
-                    || (trace.has_fired(fold::NAME) && model.is_loaded_by(history::CONSTANTS_SHARED_IN_EVERY_STEP)) =>
-            {
+            Pass::ShareConstants if step == 0 && *mode == InferenceMode::Runtime => {
                 constants::share(model, GraphId::MAIN, trace);
             }
-            Pass::FirstStep(_) | Pass::ShareConstants => {}
+            Pass::ShareConstants => constants::share_again(model, GraphId::MAIN, trace),
+            Pass::FirstStep(_) => {}
         }
         if trace.changes() == before {
             return false;

@@ -9,8 +9,8 @@ use crate::ir::{Dim, GraphId, Model, NodeId, ValueId};
 
 pub(super) fn merge(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     // Which tensor is first depends on the runtime's order, which is worth working out only if any are merged.
-    let may_matter = model.may_have(&[Op::Shape]) && !(model.releases_alike() & history::SHAPE_INPUT_MERGE).is_empty();
-    if may_matter
+    if history::is_in_question(model, history::SHAPE_INPUT_MERGE)
+        && model.may_have(&[Op::Shape])
         && moves(model, model[graph].nodes()).any(|(node, first)| has_effect(model, node, first))
         && model.is_loaded_by(history::SHAPE_INPUT_MERGE)
     {

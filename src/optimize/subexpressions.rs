@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::fold::trusting;
@@ -29,6 +29,14 @@ pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
             trace.fire("CommonSubexpressionElimination");
         }
     }
+}
+
+/// Whether two nodes would be merged if each pair of values were one.
+pub(super) fn would_have_twins(model: &Model, graph: GraphId, equals: Vec<(ValueId, ValueId)>) -> bool {
+    let paired: FxHashSet<_> = equals.iter().flat_map(|&(value, first)| [value, first]).collect();
+    let mut readers = model[graph].nodes().iter().filter(|&&node| model.operands(node).any(|x| paired.contains(&x)));
+    let mut seen = Computations { equals: equals.into_iter().collect(), ..Computations::default() };
+    !paired.is_empty() && readers.any(|&node| seen.earlier_twin(model, node).is_some())
 }
 
 #[derive(Default)]

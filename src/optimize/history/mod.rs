@@ -19,6 +19,11 @@ pub(super) fn listing(model: &Model, last_opset: u32) -> Releases {
     given(model.opset() > last_opset, Releases::since(25))
 }
 
+/// Whether the model's graph still stands for any of these. If not, a search for what only they would do can be spared.
+pub(super) fn is_in_question(model: &Model, releases: Releases) -> bool {
+    !(model.releases_alike() & releases).is_empty()
+}
+
 // Whole optimizers.
 pub(super) const LABEL_ENCODERS: Releases = Releases::since(18);
 pub(super) const SHAPE_INPUT_MERGE: Releases = Releases::between(18, 18);

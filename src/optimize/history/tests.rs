@@ -29,6 +29,7 @@ const CASES: &[(&str, &str, usize, &str)] = &[
     ("n = NonZero(v); y = Cast<to=1>(n)", "NonZero", 0, "1.15-1.26"),
     ("a = Bernoulli(x); b = Bernoulli(x); y = Add(a, b)", "RandomUniformLike", 1, "1.15-1.32"),
     ("input d: float[N,2]; e = Sin(d); a = Shape(d); b = Shape(e); y = Add(a, b)", "Shape", 1, "1.18"),
+    ("const two: int64[1] = {2}; f = Neg(two); g = Abs(f); a = Pow(x, two); b = Pow(x, g); y = Add(a, b)", "Pow", 1, "1.15-1.17"),
     ("r = Relu(x); a = QuantizeLinear(r, s, z); y = DequantizeLinear(a, s, z)", "Relu", 0, "1.15-1.18"),
     ("const top: float[] = {200}; r = Clip(x, _, top); y = QuantizeLinear(r, s, z)", "Clip", 0, "1.15-1.18"),
     ("r = Clip(x, _, s); y = QuantizeLinear(r, s, z)", "Clip", 0, ""),
