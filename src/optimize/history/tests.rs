@@ -46,7 +46,7 @@ const CASES: &[(&str, &str, usize, &str)] = &[
 /// The operators that are left, and the releases that are said to leave the same.
 fn outcome(nodes: &str, release: Release) -> (String, Releases) {
     let nodes = nodes.replace("TO_LAST", TO_LAST).replace("TO_FIRST", TO_FIRST);
-    let mut model = model(&format!("{PRELUDE}; {nodes}; sum = Concat<axis=0>(y, y); output sum"));
+    let mut model = model(&format!("{PRELUDE}; {nodes}; sum = Concat<axis=0>(y); output sum"));
     model.load_with(release);
     prepare(&mut model);
     basic(&mut model);

@@ -94,7 +94,7 @@ def unforeseeable_constant(b: Builder, x: Value) -> Value | None:
 
 
 def empty_operand(b: Builder, x: Value) -> Value | None:
-    b.like("Sin", b.value([0], b.choice(["Add", "Mul"]), b.add("Abs", b.input([1])), b.constant([])))
+    b.like("Sin", b.value([0], b.choice(["Add", "Mul"]), b.add("Abs", b.input([0])), b.constant([])))
     return x
 
 

@@ -46,7 +46,7 @@ def cfg_bfloat16_matmul(case: Case) -> None:
 @expectation
 def cfg_x86_layout_on_arm(case: Case) -> None:
     case.run("config", "create", "--format", "ORT", case.model, case.config)
-    has(case.run("config", "check", case.config, case.model, status=1), "Arm", "nchwc")
+    has(case.run("config", "check", case.config, case.model, status=1), "Arm", "blocked layout")
     case.flags = ["--target-platform", "amd64"]
     case.run("config", "check", case.config, case.model)
 
