@@ -12,7 +12,7 @@ use crate::files::{Batch, Inputs, Scratch, WriteError};
 use crate::ir::{Binding, ElemType, Model, Sizes, ValueId};
 use crate::model;
 use crate::needs::BuildTarget;
-use crate::provider::{ProviderChoice, ProviderSet};
+use crate::provider::{ProviderChoice, ProviderSet, Verdict};
 use crate::runtime::Runtime;
 use crate::write::{Original, Retype, SpliceError, Splicer, beside, edited_graph, encode_type, without_declared_sizes};
 
@@ -115,20 +115,20 @@ impl Job {
     }
 }
 
-/// For each of these targets alone, whether `fix` would keep a rewrite for the model with the given sizes.
-pub(crate) fn helps(
+/// For each of these targets alone, the verdict that `fix` would give the model with these sizes, if it would help.
+pub(crate) fn foresee(
     path: &Path,
     sizes: &Sizes,
     providers: &ProviderSet,
     targets: &[usize],
-) -> Result<Vec<bool>, Error> {
+) -> Result<Vec<Option<Verdict>>, Error> {
     with_source(path, |decoded, original| {
-        let helps = |target: &usize| {
+        let foresee = |target: &usize| {
             let build = BuildTarget { release: providers.targets()[*target].ort_version, ..BuildTarget::default() };
             let judge = Judge { providers: Some((providers, std::slice::from_ref(target))), build, coverage: None };
-            Steps { judge, sizes, lowers: false, approximates: false }.helps(decoded, original)
+            Steps { judge, sizes, lowers: true, approximates: false }.foresee(decoded, original)
         };
-        targets.iter().map(helps).collect()
+        targets.iter().map(foresee).collect()
     })
 }
 

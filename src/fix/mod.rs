@@ -29,7 +29,7 @@ mod steps;
 
 use std::path::Path;
 
-pub(crate) use self::job::{Job, helps};
+pub(crate) use self::job::{Job, foresee};
 pub(crate) use self::report::Figures;
 pub use self::report::{Change, Fixed};
 pub(crate) use self::rules::rewrite_for;

@@ -72,14 +72,12 @@ impl<'s, 'a> Search<'s, 'a> {
         }
     }
 
-    /// A better draft than `base`, if there is one. With `any_will_do`, it may have rewrites that gain nothing.
-    pub fn improve(&mut self, base: &Rc<Judged<'a>>, any_will_do: bool) -> Result<Option<Outcome<'a>>, Error> {
+    /// A better draft than `base`, if there is one.
+    pub fn improve(&mut self, base: &Rc<Judged<'a>>) -> Result<Option<Outcome<'a>>, Error> {
         let is_better = |judge: &Judge, it: &Outcome| judge.prefers(&it.judged.standing, &base.standing);
         (self.chosen, self.objections, self.is_adding) = Default::default();
-        let mut best = self.rewrite(base)?;
-        if !(any_will_do && is_better(self.judge, &best)) {
-            best = self.prune(base, best)?;
-        }
+        let all = self.rewrite(base)?;
+        let mut best = self.prune(base, all)?;
         if !is_better(self.judge, &best) {
             (self.chosen, self.is_adding) = (FxHashMap::default(), true);
             best = self.add(base)?;
@@ -130,7 +128,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// Makes the rewrites of the chosen groups, and then of what they made, until none is left.
-    fn rewrite(&mut self, base: &Rc<Judged<'a>>) -> Result<Outcome<'a>, Error> {
+    pub fn rewrite(&mut self, base: &Rc<Judged<'a>>) -> Result<Outcome<'a>, Error> {
         let mut outcome = Outcome { judged: base.clone(), used: Vec::new() };
         let mut makers = FxHashMap::<NodeId, usize>::default();
         for _ in 0..MAX_ROUNDS {

@@ -13,7 +13,7 @@ use super::standing::Judge;
 use crate::error::{Error, ErrorKind};
 use crate::infer;
 use crate::ir::{Binding, GraphId, Model, Role, SizeError, Sizes};
-use crate::provider::{Blocker, CauseKind};
+use crate::provider::{Blocker, CauseKind, Verdict};
 use crate::write::Original;
 
 /// The search is repeated on its own result until it finds nothing, so that fixing a fixed model changes nothing.
@@ -69,7 +69,7 @@ impl Steps<'_> {
 
         let mut search = Search::new(judge, original, self.approximates);
         for _ in 0..MAX_SEARCHES {
-            let Some(better) = search.improve(&judged, false)? else { break };
+            let Some(better) = search.improve(&judged)? else { break };
             for (rule, count) in search.rewrites(&better).into_iter().map(|(rule, count)| (&RULES[rule], count)) {
                 report.note(rule.id, rule.description, count, rule.fidelity == Fidelity::Approximate);
             }
@@ -114,13 +114,20 @@ impl Steps<'_> {
         Ok(Finished { judged, was_stale, binding, report })
     }
 
-    /// Whether any rewrite would be kept for a model with the given sizes. It stops at the first that gains.
-    pub fn helps<'a>(&self, decoded: &Model<'a>, original: &Original<'a>) -> Result<bool, Error> {
+    /// The verdict that `fix` would reach at least, if that lifts it, ends a failure or leaves no node on the CPU. It
+    /// judges a few drafts only, for the first target.
+    pub fn foresee<'a>(&self, decoded: &Model<'a>, original: &Original<'a>) -> Result<Option<Verdict>, Error> {
         let (mut draft, binding) = self.sized(decoded, &mut Fixed::default())?;
         declared::mend(&mut draft, !binding.is_empty());
-        let judged = Rc::new(Judged::new(draft, &self.judge)?);
-        let mut search = Search::new(&self.judge, original, self.approximates);
-        Ok(judged.standing.refusal.is_none() && search.improve(&judged, true)?.is_some())
+        let Ok(lowered) = lower(&mut draft, original, self.judge.build.release) else { return Ok(None) };
+        let base = Rc::new(Judged::new(draft, &self.judge)?);
+        let all = Search::new(&self.judge, original, self.approximates).rewrite(&base)?.judged;
+        let best = if self.judge.prefers(&all.standing, &base.standing) { &all } else { &base };
+        let (old, new) = (&base.standing.placements[0], &best.standing.placements[0]);
+        let helps = new.verdict > old.verdict
+            || (old.failure.is_some() && new.failure.is_none())
+            || (!old.blockers.is_empty() && new.blockers.is_empty());
+        Ok((best.standing.refusal.is_none() && (helps || !lowered.is_empty())).then_some(new.verdict))
     }
 
     fn sized<'a>(&self, decoded: &Model<'a>, report: &mut Fixed) -> Result<(Draft<'a>, Binding), SizeError> {
