@@ -35,6 +35,21 @@ pub fn ort(bytes: &[u8]) -> bool {
     load::format_of(bytes) == Format::Ort && model(bytes)
 }
 
+/// An ONNX model, fixed for two providers and an old release. What is written must be read, and be fixed already.
+pub fn fix(bytes: &[u8]) -> bool {
+    let folder = tempfile::tempdir().expect("a folder can be made");
+    let [source, fixed, again] = ["source", "fixed", "again"].map(|name| folder.path().join(name));
+    std::fs::write(&source, bytes).expect("a file can be written");
+    let options = crate::fix::Options::default().provider("nnapi").provider("coreml-neuralnetwork").approximate(true);
+    let options = options.ort_version("1.17").expect("it is a release");
+    if crate::fix::fix(&source, &fixed, &options).is_err() {
+        return false;
+    }
+    let second = crate::fix::fix(&fixed, &again, &options).expect("a fixed model can be fixed");
+    assert!(second.changes().is_empty(), "{:?}", second.changes());
+    true
+}
+
 fn model(bytes: &[u8]) -> bool {
     static ANALYSERS: LazyLock<[Analyser; 2]> = LazyLock::new(|| {
         let providers = || ProviderSet::new(&ProviderChoice::default()).expect("built-in profiles load");
@@ -130,9 +145,15 @@ mod tests {
     /// A target whose seeds are refused would fuzz only the refusal.
     #[test]
     fn every_target_accepts_its_seeds_and_refuses_noise() {
-        let targets = [onnx, ort, config, profile, cpp];
-        let seeds =
-            ["tests/zoo/speech", "tests/fixtures/ort", "fuzz/seeds/config", "fuzz/seeds/profile", "fuzz/seeds/cpp"];
+        let targets = [onnx, fix, ort, config, profile, cpp];
+        let seeds = [
+            "tests/zoo/speech",
+            "tests/zoo/speech",
+            "tests/fixtures/ort",
+            "fuzz/seeds/config",
+            "fuzz/seeds/profile",
+            "fuzz/seeds/cpp",
+        ];
         for (target, folder) in targets.into_iter().zip(seeds) {
             let seeds: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
             assert!(!seeds.is_empty(), "{folder}");
