@@ -52,7 +52,7 @@ pub(super) enum Side {
     Both,
 }
 
-const STATES: [(&str, State); 15] = [
+const STATES: [(&str, State); 16] = [
     ("present", State::Present),
     ("absent", State::Absent),
     ("named", State::Named),
@@ -68,6 +68,7 @@ const STATES: [(&str, State); 15] = [
     ("sized", State::Sized),
     ("nonempty", State::Nonempty),
     ("per-tensor", State::PerTensor),
+    ("steady", State::Steady),
 ];
 
 /// A number, or a list of numbers, about an operand.

@@ -10,9 +10,12 @@ use crate::infer;
 use crate::ir::{AttrValue, Dim, ElemType, Name, Role, Type, ValueId};
 
 /// The defaults of the attributes that conditions test, where leaving one out could be taken to mean something else.
-const DEFAULTS: [(Op, &str, AttrValue); 12] = [
+const DEFAULTS: [(Op, &str, AttrValue); 15] = [
     (Op::Conv, "group", AttrValue::Int(1)),
+    (Op::ConvTranspose, "auto_pad", AttrValue::String(b"NOTSET")),
     (Op::DepthToSpace, "mode", AttrValue::String(b"DCR")),
+    (Op::Gemm, "alpha", AttrValue::Float(1.0)),
+    (Op::Gemm, "beta", AttrValue::Float(1.0)),
     (Op::Gemm, "transB", AttrValue::Int(0)),
     (Op::GridSample, "align_corners", AttrValue::Int(0)),
     (Op::GridSample, "mode", AttrValue::String(b"linear")),

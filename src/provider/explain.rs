@@ -46,6 +46,9 @@ impl<'e, 'a> Explainer<'e, 'a> {
                 let words = format!("the provider takes nothing from {} on", either(&self.profile.stops_at));
                 self.about(None, Ground::Stopped, &words)
             }
+            Cause::Rejected(_) => {
+                self.about(None, Ground::Rejected, "the runtime rejects all the provider's partitions")
+            }
             Cause::Dropped(Dropped::Trivial) => {
                 self.about(None, Ground::Trivial, "a partition that only moves or converts data is given up")
             }
@@ -102,6 +105,7 @@ impl<'e, 'a> Explainer<'e, 'a> {
             Cause::Dropped(Dropped::Trivial) => {
                 "put what only moves or converts data beside a node that computes".to_owned()
             }
+            Cause::Rejected(holder) => format!("end the model before {}", self.flat.model.describe(holder)),
             Cause::Dropped(Dropped::Constant) => "compute beforehand what depends on constants alone".to_owned(),
             Cause::Dropped(Dropped::Alone) => {
                 format!("remove each lone {}, or put it beside a supported node", either(&self.profile.never_alone))

@@ -78,7 +78,7 @@ pub(super) fn foresee(
     (failure, rules.hazards().filter_map(caution).collect())
 }
 
-/// Every incident, in the order of the nodes.
+/// Every incident. Those of single nodes are in the order of the nodes.
 pub(super) fn incidents<'r>(
     flat: &FlatGraph,
     rules: &'r RuleSet,
@@ -88,6 +88,12 @@ pub(super) fn incidents<'r>(
     let mut found = Vec::new();
     if rules.hazards().next().is_none() {
         return found;
+    }
+    for &cause in &screening.causes {
+        if let Cause::Rejected(node) = cause {
+            let rows = rules.hazards().filter(|hazard| hazard.on == Scope::Captures);
+            found.extend(rows.map(|hazard| Incident { node, hazard, tensor: None, certain: true }));
+        }
     }
     let units = rules.traits().filter(|profile| profile.quantised_units).and_then(|_| flat.units());
     let operands = units.map_or(&flat.operands, |units| &units.operands);

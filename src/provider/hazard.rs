@@ -20,6 +20,7 @@ pub(super) struct Hazard {
     #[serde(default)]
     pub on: Scope,
     /// It strikes where one of these fails.
+    #[serde(default)]
     pub require: Vec<Condition>,
     /// What happens and why. `{node}`, `{tensor}` and `{size}` stand for what is at fault.
     pub says: String,
@@ -44,6 +45,9 @@ pub(super) enum Scope {
     Offered,
     /// The tensors that enter or leave a partition, constants aside.
     Boundary,
+    /// An If, Loop or Scan whose subgraphs read from a partition that also needs its result. The provider then takes
+    /// no node at all. Such a row has no conditions.
+    Captures,
 }
 
 impl Hazard {

@@ -15,6 +15,7 @@
 mod advice;
 mod assessment;
 mod blockers;
+mod captures;
 mod choice;
 mod condition;
 mod evaluate;

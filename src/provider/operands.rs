@@ -2,7 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::catalog::Op;
 use crate::ir::{Data, Dim, ElemType, Model, NodeId, Role, ValueId};
+
+/// The operators whose results may be empty for some data.
+const SIZED_BY_DATA: &[Op] = &[Op::Compress, Op::NonMaxSuppression, Op::NonZero];
 
 /// What a condition can say of an operand with `is`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,8 @@ pub(super) enum State {
     Sized,
     Nonempty,
     PerTensor,
+    /// Its sizes do not depend on the data, as those after NonMaxSuppression do.
+    Steady,
 }
 
 /// The inputs and outputs of every node.
@@ -66,7 +72,24 @@ impl OperandTable {
             let ((inputs, _), (outputs, end)) = (append(model.inputs(node)), append(model[node].outputs));
             bounds.push([inputs, outputs, end]);
         }
-        Self { operands, bounds, ..Self::default() }.classified(model, nodes)
+        let mut table = Self { operands, bounds, ..Self::default() };
+        if model.may_have(SIZED_BY_DATA) {
+            table.mark_unsteady(model, nodes);
+        }
+        table.classified(model, nodes)
+    }
+
+    /// A dynamic result is taken to depend on the data if any input of its node does.
+    fn mark_unsteady(&mut self, model: &Model, nodes: &[NodeId]) {
+        let mut unsteady = vec![false; model.value_limit()];
+        for &node in nodes {
+            if SIZED_BY_DATA.contains(&model[node].op) || model.operands(node).any(|value| unsteady[value.index()]) {
+                model[node].results().for_each(|value| unsteady[value.index()] = !model[value].ty.is_static());
+            }
+        }
+        for operand in self.operands.iter_mut().flatten().filter(|operand| unsteady[operand.value.index()]) {
+            operand.states &= !(1 << State::Steady as u16);
+        }
     }
 
     /// Numbers the classes. It must follow any change of operands.
@@ -131,6 +154,7 @@ impl Operand {
             | bit(State::Fixed, fixed)
             | bit(State::Sized, value.role == Role::Initializer || (fixed && nonempty))
             | bit(State::Nonempty, nonempty)
+            | bit(State::Steady, true)
             | bit(State::PerTensor, quantiser.is_none_or(|node| has_one_constant_scale(model, node)));
         Self {
             value: id,

@@ -23,7 +23,7 @@ macro_rules! embed {
 /// In the order of reports.
 const BUILT_IN: [(&str, &str); 6] = embed!("nnapi" "coreml-neuralnetwork" "coreml-mlprogram" "qnn" "webgpu" "xnnpack");
 /// Rules that only serve to be included.
-const FRAGMENTS: [(&str, &str); 2] = embed!("coreml-common" "webgpu-kernels");
+const FRAGMENTS: [(&str, &str); 4] = embed!("coreml-common" "nnapi-failures" "qnn-releases" "webgpu-kernels");
 const TABLES_TOML: &str = include_str!("../../profiles/operator_tables.toml");
 const FORMAT_VERSION: u32 = 1;
 
@@ -117,8 +117,8 @@ pub(super) struct Rule {
     until: Option<Release>,
     /// The provider has these operators although its published table omits them.
     pub outside_table: bool,
-    /// It is about those of its operators that another rule lists, and lists none itself.
-    pub only_adds_conditions: bool,
+    /// The provider lacks these operators, whatever other rules say.
+    pub lacks: bool,
     /// The provider gives up a partition that has only operators of such rules.
     pub trivial: bool,
     pub require: Vec<Condition>,

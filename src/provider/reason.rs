@@ -79,6 +79,7 @@ pub(super) enum Ground<'a> {
     Stopped,
     Alone,
     Trivial,
+    Rejected,
     Constant,
     /// A `[[failure]]` of the profile, by its id.
     Failure(&'a str),
@@ -112,6 +113,7 @@ impl<'a> Ground<'a> {
             Self::Subgraph => ("subgraph", None),
             Self::Stopped => ("stopped", None),
             Self::Alone => ("alone", None),
+            Self::Rejected => ("rejected", None),
             Self::Trivial => ("trivial", None),
             Self::Constant => ("constant", None),
             Self::Failure(id) => (Self::FAILURE, Some(id)),

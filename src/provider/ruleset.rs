@@ -69,12 +69,13 @@ impl RuleSet {
     pub(super) fn new(profile: Arc<Profile>, release: Release, rules: Rules) -> Self {
         let active = || (0..).zip(&profile.rules).filter(|(_, rule)| rule.applies_in(release));
         let table = profile.table(release);
-        let adds = |rule: &Rule| {
-            (table.is_none() && !rule.only_adds_conditions) || (rule.outside_table && rules == Rules::Provider)
-        };
+        let adds = |rule: &Rule| table.is_none() || (rule.outside_table && rules == Rules::Provider);
         let added: Vec<_> = active().filter(|(_, rule)| adds(rule)).flat_map(|(_, rule)| &rule.operators).collect();
         let names = added.into_iter().flatten().chain(table.into_iter().flatten().map(|name| name as &OperatorName));
         let mut operators: FxHashMap<_, _> = names.map(|name| (name.clone(), Demands::default())).collect();
+        for name in active().filter(|(_, rule)| rule.lacks).flat_map(|(_, rule)| &rule.operators).flatten() {
+            operators.remove(name);
+        }
         let mut shape_demands = Demands::default();
         for (index, rule) in active() {
             let add = |name: &OperatorName, demands: &mut Demands| {

@@ -8,9 +8,11 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::CauseKind;
+use super::captures;
 use super::condition::Clause;
 use super::evaluate::{Finding, Seen};
 use super::flat_graph::FlatGraph;
+use super::hazard::Scope;
 use super::operands::{OperandTable, State};
 use super::partition::{Dropped, Partitions, Ties};
 use super::ruleset::{Check, RuleSet, key};
@@ -28,6 +30,8 @@ pub(super) enum Cause<'r, 'a> {
     Stopped,
     /// The provider gives up its whole partition. Partitioning finds this cause.
     Dropped(Dropped),
+    /// The runtime rejects all the provider's partitions, because of this node; see [`captures::overlooked`].
+    Rejected(NodeId),
 }
 
 impl Cause<'_, '_> {
@@ -154,7 +158,16 @@ struct Screener<'l, 'r, 'a> {
 /// With `ignore_shapes`, no node is refused for a dynamic shape.
 pub(super) fn screen<'r, 'a>(flat: &FlatGraph<'_, 'a>, rules: &'r RuleSet, ignore_shapes: bool) -> Screening<'r, 'a> {
     let result = Screening { spans: vec![0..0; flat.nodes.len()], ..Screening::default() };
-    screen_from(0, flat, rules, ignore_shapes, result)
+    let mut result = screen_from(0, flat, rules, ignore_shapes, result);
+    if flat.main_nodes() < flat.nodes.len()
+        && rules.hazards().any(|hazard| hazard.on == Scope::Captures)
+        && let Some(holder) = captures::overlooked(flat, &|position| result.of(position).is_empty())
+    {
+        let start = result.end();
+        result.push(Cause::Rejected(holder));
+        result.spans.iter_mut().filter(|span| span.start == span.end).for_each(|span| *span = start..start + 1);
+    }
+    result
 }
 
 /// Goes on from the last round, for a graph whose nodes from index `first_new` on come from function bodies.

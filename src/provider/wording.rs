@@ -168,6 +168,7 @@ impl State {
             Self::Ranked => ("of known rank", "has an unknown rank"),
             Self::Fixed | Self::Sized => ("of fixed shape", "has a dynamic shape"),
             Self::Nonempty => ("free of sizes of 0", "has a size of 0"),
+            Self::Steady => ("of a size that the data does not change", "has a size that depends on the data"),
             Self::PerTensor => ("quantised with one constant scale", "is not quantised with one constant scale"),
         }
     }

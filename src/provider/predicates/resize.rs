@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::logic::all;
 use crate::infer::position;
-use crate::ir::Ints;
+use crate::ir::{Dim, Ints};
 use crate::provider::site::{RESIZE_REDESIGN, Site};
 
 /// The factor for each axis of the input, where it is known.
@@ -18,7 +18,13 @@ fn factors(site: &Site) -> Option<SmallVec<[Option<f64>; 5]>> {
     let mut factors: SmallVec<_> = smallvec![Some(1.0); shape.len()];
     for (&axis, &number) in axes.iter().zip(given) {
         let axis = position(axis, shape.len())?;
-        factors[axis] = if by_sizes { shape[axis].known().map(|size| number / size as f64) } else { Some(number) };
+        factors[axis] = match shape[axis] {
+            _ if !by_sizes => Some(number),
+            Dim::Known(size) => Some(number / size as f64),
+            Dim::StaticUnknown(_) => None,
+            // To a provider a dynamic size equals no given one, so this factor passes no test.
+            Dim::Named(_) | Dim::Unknown => Some(f64::NAN),
+        };
     }
     Some(factors)
 }
@@ -33,6 +39,15 @@ fn unchanged(factors: &[Option<f64>]) -> Option<bool> {
 
 pub(super) fn keeps_channels(site: &Site) -> Option<bool> {
     unchanged(factors(site)?.get(..2)?)
+}
+
+pub(super) fn keeps_axis_1(site: &Site) -> Option<bool> {
+    if site.shape(0)?.get(1)?.is_static() { unchanged(factors(site)?.get(1..2)?) } else { Some(false) }
+}
+
+pub(super) fn plane_exceeds_one(site: &Site) -> Option<bool> {
+    let shape = site.model.shape(site.node.output(0)?)?;
+    Some(shape.iter().rev().take(2).all(|size| size.is_static() && size.known().is_none_or(|size| size > 1)))
 }
 
 pub(super) fn last_two_axes(site: &Site) -> Option<bool> {

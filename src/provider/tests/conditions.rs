@@ -2,11 +2,6 @@
 
 use super::*;
 
-/// The lines of a table of cases that are neither blank nor comments.
-fn cases(table: &str) -> impl Iterator<Item = &str> {
-    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
 #[test]
 fn qnn_and_webgpu_answer_as_the_real_providers_did() {
     let sets = [provider_set("qnn", Rules::Provider), provider_set("webgpu", Rules::Provider)];

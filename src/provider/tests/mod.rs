@@ -2,9 +2,11 @@
 
 mod advice;
 mod conditions;
+mod failures;
 mod ids;
 mod partitions;
 mod profiles;
+mod rounds;
 
 use super::profile::Profile;
 use super::*;
@@ -31,10 +33,21 @@ fn model(text: &str) -> Model<'static> {
 }
 
 fn placement(set: &ProviderSet, text: &str) -> Placement {
-    set.assess(&model(text), IfFixed::Optimised(None), crate::catalog::Releases::ALL)[0]
-        .placement(View::AsIs)
-        .unwrap()
-        .clone()
+    placement_of(set, &model(text))
+}
+
+fn placement_of(set: &ProviderSet, model: &Model) -> Placement {
+    set.assess(model, IfFixed::Optimised(None), crate::catalog::Releases::ALL)[0].placement(View::AsIs).unwrap().clone()
+}
+
+/// The placement under `nnapi`, or under `nnapi@1.24`.
+fn under(target: &str, text: &str) -> Placement {
+    placement(&provider_set(target, Rules::Provider), text)
+}
+
+/// The lines of a table of cases that are neither blank nor comments.
+fn cases(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 /// The id, the sentence and the nodes of each unchecked condition.

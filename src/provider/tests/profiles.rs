@@ -21,7 +21,7 @@ fn a_release_without_facts_is_unknown() {
     let verdicts = |release| -> Vec<_> {
         found.iter().filter(|row| row.ort_version == release).map(|row| row.verdict(View::IfFixed).name()).collect()
     };
-    assert_eq!(verdicts(Release(18)), ["YES", "YES", "UNKNOWN", "UNKNOWN", "UNKNOWN", "UNKNOWN"]);
+    assert_eq!(verdicts(Release(18)), ["YES", "YES", "UNKNOWN", "YES", "UNKNOWN", "YES"]);
     assert_eq!(verdicts(Release(32)), ["YES"; 6]);
 }
 
