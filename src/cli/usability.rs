@@ -10,7 +10,7 @@ use super::{Status, console};
 use crate::diagnostic::JsonWarnings;
 use crate::model::Question;
 use crate::provider::{NamedType, Outcome, Placement, ProviderAdvice, ProviderSet, Rules, Usability, View};
-use crate::text::{counted, printable_lines};
+use crate::text::{byte_size, counted, printable_lines};
 
 /// The version of the JSON that `--json` prints.
 const FORMAT_VERSION: u32 = 1;
@@ -102,6 +102,8 @@ fn lines(report: &Report, level: Level) -> Vec<String> {
     }
     let (fixed, dynamic) = (usability.fixed_values, usability.dynamic_values);
     lines.push(format!("  Values: {fixed} of fixed shape, {dynamic} of dynamic shape"));
+    let assumed = usability.assumed_sizes.join("; ");
+    lines.extend((!assumed.is_empty()).then(|| format!("  Assumed for the shares of work: {assumed}")));
     if level > Level::Info {
         lines.truncate(1);
     }
@@ -141,6 +143,9 @@ fn provider_lines(advice: &ProviderAdvice, dynamic: bool, rules: Rules, level: L
     // A model that does not load is not placed.
     if as_is.failure.is_none() || as_is.supported_nodes > 0 || !as_is.blockers.is_empty() {
         lines.extend(placement_lines("As is", as_is, partition_nodes.as_deref().unwrap_or_default(), level));
+        let heavy = advice.heaviest_on_cpu.iter().map(|it| format!("{} ({}%)", it.node, it.work_percent));
+        let heavy = heavy.collect::<Vec<_>>().join(", ");
+        lines.extend((!heavy.is_empty()).then(|| format!("    Heaviest on the CPU: {heavy}")));
     }
     if (if_fixed.nodes, &if_fixed.partition_sizes, &if_fixed.blockers)
         != (as_is.nodes, &as_is.partition_sizes, &as_is.blockers)
@@ -153,6 +158,8 @@ fn provider_lines(advice: &ProviderAdvice, dynamic: bool, rules: Rules, level: L
     }
     lines.push(format!("  Next step: {}", advice.next_step.words));
     lines.push(format!("  Profile: {}", target.provenance()));
+    let assumed = as_is.work.and(target.device).map(|device| device.in_words(target.runs_on_cpu));
+    lines.extend(assumed.map(|figures| format!("  Gains are estimates, not measurements. They assume {figures}.")));
     lines
 }
 
@@ -169,6 +176,13 @@ fn placement_lines(view: &str, placement: &Placement, partition_nodes: &[Vec<Str
     let (share, partitions) = (u64::from(*supported_nodes) * 100 / u64::from(*nodes), partition_sizes.len());
     let (all, partitions) = (counted(*nodes as usize, "node"), counted(partitions, "partition"));
     let mut lines = vec![format!("  {view}: {supported_nodes} of {all} ({share}%) in {partitions}{sizes}")];
+    if let Some(work) = placement.work.filter(|_| *supported_nodes > 0) {
+        let (share, macs, copied) = (work.work_percent, work.mac_percent, byte_size(work.copied_bytes));
+        lines.push(format!(
+            "    Work: {share}% of the time, {macs}% of the MACs; {copied} copied; estimated gain {}",
+            work.gain
+        ));
+    }
     for (number, members) in (1..).zip(partition_nodes) {
         lines.push(format!("    Partition {number}: {}", members.join(", ")));
     }

@@ -1,6 +1,8 @@
 //! The cost of every node of a model, as often as the node runs.
 
+use std::cell::OnceCell;
 use std::num::Saturating;
+use std::rc::Rc;
 
 use serde::Serialize;
 
@@ -48,6 +50,7 @@ pub(crate) struct Costs {
     /// By [`ValueId::index`].
     bytes: Vec<u64>,
     total: NodeCost,
+    assumes_rounds: bool,
 }
 
 impl Costs {
@@ -62,8 +65,9 @@ impl Costs {
         self.bytes[value.index()]
     }
 
-    pub(crate) fn largest_bytes(&self) -> u64 {
-        self.bytes.iter().copied().max().unwrap_or(0)
+    /// A time as a share of that of all nodes.
+    pub(crate) fn thousandths(&self, nanoseconds: u64) -> u16 {
+        (1000.0 * nanoseconds as f64 / self.total.nanoseconds.max(1) as f64 + 0.5).min(1000.0) as u16
     }
 
     /// The multiply-accumulates, bytes and time of all nodes.
@@ -72,27 +76,41 @@ impl Costs {
     }
 }
 
-/// The costs of a model as it is, and of the same model optimised again with its inputs fixed, at the same sizes.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Estimate {
-    pub as_is: Costs,
-    pub if_fixed: Option<Costs>,
-    /// Each assumption, as `batch=1`.
-    pub assumed_sizes: Vec<String>,
+/// Costs a model and its edited copies at the same sizes. Nothing is worked out before it is asked for.
+pub(crate) struct Estimate<'m, 'a> {
+    pub model: &'m Model<'a>,
+    found: OnceCell<(Option<Sized<'a>>, Rc<Costs>)>,
 }
 
-impl Estimate {
-    /// Takes an inferred model, and perhaps a copy of it that was edited further.
-    pub(crate) fn new<'a>(model: &Model<'a>, fixed: Option<&Model<'a>>) -> Self {
-        let sized = Sized::of(model);
-        let known = sized.as_ref().map_or(model, |sized| &sized.model);
-        let mut walk = Walk::over(known, known);
-        let if_fixed = fixed.map(|fixed| Walk::over(fixed, known).costs);
-        let (as_is, assumes_rounds) = (std::mem::take(&mut walk.costs), walk.assumes_rounds);
-        let (mut assumed_sizes, guesses) = sized.map(|sized| (sized.assumed.listed, sized.guesses)).unwrap_or_default();
-        assumed_sizes.extend(assumes_rounds.then(|| format!("loop rounds={ROUNDS}")));
-        assumed_sizes.extend((guesses > 0).then(|| format!("guessed inner shapes={guesses}")));
-        Self { as_is, if_fixed, assumed_sizes }
+impl<'m, 'a> Estimate<'m, 'a> {
+    /// Takes an inferred model.
+    pub(crate) fn new(model: &'m Model<'a>) -> Self {
+        Self { model, found: OnceCell::new() }
+    }
+
+    fn found(&self) -> &(Option<Sized<'a>>, Rc<Costs>) {
+        self.found.get_or_init(|| {
+            let sized = Sized::of(self.model);
+            let known = sized.as_ref().map_or(self.model, |sized| &sized.model);
+            let costs = Rc::new(Walk::over(known, known));
+            (sized, costs)
+        })
+    }
+
+    /// The costs of the model itself, or of a copy of it that was edited since, as by fixing its inputs.
+    pub(crate) fn costs(&self, graph: &Model<'a>) -> Rc<Costs> {
+        match self.found() {
+            (_, costs) if std::ptr::eq(graph, self.model) => costs.clone(),
+            (sized, _) => Rc::new(Walk::over(graph, sized.as_ref().map_or(self.model, |sized| &sized.model))),
+        }
+    }
+
+    /// Each assumption, as `batch=1`.
+    pub(crate) fn assumed_sizes(&self) -> Vec<String> {
+        let (sized, costs) = self.found();
+        let rounds = costs.assumes_rounds.then(|| format!("loop rounds={ROUNDS}"));
+        let guesses = sized.iter().filter(|it| it.guesses > 0).map(|it| format!("guessed inner shapes={}", it.guesses));
+        sized.iter().flat_map(|it| &it.assumed.listed).cloned().chain(rounds).chain(guesses).collect()
     }
 }
 
@@ -103,18 +121,17 @@ struct Walk<'m, 'a> {
     /// By [`ValueId::index`], for those that have been `measured`.
     extents: Vec<Extent<'a>>,
     measured: Vec<bool>,
-    assumes_rounds: bool,
     costs: Costs,
 }
 
 impl<'m, 'a> Walk<'m, 'a> {
-    fn over(model: &'m Model<'a>, known: &'m Model<'a>) -> Self {
+    fn over(model: &'m Model<'a>, known: &'m Model<'a>) -> Costs {
         let (nodes, values) = (vec![NodeCost::default(); model.node_limit()], model.value_limit());
-        let costs = Costs { nodes, bytes: vec![0; values], total: NodeCost::default() };
+        let costs = Costs { nodes, bytes: vec![0; values], ..Costs::default() };
         let (extents, measured) = (vec![Extent::default(); values], vec![false; values]);
-        let mut walk = Self { model, known, extents, measured, assumes_rounds: false, costs };
+        let mut walk = Self { model, known, extents, measured, costs };
         walk.costs.total = walk.graph(GraphId::MAIN, 1);
-        walk
+        walk.costs
     }
 
     fn graph(&mut self, graph: GraphId, runs: u64) -> NodeCost {
@@ -201,7 +218,7 @@ impl<'m, 'a> Walk<'m, 'a> {
         let mut total = NodeCost::default();
         for body in node.subgraphs() {
             let rounds = self.rounds(id);
-            self.assumes_rounds |= rounds.is_none();
+            self.costs.assumes_rounds |= rounds.is_none();
             total.add(self.graph(body, runs.saturating_mul(rounds.unwrap_or(ROUNDS))));
         }
         total

@@ -1,12 +1,17 @@
 //! A model's costs in a few figures.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 use super::costs::{Costs, Estimate};
 use super::kernel::Kernel;
 use super::shapes::count;
-use crate::catalog::Op;
-use crate::ir::{ElemType, GraphId, Model, ValueId};
+use crate::catalog::{Op, qualified};
+use crate::ir::{ElemType, GraphId, Model, Operator, ValueId};
+use crate::text::in_thousands;
+
+const HEAVIEST_OPERATORS: usize = 5;
 
 /// How large a model is, and how much one run of it takes. The field names are those of `scan.json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,11 +24,14 @@ pub(crate) struct Footprint {
     pub peak_bytes: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumed_sizes: Vec<String>,
+    /// The operators that take most of the estimated time, each with its thousandths of that, the heaviest first.
+    #[serde(default)]
+    pub heaviest_operators: Vec<(String, u16)>,
 }
 
 impl Footprint {
-    pub(crate) fn new(model: &Model, estimate: &Estimate, parameters: u64) -> Self {
-        let costs = &estimate.as_is;
+    pub(crate) fn new(estimate: &Estimate, parameters: u64) -> Self {
+        let (model, costs) = (estimate.model, &*estimate.costs(estimate.model));
         let mut memory = Memory { model, costs, held: vec![(0, 0); model.value_limit()], now: 0, peak: 0, largest: 0 };
         memory.graph(GraphId::MAIN);
         Self {
@@ -31,9 +39,33 @@ impl Footprint {
             macs: costs.total().macs,
             largest_value_bytes: memory.largest,
             peak_bytes: memory.peak,
-            assumed_sizes: estimate.assumed_sizes.clone(),
+            heaviest_operators: heaviest_operators(model, costs),
+            assumed_sizes: estimate.assumed_sizes(),
         }
     }
+
+    /// Each figure that differs in `newer`, as `parameters 1,000 -> 1,500 (+50.0%)`.
+    pub(crate) fn growth_to(&self, newer: &Self) -> impl Iterator<Item = String> + use<> {
+        let figures = |it: &Self| [it.parameters, it.macs, it.peak_bytes];
+        let pairs = ["parameters", "MACs", "peak bytes"].into_iter().zip(figures(self).into_iter().zip(figures(newer)));
+        pairs.filter(|(_, (old, new))| old != new).map(|(name, (old, new))| {
+            let change = (old > 0).then(|| format!(" ({:+.1}%)", 100.0 * (new as f64 / old as f64 - 1.0)));
+            format!("{name} {} -> {}{}", in_thousands(old), in_thousands(new), change.unwrap_or_default())
+        })
+    }
+}
+
+fn heaviest_operators(model: &Model, costs: &Costs) -> Vec<(String, u16)> {
+    let mut times: Vec<_> = model.operators().iter().map(|&operator| (0_u64, operator)).collect();
+    for node in model.all_nodes() {
+        let (time, _) = &mut times[model[node].operator.index];
+        *time = time.saturating_add(costs.of(node).nanoseconds);
+    }
+    times.sort_unstable_by_key(|&(time, operator)| (Reverse(time), operator.index));
+    let named = |&(time, operator): &(u64, &Operator)| {
+        (qualified(&operator.domain.text(), &operator.op_type.text()), costs.thousandths(time))
+    };
+    times.iter().take(HEAVIEST_OPERATORS).map(named).filter(|&(_, share)| share > 0).collect()
 }
 
 /// The elements of a freshly decoded model's weights. Those of type `int64` or `bool` are sizes, indices and masks.

@@ -48,7 +48,11 @@ pub(super) fn guess<'a>(
     input: &dyn Fn(usize) -> &'a [Dim],
 ) -> &'a [Dim] {
     use Op::*;
-    let (op, source) = (model[node].op, input(0));
+    let (op, mut source) = (model[node].op, input(0));
+    if matches!(op, Add | Sub | Mul | Div | Min | Max | Where) {
+        source =
+            [input(2), input(1), source].into_iter().max_by_key(|shape| (count(shape), shape.len())).unwrap_or(source);
+    }
     let Some(partial) = partial else { return source };
     let is_aligned = source.len() == partial.len() && !matches!(op, Reshape | Transpose);
     let mut left = match op {

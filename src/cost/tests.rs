@@ -11,8 +11,7 @@ fn inferred(text: &str) -> Model<'static> {
 }
 
 fn footprint(text: &str) -> Footprint {
-    let model = inferred(text);
-    Footprint::new(&model, &Estimate::new(&model, None), 0)
+    Footprint::new(&Estimate::new(&inferred(text)), 0)
 }
 
 #[track_caller]
@@ -153,7 +152,10 @@ fn bodies_count_once_a_round() {
 
 #[test]
 fn bytes_are_those_read_and_written() {
-    let bytes = |text| Estimate::new(&inferred(text), None).as_is.total().bytes;
+    let bytes = |text| {
+        let model = inferred(text);
+        Estimate::new(&model).costs(&model).total().bytes
+    };
     assert_eq!(bytes("input x: float16[2,8]; const b: float16[8]; y = Add(x, b)"), 2 * (16 + 8 + 16));
     assert_eq!(bytes("input i: int64[3]; const table: float[1000,8]; y = Gather(table, i)"), 2 * 4 * 3 * 8);
     assert_eq!(bytes("input x: float[2,8]; y = Flatten(x)"), 0);
@@ -194,8 +196,8 @@ fn fixing_the_inputs_keeps_the_sizes() {
     optimize::basic(&mut model);
     let fixed = optimize::with_fixed_inputs(&model).unwrap();
     assert_eq!(crate::testing::ops(&fixed), "Reshape Gemm Reshape");
-    let estimate = Estimate::new(&model, Some(&fixed));
-    assert_eq!([estimate.as_is, estimate.if_fixed.unwrap()].map(|costs| costs.total().macs), [128 * 8 * 4; 2]);
+    let estimate = Estimate::new(&model);
+    assert_eq!([&model, &fixed].map(|graph| estimate.costs(graph).total().macs), [128 * 8 * 4; 2]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::settings::Settings;
 use super::stages::{self, PREDICT, Stage, Watcher};
 use super::subject::Subject;
 use super::{file, structure};
-use crate::cost::{self, Footprint};
+use crate::cost::{self, Estimate, Footprint};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Binding, Format, GraphId, Model, Role, SizeError, Sizes, ValueId};
 use crate::needs::Needs;
@@ -127,11 +127,11 @@ impl Analyser {
                 analysis.needs = watcher.finish();
             }
             done(PREDICT);
-            let estimate = staged.estimate();
-            analysis.footprint.get_or_insert_with(|| Footprint::new(&staged.model, &estimate, parameters));
+            let estimate = Estimate::new(&staged.model);
+            analysis.footprint.get_or_insert_with(|| Footprint::new(&estimate, parameters));
             done("cost");
             if let Some(providers) = &self.providers {
-                analysis.assessments.extend(providers.assess(&staged.model, staged.if_fixed(), left));
+                analysis.assessments.extend(providers.assess_with(&estimate, staged.if_fixed(), left));
             }
             done("place");
             let new = staged.model.warnings().iter().filter(|warning| !analysis.warnings.contains(warning));

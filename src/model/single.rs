@@ -1,11 +1,12 @@
 //! What the commands for one model show. Their errors name the file.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use super::file;
 use super::stages::{self, Stage};
 use crate::catalog::Release;
-use crate::cost::{self, Costs, Footprint};
+use crate::cost::{self, Costs, Estimate, Footprint};
 use crate::diagnostic::Warning;
 use crate::error::Error;
 use crate::ir::{Model, NodeId, Sizes};
@@ -29,7 +30,7 @@ pub(crate) struct Inspection<'a> {
     /// If a provider was given.
     pub(crate) assignment: Option<NodeAssignment>,
     pub(crate) loading: Loading,
-    pub(crate) costs: Costs,
+    pub(crate) costs: Rc<Costs>,
     pub(crate) footprint: Footprint,
 }
 
@@ -70,8 +71,8 @@ impl Question<'_> {
                 }
                 _ => providers.map(|providers| providers.place(&staged.model, 0)).transpose()?,
             };
-            let estimate = staged.estimate();
-            let (footprint, costs) = (Footprint::new(&staged.model, &estimate, parameters), estimate.as_is);
+            let estimate = Estimate::new(&staged.model);
+            let (footprint, costs) = (Footprint::new(&estimate, parameters), estimate.costs(&staged.model));
             Ok(show(Inspection { model: staged.model, trace: staged.trace, assignment, loading, costs, footprint }))
         })
     }

@@ -1,7 +1,6 @@
 //! The order of the stages, which is the runtime's when it loads a model. No other place spells it out.
 
 use crate::catalog::{Release, Releases};
-use crate::cost::Estimate;
 use crate::infer::{self, InferenceMode};
 use crate::ir::{Binding, Format, Model, SizeError, Sizes};
 use crate::loadable::LoadCheck;
@@ -59,11 +58,6 @@ impl<'a> Staged<'a> {
         } else {
             IfFixed::IgnoreShapes
         }
-    }
-
-    /// What each node costs, as the model is and if fixed.
-    pub(crate) fn estimate(&self) -> Estimate {
-        Estimate::new(&self.model, self.fixed.as_ref())
     }
 }
 

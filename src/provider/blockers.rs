@@ -27,6 +27,8 @@ pub(crate) struct ZooBlocker {
     pub become_yes: usize,
     /// Models whose verdict would rise to MAYBE without it.
     pub become_maybe: usize,
+    /// In hundredths: by how much the models' gains would rise without it, added up. `None` for a run without gains.
+    gain_added: Option<u64>,
     /// The nodes that it has in that model.
     most_nodes: u32,
 }
@@ -46,6 +48,7 @@ impl ZooBlocker {
             partitions_without: 0,
             become_yes: 0,
             become_maybe: 0,
+            gain_added: None,
             most_nodes: blocker.nodes,
         }
     }
@@ -60,10 +63,18 @@ impl ZooBlocker {
         self.partitions_without += blocker.without.map_or(placement.partitions(), |then| then.partitions) as usize;
         if let Some(then) = blocker.without {
             self.freed_nodes += then.supported_nodes.saturating_sub(placement.supported_nodes) as usize;
+            if let (Some(now), Some(gain)) = (placement.work, then.gain) {
+                *self.gain_added.get_or_insert(0) += u64::from(gain.0.saturating_sub(now.gain.0));
+            }
             let rises_to = |verdict| usize::from(then.verdict == verdict && verdict > placement.verdict);
             self.become_yes += rises_to(Verdict::Yes);
             self.become_maybe += rises_to(Verdict::Maybe);
         }
+    }
+
+    /// By how much the estimated gains of its models would rise without it, added up.
+    pub(crate) fn gain_added(&self) -> Option<f64> {
+        self.gain_added.map(|hundredths| hundredths as f64 / 100.0)
     }
 
     /// What removing it alone would do: `14 partitions become 1; 9 models become YES`.
@@ -101,7 +112,7 @@ pub(crate) fn rank_blockers<'r>(assessments: impl IntoIterator<Item = &'r Assess
     }
     let gain = |row: &ZooBlocker| {
         let saved_partitions = row.partitions.saturating_sub(row.partitions_without);
-        (row.become_yes, row.become_maybe, saved_partitions, row.freed_nodes, row.nodes)
+        (row.gain_added.unwrap_or(0), row.become_yes, row.become_maybe, saved_partitions, row.freed_nodes, row.nodes)
     };
     let mut ranked: Vec<_> = found.into_values().collect();
     ranked.sort_unstable_by(|a, b| {

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use super::operands::{OperandTable, State};
 use super::units::Units;
-use crate::catalog::Op;
 use crate::ir::{Model, NodeId, ValueId};
 
 pub(super) struct FlatGraph<'m, 'a> {
@@ -28,20 +27,9 @@ pub(super) struct FlatGraph<'m, 'a> {
 pub(super) struct Links {
     /// The positions of each graph's nodes, the main graph's first.
     pub graphs: Vec<Range<usize>>,
-    /// The nodes that hold graphs, outer ones first.
-    holders: Vec<Holder>,
     producers: Vec<u32>,
     /// Where each node's part of `producers` starts, and where the last one ends.
     starts: Vec<u32>,
-}
-
-/// An If, Loop or Scan.
-struct Holder {
-    position: usize,
-    /// Indexes into [`Links::graphs`]: of the graph that it is in, and of those that it holds.
-    graph: usize,
-    subgraphs: Range<usize>,
-    runs_one: bool,
 }
 
 impl<'m, 'a> FlatGraph<'m, 'a> {
@@ -94,15 +82,8 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
 impl Links {
     fn new(model: &Model, nodes: &[NodeId], positions: &[u32], graphs: Vec<Range<usize>>) -> Self {
         let producers = Vec::with_capacity(2 * nodes.len());
-        let mut links = Self { graphs, holders: Vec::new(), producers, starts: vec![0] };
-        for (position, &node) in nodes.iter().enumerate() {
-            if model[node].nests {
-                // Graphs are listed in the order of their holders.
-                let first = links.holders.last().map_or(1, |holder| holder.subgraphs.end);
-                let subgraphs = first..first + model[node].subgraphs().count();
-                let graph = links.graphs.partition_point(|graph| graph.end <= position);
-                links.holders.push(Holder { position, graph, subgraphs, runs_one: model[node].op == Op::If });
-            }
+        let mut links = Self { graphs, producers, starts: vec![0] };
+        for &node in nodes {
             let captures = if model[node].nests { model.captures(node) } else { Vec::new() };
             let producers = model.operands(node).chain(captures).filter_map(|value| model[value].producer);
             let local = producers.filter(|&producer| model[producer].graph == model[node].graph);
@@ -110,22 +91,6 @@ impl Links {
             links.starts.push(links.producers.len() as u32);
         }
         links
-    }
-
-    /// How many partitions one run enters at most, given the `counts` of each graph.
-    ///
-    /// Only one branch of an If runs. Where the provider takes the holder too, its partition goes on into the subgraph.
-    pub(super) fn running(&self, counts: &[u32], is_taken: &dyn Fn(usize) -> bool) -> u32 {
-        if self.holders.is_empty() {
-            return counts[0];
-        }
-        let mut counts = counts.to_vec();
-        for holder in self.holders.iter().rev() {
-            let shared = u32::from(is_taken(holder.position));
-            let inner = counts[holder.subgraphs.clone()].iter().map(|count| count.saturating_sub(shared));
-            counts[holder.graph] += if holder.runs_one { inner.max().unwrap_or(0) } else { inner.sum() };
-        }
-        counts[0]
     }
 
     /// The positions of the nodes in the same graph that a node, or its subgraphs, read from.

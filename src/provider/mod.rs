@@ -7,7 +7,8 @@
 //! 2. [`screen`] finds every cause for which a node is refused;
 //! 3. [`partition`] groups the other nodes, and [`what_if`] works out what removing each cause would do;
 //! 4. [`foresee`] finds the nodes at which the provider would fail;
-//! 5. [`explain`] gives each cause its id and its sentence.
+//! 5. [`workload`] divides the work and finds the values that cross, of which the [`device`] makes a gain;
+//! 6. [`explain`] gives each cause its id and its sentence.
 //!
 //! [`rounds`] repeats the first three steps for the bodies of functions that the provider leaves. The [`partitioner`]
 //! sums all up as a [`Placement`].
@@ -18,6 +19,7 @@ mod blockers;
 mod captures;
 mod choice;
 mod condition;
+mod device;
 mod evaluate;
 mod explain;
 mod flat_graph;
@@ -48,11 +50,14 @@ mod usability;
 mod verdict;
 mod what_if;
 mod wording;
+mod work;
+mod workload;
 
 pub(crate) use assessment::Assessment;
 pub use assessment::View;
 pub(crate) use blockers::{ZooBlocker, rank_blockers};
 pub(crate) use choice::{ProviderChoice, Rules, parse_releases};
+pub(crate) use device::{Gain, Percent};
 pub(crate) use interner::Interner;
 pub(crate) use node_assignment::NodeAssignment;
 pub use placement::{Blocker, Placement};
@@ -64,3 +69,4 @@ pub(crate) use reason::Reason;
 pub use reason::{CauseId, CauseKind};
 pub(crate) use usability::{NamedType, ProviderAdvice, Usability};
 pub use verdict::Verdict;
+pub(crate) use work::Work;

@@ -82,27 +82,17 @@ pub(super) struct Partitions {
 pub(super) struct Figures {
     pub supported_nodes: u32,
     pub partitions: u32,
-    /// How many of them one run enters; see [`Links::running`].
-    pub running: u32,
 }
 
 impl Figures {
     pub(super) fn plus(self, nodes: u32, partitions: u32) -> Self {
-        Self {
-            supported_nodes: self.supported_nodes + nodes,
-            partitions: self.partitions + partitions,
-            running: self.running + partitions,
-        }
+        Self { supported_nodes: self.supported_nodes + nodes, partitions: self.partitions + partitions }
     }
 
     /// These figures of a first round, with what later rounds add to make `all` out of `first`.
     pub(super) fn with_later_rounds(self, all: Self, first: Self) -> Self {
         let figure = |of: fn(Self) -> u32| of(self) + of(all).saturating_sub(of(first));
-        Self {
-            supported_nodes: figure(|it| it.supported_nodes),
-            partitions: figure(|it| it.partitions),
-            running: figure(|it| it.running),
-        }
+        Self { supported_nodes: figure(|it| it.supported_nodes), partitions: figure(|it| it.partitions) }
     }
 }
 
@@ -134,8 +124,9 @@ impl<'l> Stages<'l> {
         Self { links, stages, counts }
     }
 
-    /// The figures of a lane in which `accepted` nodes are supported, before any partition is dropped.
-    pub(super) fn figures(&self, lane: usize, accepted: u32, ties: &Ties) -> Figures {
+    /// The figures of a lane in which `accepted` nodes are supported, before any partition is dropped, and the nodes
+    /// that are.
+    pub(super) fn figures(&self, lane: usize, accepted: u32, ties: &Ties) -> (Figures, Vec<(u32, Dropped)>) {
         let stage = |position: usize| self.stages[position][lane];
         // A partition is dropped only if the node that opens it is droppable. Without one, the sizes are not needed.
         let opens_partition = |&position: &u32| {
@@ -143,11 +134,11 @@ impl<'l> Stages<'l> {
             own % 2 == 1 && self.links.producers(position as usize).iter().all(|&from| stage(from as usize) < own)
         };
         if ties.droppable.iter().flatten().any(opens_partition) {
-            return self.partitions(lane, ties).figures(self.links);
+            let partitions = self.partitions(lane, ties);
+            return (partitions.figures(), partitions.dropped);
         }
-        let counts: Vec<_> = self.counts.iter().map(|counts| counts[lane].cast_unsigned()).collect();
-        let running = self.links.running(&counts, &|position| stage(position) % 2 == 1);
-        Figures { supported_nodes: accepted, partitions: counts.iter().sum(), running }
+        let partitions = self.counts.iter().map(|counts| counts[lane].cast_unsigned()).sum();
+        (Figures { supported_nodes: accepted, partitions }, Vec::new())
     }
 
     pub(super) fn partitions(&self, lane: usize, ties: &Ties) -> Partitions {
@@ -218,8 +209,7 @@ impl Partitions {
         self.sizes.iter().copied().filter(|&size| size > 0)
     }
 
-    pub(super) fn figures(&self, links: &Links) -> Figures {
-        let running = links.running(&self.counts, &|position| self.slots[position] != ON_CPU);
-        Figures { supported_nodes: self.sizes.iter().sum(), partitions: self.counts.iter().sum(), running }
+    pub(super) fn figures(&self) -> Figures {
+        Figures { supported_nodes: self.sizes.iter().sum(), partitions: self.counts.iter().sum() }
     }
 }

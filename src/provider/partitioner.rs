@@ -1,5 +1,6 @@
 //! One model under one provider: screened, partitioned, and then told node by node or summed up.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -8,18 +9,23 @@ use super::explain::Explainer;
 use super::flat_graph::FlatGraph;
 use super::foresee::{self, Incident};
 use super::node_assignment::{Fallback, NodeAssignment};
-use super::partition::{Figures, Partitions, Stages};
+use super::partition::{Figures, ON_CPU, Partitions, Stages};
 use super::reason::Ground;
 use super::rounds::Offer;
 use super::ruleset::{Check, RuleSet};
 use super::screen::{Cause, Screening};
+use super::what_if::Effect;
+use super::workload::{Part, Workload};
 use super::{Blocker, CauseId, CauseKind, Outcome, Placement, Reason, Refusals, Unchecked, Verdict, what_if};
+use crate::cost::Estimate;
 use crate::ir::Model;
 
 /// A model screened under one rule set. It ends as a [`NodeAssignment`], node by node, or as a [`Placement`], summed up.
 pub(super) struct Partitioner<'l, 'a> {
     /// The graph of the last round.
     flat: &'l FlatGraph<'l, 'a>,
+    estimate: &'l Estimate<'l, 'a>,
+    workload: &'l OnceCell<Workload>,
     rules: &'l RuleSet,
     screening: Screening<'l, 'a>,
     /// The partitions, if they took several rounds.
@@ -30,13 +36,14 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     /// Takes a graph through its rounds, and returns what `conclude` makes of the result.
     pub(super) fn run<T>(
         offer: &Offer<'_, 'a>,
+        estimate: &Estimate<'_, 'a>,
         rules: &RuleSet,
         ignore_shapes: bool,
         conclude: impl Fn(Partitioner<'_, 'a>) -> T,
     ) -> T {
         let mut result = None;
-        offer.place(rules, ignore_shapes, &mut |flat, screening, settled| {
-            result = Some(conclude(Partitioner { flat, rules, screening, settled }));
+        offer.place(rules, ignore_shapes, &mut |flat, workload, screening, settled| {
+            result = Some(conclude(Partitioner { flat, estimate, workload, rules, screening, settled }));
         });
         result.expect("the last round is always concluded")
     }
@@ -44,6 +51,10 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     /// The model once the function bodies that the provider leaves are inlined.
     pub(super) fn model(&self) -> &'l Model<'a> {
         self.flat.model
+    }
+
+    pub(super) fn workload(&self) -> &'l Workload {
+        self.workload.get_or_init(|| Workload::new(self.flat, self.estimate.costs(self.flat.model)))
     }
 
     fn positions(&self) -> std::ops::Range<usize> {
@@ -98,29 +109,43 @@ impl<'l, 'a> Partitioner<'l, 'a> {
 
     /// With `heed_failures` off, it is the placement as it would be once the failures are out of the way.
     pub(super) fn placement(mut self, heed_failures: bool) -> Placement {
-        let (partitions, effects) = what_if::effects(self.flat, &self.screening, self.settled.take());
+        let (workload, profile) = (self.workload(), &*self.rules.profile);
+        let (partitions, (figures, part), effects) =
+            what_if::effects(self.flat, workload, &self.screening, self.settled.take());
         self.screening.refuse_dropped(&partitions);
-        let figures = partitions.figures(&self.flat.links);
         let (failure, mut cautions) = foresee::foresee(self.flat, self.rules, &self.screening, &partitions);
         let failure = failure.filter(|_| heed_failures);
         // No blocker is worth removing while the session fails.
         let best = if failure.is_some() { Verdict::No } else { Verdict::Yes };
-        let now = self.outcome(figures, best);
+        let now = self.outcome((figures, part), best);
         cautions.extend(self.doubt(figures, now.verdict));
+        if now.verdict > Verdict::No && self.rules.traits().is_some() && workload.is_too_small(profile) {
+            let words = "the model is too small to gain, once its own inputs and outputs are copied";
+            cautions.push(Reason::new(None, Ground::TooSmall, words));
+        }
         let (refused, counts) = self.count_refusals();
         let blocker = |(index, nodes): (u32, u32)| {
             let cause = self.screening.causes[index as usize];
             let without = match cause {
-                Cause::Dropped(why) => Some(figures.plus(nodes, partitions.dropped_counts[why as usize])),
+                Cause::Dropped(why) => {
+                    let part = self.part_if(|at| partitions.slots[at] != ON_CPU || self.screening.of(at) == [index]);
+                    Some((figures.plus(nodes, partitions.dropped_counts[why as usize]), part))
+                }
                 _ => effects[index as usize],
             };
-            let without = without.map(|figures| self.outcome(figures, best));
+            let without = without.map(|effect| self.outcome(effect, best));
             Blocker { cause: self.explainer().reason(index), kind: cause.kind(), nodes, without }
         };
         let mut blockers: Box<[_]> = (0..).zip(counts).filter(|&(_, nodes)| nodes > 0).map(blocker).collect();
         let gain = |blocker: &Blocker| {
             let then = blocker.without.unwrap_or(now);
-            (then.verdict, now.partitions.saturating_sub(then.partitions), then.supported_nodes, blocker.nodes)
+            (
+                then.gain.max(now.gain),
+                then.verdict,
+                now.partitions.saturating_sub(then.partitions),
+                then.supported_nodes,
+                blocker.nodes,
+            )
         };
         blockers.sort_by(|a, b| gain(b).cmp(&gain(a)).then_with(|| a.cause.cmp(&b.cause)));
         Placement {
@@ -131,6 +156,8 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             supported_nodes: now.supported_nodes,
             subgraph_nodes: (self.flat.nodes.len() - self.flat.main_nodes()) as u32,
             partition_sizes: partitions.kept().collect(),
+            work: Some(workload.figures(&part, profile)),
+            partition_work: workload.by_partition(&partitions),
             refused,
             blockers,
             unchecked: self.unchecked(),
@@ -138,12 +165,20 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     }
 
     /// The verdict is no better than `best`.
-    fn outcome(&self, Figures { supported_nodes, partitions, running }: Figures, best: Verdict) -> Outcome {
-        // The checker adds up the partitions of all graphs.
-        let crossed = if self.rules.traits().is_some() { running } else { partitions };
-        let verdict =
-            Verdict::of(self.flat.nodes.len() as u32, supported_nodes, crossed, self.rules.profile.runs_on_cpu);
-        Outcome { supported_nodes, partitions, verdict: verdict.min(best) }
+    fn outcome(&self, (Figures { supported_nodes, partitions }, part): Effect, best: Verdict) -> Outcome {
+        let (nodes, profile) = (self.flat.nodes.len() as u32, &self.rules.profile);
+        let gain = self.workload().figures(&part, profile).gain;
+        let verdict = match self.rules.traits() {
+            Some(_) => Verdict::by_gain(nodes, supported_nodes, gain),
+            None => Verdict::of(nodes, supported_nodes, partitions, profile.runs_on_cpu),
+        };
+        Outcome { supported_nodes, partitions, verdict: verdict.min(best), gain: Some(gain) }
+    }
+
+    /// The provider's part if it took the nodes at just these positions.
+    fn part_if(&self, takes: impl Fn(usize) -> bool) -> Part {
+        let masks: Vec<_> = self.positions().map(|position| if takes(position) { u8::MAX } else { 0 }).collect();
+        self.workload().divide(&masks)[0]
     }
 
     /// A caution, if the verdict would be worse were every undecided condition to fail.
@@ -155,8 +190,11 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         let mut masks = what_if::masks(self.flat, &self.screening, &[None]);
         self.undecided().for_each(|(position, _)| masks[position] &= 1);
         let stages = Stages::new(links, &masks, ties);
-        let [met, unmet] = [0, 1].map(|lane| stages.partitions(lane, ties).figures(links));
-        let worst = self.outcome(unmet.with_later_rounds(now, met), verdict).verdict;
+        let [met, unmet] = [0, 1].map(|lane| stages.partitions(lane, ties).figures());
+        let mut is_sure: Vec<_> = self.positions().map(|position| self.screening.of(position).is_empty()).collect();
+        self.undecided().for_each(|(position, _)| is_sure[position] = false);
+        let part = self.part_if(|position| is_sure[position]);
+        let worst = self.outcome((unmet.with_later_rounds(now, met), part), verdict).verdict;
         let words = format!("the verdict counts the unchecked conditions as met; if none is, it is {worst}");
         (worst < verdict).then(|| Reason::new(None, Ground::Undecided, &words))
     }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{CauseId, CauseKind, Reason, Verdict};
+use super::{CauseId, CauseKind, Gain, Reason, Verdict, Work};
 use crate::text::counted;
 
 /// How the nodes of a model divide between a provider and the CPU.
@@ -18,6 +18,10 @@ pub struct Placement {
     pub(crate) supported_nodes: u32,
     pub(crate) subgraph_nodes: u32,
     pub(crate) partition_sizes: Box<[u32]>,
+    /// Runs of zooscan 0.1.0 have none, and nor has a model that does not load.
+    pub(crate) work: Option<Work>,
+    /// Where there is `work`: each partition's thousandths of the estimated CPU time.
+    pub(crate) partition_work: Box<[u16]>,
     pub(crate) refused: Refusals,
     pub(crate) blockers: Box<[Blocker]>,
     /// Conditions that could not be decided for nodes that count as supported.
@@ -58,6 +62,22 @@ impl Placement {
     /// The nodes in each of the provider's partitions, in running order, the main graph's first.
     pub fn partition_sizes(&self) -> &[u32] {
         &self.partition_sizes
+    }
+
+    /// The provider's share of the estimated CPU time, from 0 to 100. Runs of zooscan 0.1.0 have none.
+    pub fn work_percent(&self) -> Option<f64> {
+        self.work.map(|work| work.work_percent.get())
+    }
+
+    /// The estimated time on the CPU alone over that with the provider. It rests on assumptions, and is not measured.
+    pub fn gain(&self) -> Option<f64> {
+        self.work.map(|work| work.gain.get())
+    }
+
+    /// The verdict that counting nodes and partitions would give.
+    pub(crate) fn verdict_by_nodes(&self, runs_on_cpu: bool) -> Verdict {
+        let verdict = Verdict::of(self.nodes, self.supported_nodes, self.partitions(), runs_on_cpu);
+        if self.failure.is_some() { Verdict::No } else { verdict }
     }
 
     /// Every cause of fallback, the one whose removal gains most first.
@@ -130,13 +150,16 @@ pub(crate) struct Outcome {
     pub supported_nodes: u32,
     pub partitions: u32,
     pub verdict: Verdict,
+    /// Runs of zooscan 0.1.0 have none.
+    pub gain: Option<Gain>,
 }
 
 impl Outcome {
-    /// `95 nodes in 1 partition, YES`.
+    /// `95 nodes in 1 partition, estimated gain 3.00, YES`.
     pub(crate) fn summary(self) -> String {
         let (nodes, partitions) = (self.supported_nodes as usize, self.partitions as usize);
-        format!("{} in {}, {}", counted(nodes, "node"), counted(partitions, "partition"), self.verdict)
+        let gain = self.gain.map(|gain| format!("estimated gain {gain}, ")).unwrap_or_default();
+        format!("{} in {}, {gain}{}", counted(nodes, "node"), counted(partitions, "partition"), self.verdict)
     }
 }
 

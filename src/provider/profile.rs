@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::condition::Condition;
+use super::device::{Device, DeviceTable};
 use super::hazard::Hazard;
 use super::markdown;
 use super::operator_name::OperatorName;
@@ -80,6 +81,12 @@ pub(super) struct Profile {
     compared: bool,
     since: Option<Release>,
     until: Option<Release>,
+    /// See [`Extension`].
+    extends: Option<String>,
+    #[serde(rename = "device")]
+    device_table: DeviceTable,
+    #[serde(skip)]
+    pub device: Device,
     /// A built-in profile whose rules apply too.
     include: Option<String>,
     /// The published table that lists its operators. Without one, its rules do.
@@ -105,6 +112,18 @@ pub(super) struct Profile {
     /// Changes whenever the text that it was read from does.
     #[serde(skip)]
     pub fingerprint: u64,
+}
+
+/// A file that is a built-in profile but for these keys.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Extension {
+    format_version: Option<u32>,
+    extends: String,
+    id: Option<String>,
+    name: Option<String>,
+    #[serde(default)]
+    device: DeviceTable,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -164,14 +183,33 @@ impl Profile {
     }
 
     fn from_toml(source: &str, id: &str) -> Result<Self, String> {
-        toml::from_str::<Self>(source).map_err(|error| error.to_string().trim_end().to_owned())?.completed(source, id)
+        let in_words = |error: toml::de::Error| error.to_string().trim_end().to_owned();
+        match toml::from_str::<Self>(source).map_err(in_words)? {
+            Self { extends: Some(_), .. } => Self::extended(toml::from_str(source).map_err(in_words)?, source),
+            profile => profile.completed(source, id),
+        }
+    }
+
+    fn extended(
+        Extension { format_version, extends, id, name, device }: Extension,
+        source: &str,
+    ) -> Result<Self, String> {
+        check_version(format_version)?;
+        let (base_id, base) = BUILT_IN.iter().find(|(id, _)| *id == extends).ok_or_else(|| {
+            format!("it extends `{extends}`, which is not built in; choose from {}", ids().join(", "))
+        })?;
+        let base = Self::from_toml(base, base_id)?;
+        let (mut id, mut name) = (id.unwrap_or_default(), name.unwrap_or_default());
+        fill(&mut id, &base.id);
+        fill(&mut name, &base.name);
+        let fingerprint = Digest::of(source.as_bytes()).number(base.fingerprint).0;
+        Ok(Self { id, name, device: base.device.with(device)?, fingerprint, ..base })
     }
 
     /// Fills in what the text leaves out, and checks what spans several keys.
     fn completed(mut self, source: &str, default_id: &str) -> Result<Self, String> {
-        if let Some(version) = self.format_version.filter(|&version| version != FORMAT_VERSION) {
-            return Err(format!("its format_version is {version}, but this zooscan reads {FORMAT_VERSION}"));
-        }
+        check_version(self.format_version)?;
+        self.device = Device::default().with(self.device_table)?;
         let tables = if self.operator_table.is_some() { TABLES_TOML } else { "" };
         let mut digest = Digest::of(source.as_bytes()).bytes(tables.as_bytes());
         let cautions = std::mem::take(&mut self.cautions).into_iter();
@@ -223,6 +261,13 @@ impl Profile {
     pub(super) fn table(&self, release: Release) -> Option<impl Iterator<Item = &'static OperatorName> + use<>> {
         Some(TABLES.get(self.operator_table.as_ref()?)?.range(..=release).flat_map(|(_, added)| added))
     }
+}
+
+fn check_version(given: Option<u32>) -> Result<(), String> {
+    let other = given.filter(|&version| version != FORMAT_VERSION);
+    other.map_or(Ok(()), |version| {
+        Err(format!("its format_version is {version}, but this zooscan reads {FORMAT_VERSION}"))
+    })
 }
 
 fn fill(field: &mut String, default: &str) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::device::Device;
 use crate::catalog::Release;
 use crate::digest::Digest;
 
@@ -45,11 +46,14 @@ pub(crate) struct ProviderRelease {
     /// Whether the conditions are carried over from other releases, for want of this one's source.
     #[serde(default)]
     pub estimated: bool,
-    /// Whether it runs on the CPU, so that its verdict goes by share alone.
+    /// Whether it runs on the CPU, so that nothing is copied.
     pub runs_on_cpu: bool,
     /// Changes whenever the profile's text does. Runs of zooscan 0.1.0 have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile_digest: Option<Digest>,
+    /// What its gains rest on. Runs of zooscan 0.1.0 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Device>,
 }
 
 impl ProviderRelease {

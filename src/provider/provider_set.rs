@@ -10,6 +10,7 @@ use super::rounds::Offer;
 use super::ruleset::RuleSet;
 use super::{Assessment, CauseId, NodeAssignment, ProviderChoice, ProviderError, Rules, View};
 use crate::catalog::{Release, Releases};
+use crate::cost::Estimate;
 use crate::digest::Digest;
 use crate::infer::InferenceMode;
 use crate::ir::{GraphId, Model, Role};
@@ -100,6 +101,7 @@ impl ProviderSet {
             estimated: basis == Basis::Estimated,
             runs_on_cpu: profile.runs_on_cpu,
             profile_digest: Some(Digest(profile.fingerprint)),
+            device: Some(profile.device),
         });
     }
 
@@ -125,13 +127,25 @@ impl ProviderSet {
     ///
     /// On return, those are the wanted ones among [`Model::releases_alike`].
     pub(crate) fn assess<'a>(&self, model: &Model<'a>, if_fixed: IfFixed<'_, 'a>, wanted: Releases) -> Vec<Assessment> {
+        self.assess_with(&Estimate::new(model), if_fixed, wanted)
+    }
+
+    /// [`Self::assess`], for a caller that has its own use for the model's costs.
+    pub(crate) fn assess_with<'a>(
+        &self,
+        estimate: &Estimate<'_, 'a>,
+        if_fixed: IfFixed<'_, 'a>,
+        wanted: Releases,
+    ) -> Vec<Assessment> {
+        let model = estimate.model;
         let flat = self.offer(model, if_fixed, View::AsIs).0;
         let fixed =
             matches!(if_fixed, IfFixed::Optimised(Some(_))).then(|| self.offer(model, if_fixed, View::IfFixed).0);
         let ignores_shapes = matches!(if_fixed, IfFixed::IgnoreShapes) && has_dynamic_input(model);
         let views = |rules: &RuleSet| {
-            let placement =
-                |flat, ignore_shapes| Arc::new(Partitioner::run(flat, rules, ignore_shapes, |it| it.placement(true)));
+            let placement = |flat, ignore_shapes| {
+                Arc::new(Partitioner::run(flat, estimate, rules, ignore_shapes, |it| it.placement(true)))
+            };
             let as_is = placement(&flat, false);
             let fixed = fixed.as_ref().or(ignores_shapes.then_some(&flat)).map(|flat| placement(flat, ignores_shapes));
             (as_is.clone(), fixed.filter(|fixed| *fixed != as_is))
@@ -192,7 +206,7 @@ impl ProviderSet {
         conclude: impl Fn(Partitioner<'_, 'a>) -> T,
     ) -> Result<T, ProviderError> {
         let (offer, ignore_shapes) = self.offer(model, if_fixed, view);
-        Ok(Partitioner::run(&offer, self.rule_set(target)?, ignore_shapes, conclude))
+        Ok(Partitioner::run(&offer, &Estimate::new(model), self.rule_set(target)?, ignore_shapes, conclude))
     }
 
     /// Where each node of this very graph runs under the target at this index of [`Self::targets`]. There is one round.

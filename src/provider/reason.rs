@@ -87,6 +87,8 @@ pub(super) enum Ground<'a> {
     Caution(&'a str),
     /// The verdict rests on conditions that could not be decided.
     Undecided,
+    /// Copying the model's own inputs and outputs would use up the gain.
+    TooSmall,
     /// The release refuses the model, whatever the provider.
     NotLoaded,
     /// A condition as its profile spells it, and what was found instead, if that is told.
@@ -119,6 +121,7 @@ impl<'a> Ground<'a> {
             Self::Failure(id) => (Self::FAILURE, Some(id)),
             Self::Caution(id) => ("caution", Some(id)),
             Self::Undecided => ("undecided", None),
+            Self::TooSmall => ("too_small", None),
             Self::NotLoaded => ("not_loaded", None),
             Self::Condition(text, found) => (text, found),
             Self::Note(number) => ("note", Some(number)),

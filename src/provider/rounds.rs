@@ -11,6 +11,7 @@ use super::partition::{ON_CPU, Partitions};
 use super::ruleset::RuleSet;
 use super::screen::{Screening, screen, screen_new};
 use super::what_if;
+use super::workload::Workload;
 use crate::catalog::Registry;
 use crate::infer::InferenceMode;
 use crate::ir::{Model, NodeId};
@@ -36,15 +37,22 @@ struct Inlined<'a> {
     next: Memo<'a>,
 }
 
-type Memo<'a> = OnceCell<Box<Inlined<'a>>>;
+/// What the first provider to need it works out about the graph of one round.
+#[derive(Default)]
+struct Memo<'a> {
+    inlined: OnceCell<Box<Inlined<'a>>>,
+    workload: OnceCell<Workload>,
+}
 
-/// Is handed the last round's graph, the causes of its nodes, and their partitions if there were several rounds.
-pub(super) type Conclude<'c, 'r, 'a> = &'c mut dyn FnMut(&FlatGraph<'_, 'a>, Screening<'r, 'a>, Option<Partitions>);
+/// Is handed the last round's graph, the place for its workload, the causes of its nodes, and their partitions if there
+/// were several rounds.
+pub(super) type Conclude<'c, 'r, 'a> =
+    &'c mut dyn FnMut(&FlatGraph<'_, 'a>, &OnceCell<Workload>, Screening<'r, 'a>, Option<Partitions>);
 
 impl<'m, 'a> Offer<'m, 'a> {
     pub(super) fn new(model: &'m Model<'a>, mode: Option<InferenceMode>) -> Self {
         let inlinable = if mode.is_some() { inlinable(model, 0) } else { Vec::new() };
-        Self { flat: FlatGraph::new(model), mode, inlinable, next: Memo::new() }
+        Self { flat: FlatGraph::new(model), mode, inlinable, next: Memo::default() }
     }
 
     /// Takes the graph through all its rounds under one provider, and calls `conclude` once.
@@ -52,7 +60,7 @@ impl<'m, 'a> Offer<'m, 'a> {
         let (flat, screening) = (&self.flat, screen(&self.flat, rules, ignore_shapes));
         let is_refused = |&node: &NodeId| !screening.of(flat.position(node)).is_empty();
         let Some(mode) = self.mode.filter(|_| self.inlinable.iter().any(is_refused)) else {
-            return conclude(flat, screening, None);
+            return conclude(flat, &self.next.workload, screening, None);
         };
         let stages = what_if::stages(flat, &screening, &[None]).in_lane(0);
         let size_limit = flat.model.node_limit() + MAX_INLINED_NODES;
@@ -88,14 +96,14 @@ impl<'r, 'a> Round<'r, 'a> {
         let left: Vec<_> = offered.iter().copied().filter(is_refused).collect();
         if left.is_empty() || self.number > MAX_DEPTH {
             let partitions = self.partitions(flat);
-            return conclude(flat, self.screening, Some(partitions));
+            return conclude(flat, &memo.workload, self.screening, Some(partitions));
         }
         let inline = || {
             let mut model = flat.model.clone();
             let replaced = optimize::inline(&mut model, &left, self.mode, self.size_limit);
-            Box::new(Inlined { left: left.clone(), model, replaced, next: Memo::new() })
+            Box::new(Inlined { left: left.clone(), model, replaced, next: Memo::default() })
         };
-        let (shared, own) = (memo.get_or_init(inline), Memo::new());
+        let (shared, own) = (memo.inlined.get_or_init(inline), OnceCell::new());
         let Inlined { model, replaced, next, .. } =
             if shared.left == left { shared } else { &**own.get_or_init(inline) };
         let (first_new, graph) = (flat.model.node_limit(), FlatGraph::new(model));

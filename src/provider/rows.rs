@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::device::Decimal;
+use super::work::WorkRow;
 use super::{Blocker, CauseKind, Outcome, Placement, Reason, Refusals, Unchecked, Verdict};
 
 /// Borrowed from the file where it has no escapes.
@@ -35,11 +37,23 @@ struct Rows<'a> {
     blocker_ids: Vec<Text<'a>>,
     #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
     unchecked_ids: Vec<Text<'a>>,
+    /// Nor have they these.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    work: Option<WorkRow>,
+    #[serde(default, skip_serializing_if = "<[u16]>::is_empty")]
+    partition_work: Cow<'a, [u16]>,
+    /// In hundredths, the gain without each blocker; 0 for one that has no outcome.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    blocker_gains: Vec<u32>,
 }
 
 fn texts(reason: &Reason) -> (Text<'_>, Text<'_>) {
     let (sentence, id) = reason.parts();
     (Text(sentence.into()), Text(id.as_str().into()))
+}
+
+fn gain_without(blocker: &Blocker) -> u32 {
+    blocker.without.and_then(|then| then.gain).map_or(0, |gain| gain.0)
 }
 
 impl Serialize for Placement {
@@ -68,6 +82,9 @@ impl Serialize for Placement {
             unchecked,
             blocker_ids,
             unchecked_ids,
+            work: self.work.map(WorkRow::from),
+            partition_work: Cow::Borrowed(&self.partition_work),
+            blocker_gains: self.blockers.iter().take_while(|_| self.work.is_some()).map(gain_without).collect(),
         }
         .serialize(serializer)
     }
@@ -77,12 +94,17 @@ impl<'de> Deserialize<'de> for Placement {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let rows = Rows::deserialize(deserializer)?;
         let reason = |Text(sentence): &Text, id: Option<&Text>| Reason::stored(sentence, id.map_or("", |id| &id.0));
-        let outcome = |(supported_nodes, partitions, verdict)| Outcome { supported_nodes, partitions, verdict };
+        let gain = |at| rows.blocker_gains.get(at).copied().map(Decimal);
         let blockers = rows.blockers.iter().enumerate().map(|(at, &(ref cause, kind, nodes, without))| Blocker {
             cause: reason(cause, rows.blocker_ids.get(at)),
             kind,
             nodes,
-            without: without.map(outcome),
+            without: without.map(|(supported_nodes, partitions, verdict)| Outcome {
+                supported_nodes,
+                partitions,
+                verdict,
+                gain: gain(at),
+            }),
         });
         let unchecked = rows.unchecked.iter().enumerate().map(|(at, (condition, nodes))| Unchecked {
             condition: reason(condition, rows.unchecked_ids.get(at)),
@@ -101,6 +123,8 @@ impl<'de> Deserialize<'de> for Placement {
             supported_nodes,
             subgraph_nodes,
             partition_sizes,
+            work: rows.work.map(Into::into),
+            partition_work: rows.partition_work.into(),
             refused,
             blockers,
             unchecked,

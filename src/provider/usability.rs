@@ -1,15 +1,22 @@
 //! Everything about how providers suit one model, with advice on what to do next.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::advice::{Adviser, Failure, Step, runs_on_cpu};
+use super::device::Decimal;
 use super::partitioner::Partitioner;
-use super::{Assessment, Blocker, IfFixed, ProviderRelease, ProviderSet, Reason, Unchecked, Verdict, View};
+use super::{Assessment, Blocker, IfFixed, Percent, ProviderRelease, ProviderSet, Reason, Unchecked, Verdict, View};
 use crate::catalog::Releases;
+use crate::cost::Estimate;
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
 use crate::loadable::{Loading, Loads};
+
+/// How many of the nodes that a provider leaves are named.
+const HEAVIEST_NODES: usize = 3;
 
 #[derive(Serialize)]
 pub(crate) struct Usability {
@@ -18,6 +25,8 @@ pub(crate) struct Usability {
     /// Among the inputs and the outputs of nodes.
     pub fixed_values: usize,
     pub dynamic_values: usize,
+    /// What the shares of work rest on, as `batch=1`.
+    pub assumed_sizes: Vec<String>,
     pub providers: Vec<ProviderAdvice>,
     /// Whether any verdict, as is or if fixed, is better than NO.
     pub worth_trying: bool,
@@ -31,12 +40,23 @@ pub(crate) struct NamedType {
     pub ty: String,
 }
 
+/// A node that stays on the CPU.
+#[derive(Serialize)]
+pub(crate) struct HeavyNode {
+    /// As `Conv:stem`.
+    pub node: String,
+    pub work_percent: Percent,
+    pub fallback: String,
+}
+
 /// One provider in one release.
 pub(crate) struct ProviderAdvice {
     pub target: ProviderRelease,
     pub assessment: Assessment,
     /// On request, for the model as it is: the nodes of each partition, as `Conv:stem`.
     pub partition_nodes: Option<Vec<Vec<String>>>,
+    /// For the model as it is, the heaviest first.
+    pub heaviest_on_cpu: Vec<HeavyNode>,
     /// Every way in which the session would fail for the model as it is.
     pub failures: Vec<Failure>,
     /// Those of both views, and those that the checker's rules pass over.
@@ -56,6 +76,7 @@ impl Usability {
             dynamic_outputs: dynamic_among(model, main.outputs().iter().copied()),
             fixed_values: fixed.len(),
             dynamic_values: dynamic.len(),
+            assumed_sizes: Estimate::new(model).assumed_sizes(),
             worth_trying: false,
             conclusion: String::new(),
             providers: Vec::new(),
@@ -91,18 +112,29 @@ impl ProviderAdvice {
     fn new(adviser: &Adviser, assessment: Assessment, list_nodes: bool) -> Self {
         let Adviser { graphs, set, target, .. } = *adviser;
         let assign = |partitioner: Partitioner| {
-            let (model, assignment) = (partitioner.model(), partitioner.assignment());
+            let (model, costs) = (partitioner.model(), &partitioner.workload().costs);
+            let assignment = partitioner.assignment();
             let label = |&node: &NodeId| {
                 let output = model[node].results().next().filter(|_| model[node].name.is_empty());
                 let name = output.map_or_else(|| model[node].name.text(), |output| model.value_name(output));
                 format!("{}:{name}", model[node].operator.op_type)
             };
             let names = || assignment.partitions().iter().map(|nodes| nodes.iter().map(label).collect()).collect();
-            (list_nodes.then(names), assignment)
+            let mut left: Vec<_> =
+                model.all_nodes().filter_map(|node| Some((node, assignment.fallback(node)?))).collect();
+            left.sort_by_key(|&(node, _)| Reverse(costs.of(node).nanoseconds));
+            let heavy = left.into_iter().take(HEAVIEST_NODES).map(|(node, fallback)| HeavyNode {
+                node: label(&node),
+                work_percent: Decimal(costs.thousandths(costs.of(node).nanoseconds).into()),
+                fallback: fallback.to_owned(),
+            });
+            let heavy: Vec<_> = heavy.filter(|node| node.work_percent.0 > 0).collect();
+            ((list_nodes.then(names), heavy), assignment)
         };
         let is_loaded = adviser.loading.on(assessment.ort_version) != Loads::No;
-        let (partition_nodes, assignment) =
+        let (nodes, assignment) =
             is_loaded.then(|| set.again(graphs, View::AsIs, target, assign).ok()).flatten().unzip();
+        let (partition_nodes, heaviest_on_cpu) = nodes.unwrap_or_default();
 
         let mut seen = FxHashSet::default();
         let first = assessment.placement(View::AsIs).and_then(|placement| placement.failure.as_ref());
@@ -117,7 +149,7 @@ impl ProviderAdvice {
         let mut unchecked: Vec<_> = all.filter(|unchecked| seen.insert(unchecked.condition.id())).cloned().collect();
         unchecked.sort_by(|a, b| a.condition.cmp(&b.condition));
         let (target, next_step) = (set.targets()[target].clone(), adviser.next_step(&assessment));
-        Self { target, assessment, partition_nodes: partition_nodes.flatten(), failures, unchecked, next_step }
+        Self { target, assessment, partition_nodes, heaviest_on_cpu, failures, unchecked, next_step }
     }
 
     fn best_verdict(&self) -> Verdict {
@@ -140,11 +172,18 @@ impl ProviderAdvice {
             "supported_nodes": placement.supported_nodes,
             "subgraph_nodes": placement.subgraph_nodes,
             "partition_sizes": placement.partition_sizes,
+            "work_percent": placement.work.map(|work| work.work_percent),
+            "mac_percent": placement.work.map(|work| work.mac_percent),
+            "copied_bytes": placement.work.map(|work| work.copied_bytes),
+            "gain": placement.work.map(|work| work.gain),
             "refused": placement.refused,
             "blockers": Vec::from_iter(placement.blockers.iter().map(object)),
         });
         if let (Some(nodes), View::AsIs) = (&self.partition_nodes, view) {
             fields["partition_nodes"] = json!(nodes);
+        }
+        if view == View::AsIs {
+            fields["heaviest_on_cpu"] = json!(self.heaviest_on_cpu);
         }
         Some(fields)
     }
@@ -183,7 +222,7 @@ fn conclusion(providers: &[ProviderAdvice], loading: &Loading) -> String {
     let several_releases = providers.iter().any(|advice| advice.target.ort_version != providers[0].target.ort_version);
     let list = |verdict: fn(&ProviderAdvice) -> Verdict| {
         let mut worthy: Vec<_> = providers.iter().filter(|advice| verdict(advice) > Verdict::No).collect();
-        worthy.sort_by_key(|advice| std::cmp::Reverse((verdict(advice), advice.assessment.verdict(View::AsIs))));
+        worthy.sort_by_key(|advice| Reverse((verdict(advice), advice.assessment.verdict(View::AsIs))));
         let describe = |advice: &ProviderAdvice| {
             let release = if several_releases { format!(" {}", advice.target.ort_version) } else { String::new() };
             let condition =

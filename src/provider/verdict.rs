@@ -1,8 +1,15 @@
-//! Whether a provider is worth trying, from its share of the nodes and the number of partitions.
+//! Whether a provider is worth trying, from the estimated gain, or as the checker has it from counts of nodes.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use super::device::{Decimal, Gain};
+
+/// A smaller gain is within the error of the estimate.
+pub(super) const MAYBE_FROM: Gain = Decimal(130);
+/// From here on, some gain is left even if the estimate is out by a half.
+const YES_FROM: Gain = Decimal(180);
 
 /// Whether a provider is worth trying for a model. Verdicts order from worst to best.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -31,7 +38,17 @@ impl Verdict {
         }
     }
 
-    /// Each partition costs copies to the device and back, unless the provider `runs_on_cpu`.
+    /// A model that is taken whole is YES at any size.
+    pub(super) fn by_gain(nodes: u32, supported_nodes: u32, gain: Gain) -> Self {
+        match supported_nodes {
+            0 => Self::No,
+            _ if supported_nodes >= nodes || gain >= YES_FROM => Self::Yes,
+            _ if gain >= MAYBE_FROM => Self::Maybe,
+            _ => Self::No,
+        }
+    }
+
+    /// The checker's rule. Each partition costs copies to the device and back, unless the provider `runs_on_cpu`.
     pub(super) fn of(nodes: u32, supported_nodes: u32, partitions: u32, runs_on_cpu: bool) -> Self {
         const MOST: u64 = 75;
         const HALF: u64 = 50;
@@ -62,6 +79,13 @@ mod tests {
         for (supported, partitions, verdict) in cases {
             assert_eq!(Verdict::of(100, supported, partitions, false), verdict, "{supported} in {partitions}");
         }
+    }
+
+    #[test]
+    fn verdicts_follow_the_gain_unless_the_model_is_taken_whole() {
+        let verdict = |supported, gain| Verdict::by_gain(10, supported, super::Gain::of(gain));
+        assert_eq!([1.29, 1.3, 1.79, 1.8].map(|gain| verdict(9, gain)), [No, Maybe, Maybe, Yes]);
+        assert_eq!([verdict(10, 0.5), Verdict::by_gain(0, 0, super::Gain::of(1.0))], [Yes, No]);
     }
 
     #[test]

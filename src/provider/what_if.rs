@@ -1,4 +1,4 @@
-//! What removing each cause of fallback, by itself, would do to the partitions.
+//! What removing each cause of fallback, by itself, would do to the partitions and to the work.
 //!
 //! Only the first round of partitioning is done again. The nodes of a function body count there as the node that they
 //! replaced, so removing its cause frees the whole body, and the partitions that later rounds made of it go.
@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use super::flat_graph::FlatGraph;
 use super::partition::{Figures, LANES, ON_CPU, Partitions, Stages};
 use super::screen::{Cause, Screening};
+use super::workload::{Part, Workload};
 
 /// The effect of removing a cause is worked out for at most this many, so that time stays linear in a model's size.
 const MAX_WHAT_IFS: usize = 255;
@@ -30,12 +31,18 @@ pub(super) fn stages<'l>(flat: &'l FlatGraph, screening: &Screening, removed: &[
     Stages::new(&flat.links, &masks(flat, screening, removed), &screening.ties)
 }
 
-/// The partitions as they are, and the figures without each cause. `settled` is the former, if it took several rounds.
+/// The counts and the work that one choice of nodes comes to.
+pub(super) type Effect = (Figures, Part);
+
+/// The partitions and the effect as they are, and the effect without each cause.
+///
+/// `settled` is the partitions, if they took several rounds.
 pub(super) fn effects(
     flat: &FlatGraph,
+    workload: &Workload,
     screening: &Screening,
     settled: Option<Partitions>,
-) -> (Partitions, Vec<Option<Figures>>) {
+) -> (Partitions, Effect, Vec<Option<Effect>>) {
     let mut sole_cause_of = vec![0_u32; screening.causes.len()];
     for position in 0..flat.nodes.len() {
         if let [cause] = screening.blamed(position) {
@@ -47,26 +54,44 @@ pub(super) fn effects(
     // The first lane of the first pass removes nothing, and so gives the first round as it is.
     let trials: Vec<_> = [None].into_iter().chain(freeing.into_iter().take(MAX_WHAT_IFS).map(Some)).collect();
 
-    let mut lanes = stages(flat, screening, &trials[..trials.len().min(LANES)]);
+    let pass_over = |removed| {
+        let masks = masks(flat, screening, removed);
+        (Stages::new(&flat.links, &masks, &screening.ties), masks)
+    };
+    let (mut lanes, mut taken) = pass_over(&trials[..trials.len().min(LANES)]);
     let first_round = lanes.partitions(0, &screening.ties);
-    let before = first_round.figures(&flat.links);
+    let before = first_round.figures();
     let accepted = before.supported_nodes + first_round.dropped.len() as u32;
     let spared = settled.as_ref().map(|partitions| later_rounds_spared(screening, partitions)).unwrap_or_default();
     let partitions = settled.unwrap_or(first_round);
-    let now = partitions.figures(&flat.links);
-    let mut effects: Vec<_> = sole_cause_of.iter().map(|&nodes| (nodes == 0).then_some(now)).collect();
+    let mut now = (partitions.figures(), Part::default());
+    let mut effects = vec![None; sole_cause_of.len()];
     for (pass, removed) in trials.chunks(LANES).enumerate() {
         if pass > 0 {
-            lanes = stages(flat, screening, removed);
+            (lanes, taken) = pass_over(removed);
         }
-        for (lane, cause) in removed.iter().enumerate().filter_map(|(lane, cause)| Some((lane, (*cause)? as usize))) {
-            let then = lanes.figures(lane, accepted + sole_cause_of[cause], &screening.ties);
+        let mut figures = [now.0; LANES];
+        let causes = || removed.iter().enumerate().filter_map(|(lane, cause)| Some((lane, (*cause)? as usize)));
+        for (lane, cause) in causes() {
+            let (then, dropped) = lanes.figures(lane, accepted + sole_cause_of[cause], &screening.ties);
+            dropped.iter().for_each(|&(position, _)| taken[position as usize] &= !(1 << lane));
             // What later rounds added stays, but for what the first round now takes instead.
             let (nodes, partitions) = spared.get(cause).copied().unwrap_or_default();
-            effects[cause] = Some(then.with_later_rounds(now, before.plus(nodes, partitions)));
+            figures[lane] = then.with_later_rounds(now.0, before.plus(nodes, partitions));
+        }
+        // A node that is taken now is taken in every lane, and the lane that removes nothing has no others.
+        let others = if pass == 0 { !1 } else { u8::MAX };
+        for (mask, &slot) in taken.iter_mut().zip(&partitions.slots) {
+            *mask = if slot == ON_CPU { *mask & others } else { u8::MAX };
+        }
+        let parts = workload.divide(&taken);
+        causes().for_each(|(lane, cause)| effects[cause] = Some((figures[lane], parts[lane])));
+        if pass == 0 {
+            now.1 = parts[0];
         }
     }
-    (partitions, effects)
+    effects.iter_mut().zip(&sole_cause_of).filter(|cause| *cause.1 == 0).for_each(|(effect, _)| *effect = Some(now));
+    (partitions, now, effects)
 }
 
 /// By cause: the nodes and partitions that were taken in a later round for that cause alone.

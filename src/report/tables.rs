@@ -17,11 +17,13 @@ const MODELS: &str = "path,status,error,format,bytes,nodes,opset,producer,inputs
 const PROVIDERS: &str = "path,provider,ort_version,nodes,supported_nodes,partitions,verdict,fixed_nodes,\
     fixed_supported_nodes,fixed_partitions,fixed_verdict,partition_sizes,subgraph_nodes,refused_operator,\
     refused_dynamic_shape,refused_rank,refused_other,unchecked_conditions,top_blocker,top_blocker_nodes,\
-    partitions_without,verdict_without,conditions_read_from,compared_with_provider,top_blocker_id,failure";
+    partitions_without,verdict_without,conditions_read_from,compared_with_provider,top_blocker_id,failure,\
+    work_percent,mac_percent,copied_bytes,gain,fixed_work_percent,fixed_mac_percent,fixed_copied_bytes,fixed_gain,\
+    gain_without,failure_id,cautions,basis";
 const RELEASES: &str = "path,ort_version,loads,cause,id";
 const OPERATORS: &str = "domain,operator,opset,models,nodes";
 const BLOCKERS: &str = "provider,ort_version,view,cause,kind,models,nodes,freed_nodes,partitions,partitions_without,\
-    become_yes,become_maybe,effect,id";
+    become_yes,become_maybe,effect,id,gain_added";
 
 pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
     let Overview { run, own_kernels, own_bytes, .. } = &report.overview;
@@ -53,7 +55,7 @@ fn describe(table: &mut CsvWriter<impl io::Write>, analysis: &Analysis) {
     table.value(analysis.kernels);
 }
 
-fn footprint(table: &mut CsvWriter<impl io::Write>, footprint: Option<&Footprint>) {
+pub(super) fn footprint(table: &mut CsvWriter<impl io::Write>, footprint: Option<&Footprint>) {
     table.optional(footprint.map(|it| it.parameters)).optional(footprint.map(|it| it.macs));
     table.optional(footprint.map(|it| it.largest_value_bytes)).optional(footprint.map(|it| it.peak_bytes));
     table.list(footprint.iter().flat_map(|it| &it.assumed_sizes), "; ");
@@ -68,6 +70,9 @@ pub(super) fn providers(report: &Report, out: &mut Sink) -> io::Result<()> {
             View::BOTH.into_iter().for_each(|view| figures(&mut table, assessment, view));
             if let Some(placement) = assessment.placement(View::AsIs) {
                 reasons(&mut table, placement, target);
+                work(&mut table, assessment);
+                table.optional(placement.blockers.first().and_then(|top| top.without?.gain));
+                table.optional(placement.failure_id()).list(placement.cautions(), " | ").text(target.basis());
             }
             table.end_row()?;
         }
@@ -82,6 +87,14 @@ pub(super) fn figures(table: &mut CsvWriter<impl io::Write>, assessment: &Assess
         None => table.text("").text("").text(""),
     };
     table.text(assessment.verdict(view).name());
+}
+
+/// The columns `work_percent` to `fixed_gain`.
+pub(super) fn work(table: &mut CsvWriter<impl io::Write>, assessment: &Assessment) {
+    for work in View::BOTH.map(|view| assessment.placement(view)?.work) {
+        table.optional(work.map(|it| it.work_percent)).optional(work.map(|it| it.mac_percent));
+        table.optional(work.map(|it| it.copied_bytes)).optional(work.map(|it| it.gain));
+    }
 }
 
 fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target: &ProviderRelease) {
@@ -125,7 +138,7 @@ pub(super) fn blockers(report: &Report, out: &mut Sink) -> io::Result<()> {
         table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(cause).text(row.kind.name());
         table.value(row.models).value(row.nodes).value(row.freed_nodes).value(row.partitions);
         table.value(row.partitions_without).value(row.become_yes).value(row.become_maybe).text(&row.effect());
-        table.text(id.as_str()).end_row()?;
+        table.text(id.as_str()).optional(row.gain_added()).end_row()?;
     }
     table.finish()
 }

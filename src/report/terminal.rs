@@ -10,7 +10,7 @@ use crate::config::REFERENCE_BUILD;
 use crate::diagnostic::{Warning, WarningId};
 use crate::history::{Listed, Standing};
 use crate::loadable::Loads;
-use crate::provider::{ProviderRelease, View};
+use crate::provider::{Percent, ProviderRelease, View};
 use crate::run::{Overview, ProviderSummary, Run, Totals};
 use crate::text::{byte_size, counted, printable, printable_lines};
 
@@ -18,7 +18,7 @@ const LISTED_FAILURES: usize = 5;
 const LISTED_REFUSALS: usize = 3;
 const LISTED_WARNINGS: usize = 3;
 /// The characters of a blocker that fit beside the figures in 120 columns.
-const BLOCKER_WIDTH: usize = 52;
+const BLOCKER_WIDTH: usize = 46;
 
 /// What became of a run.
 pub(crate) struct Ending<'a> {
@@ -83,7 +83,7 @@ fn providers(overview: &Overview) -> Vec<String> {
     let mut newest: Vec<_> = settings.targets.iter().zip(&overview.summary.providers).collect();
     newest.retain(|(target, _)| target.ort_version == settings.release());
     let title = format!("ONNX Runtime {}", settings.release());
-    let heading = [&title, "YES", "MAYBE", "NO", "nodes", "YES if fixed", "top blocker"].map(str::to_owned);
+    let heading = [&title, "YES", "MAYBE", "NO", "nodes", "work", "YES if fixed", "top blocker"].map(str::to_owned);
     let rows = newest.iter().map(|(target, counts)| provider_row(overview, target, counts));
     let mut lines = aligned(&std::iter::once(heading).chain(rows).collect::<Vec<_>>());
     if newest.iter().any(|(target, _)| !target.compared) {
@@ -92,18 +92,28 @@ fn providers(overview: &Overview) -> Vec<String> {
     lines
 }
 
-fn provider_row(overview: &Overview, target: &ProviderRelease, counts: &ProviderSummary) -> [String; 7] {
+fn provider_row(overview: &Overview, target: &ProviderRelease, counts: &ProviderSummary) -> [String; 8] {
     let name = format!("{}{}", target.provider, if target.compared { "" } else { " *" });
     if !target.known {
-        return [&name, "-", "-", "-", "-", "-", "UNKNOWN: no facts for this release"].map(str::to_owned);
+        return [&name, "-", "-", "-", "-", "-", "-", "UNKNOWN: no facts for this release"].map(str::to_owned);
     }
     let key = (&target.provider, target.ort_version, View::AsIs);
     let top = overview.blockers.iter().find(|blocker| (&blocker.provider, blocker.ort_version, blocker.view) == key);
     let Totals { yes, maybe, no, .. } = counts.as_is;
     let [yes, maybe, no, fixed_yes] = [yes, maybe, no, counts.if_fixed.yes].map(|count| count.to_string());
     // Rounded down, so that 100% means every node.
-    let share = counts.as_is.coverage().map_or_else(|| "-".to_owned(), |percent| format!("{}%", percent.floor()));
-    [name, yes, maybe, no, share, fixed_yes, top.map(|blocker| shortened(blocker.cause.sentence())).unwrap_or_default()]
+    let [share, work] = [counts.as_is.coverage(), counts.work_percent[0].map(Percent::get)]
+        .map(|percent| percent.map_or_else(|| "-".to_owned(), |percent| format!("{}%", percent.floor())));
+    [
+        name,
+        yes,
+        maybe,
+        no,
+        share,
+        work,
+        fixed_yes,
+        top.map(|blocker| shortened(blocker.cause.sentence())).unwrap_or_default(),
+    ]
 }
 
 fn shortened(text: &str) -> String {

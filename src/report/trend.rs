@@ -11,8 +11,9 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::files::{PAGE, write_for};
 use crate::catalog::Release;
+use crate::cost::Footprint;
 use crate::model::Analysis;
-use crate::provider::{Assessment, ProviderRelease, Verdict, View};
+use crate::provider::{Assessment, ProviderRelease, Verdict, View, Work};
 use crate::run::{ModelRecord, Run, Summary};
 use crate::text::counted;
 
@@ -72,6 +73,10 @@ impl Step {
 
     pub(super) fn nodes(&self) -> Option<usize> {
         self.record.as_ref()?.nodes()
+    }
+
+    fn footprint(&self) -> Option<&Footprint> {
+        self.record.as_ref()?.analysis.as_ref()?.footprint.as_ref()
     }
 }
 
@@ -158,6 +163,13 @@ impl Trend {
         !self.models.is_empty()
     }
 
+    /// Says so if the verdicts of the run at this index follow another rule than those of the run before.
+    pub(crate) fn rule_change(&self, run: usize) -> Option<String> {
+        let (before, now) = (&self.runs[run.checked_sub(1)?], &self.runs[run]);
+        let rule = if now.follows_gain { "the estimated gain" } else { "counts of nodes" };
+        (before.follows_gain != now.follows_gain).then(|| format!("from {} on, verdicts follow {rule}", now.label))
+    }
+
     /// `3 runs, v1 to v3`.
     pub(crate) fn span(&self) -> String {
         let count = counted(self.runs.len(), "run");
@@ -169,12 +181,13 @@ impl Trend {
     }
 }
 
-/// A verdict with its nodes, supported nodes and partitions. `None` for UNKNOWN.
-type Standing = Option<(Verdict, u32, u32, u32)>;
+/// A verdict with its nodes, supported nodes, partitions and work. `None` for UNKNOWN.
+type Standing = Option<(Verdict, u32, u32, u32, Option<Work>)>;
 
 /// All that a trend shows of an assessment.
 fn figures(assessment: &Assessment) -> (&str, Release, [Standing; 2]) {
-    let standing =
-        |view| assessment.placement(view).map(|it| (it.verdict, it.nodes, it.supported_nodes, it.partitions()));
+    let standing = |view| {
+        assessment.placement(view).map(|it| (it.verdict, it.nodes, it.supported_nodes, it.partitions(), it.work))
+    };
     (&assessment.provider, assessment.ort_version, View::BOTH.map(standing))
 }

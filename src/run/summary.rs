@@ -9,7 +9,8 @@ use super::Run;
 use crate::catalog::Release;
 use crate::config::{Config, Size};
 use crate::loadable::Loads;
-use crate::provider::{Assessment, ProviderRelease, Verdict, View};
+use crate::model::Settings;
+use crate::provider::{Assessment, Percent, ProviderRelease, Rules, Verdict, View};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Summary {
@@ -35,6 +36,9 @@ pub(crate) struct Summary {
     /// How many models each release refuses, where that is known.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) refused: BTreeMap<Release, usize>,
+    /// Whether its verdicts follow the estimated gain, and not counts of nodes and partitions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) follows_gain: bool,
     /// In the order of the run's targets: by provider, then by release.
     pub(crate) providers: Vec<ProviderSummary>,
 }
@@ -46,6 +50,9 @@ pub(crate) struct ProviderSummary {
     pub(crate) ort_version: Release,
     pub(crate) as_is: Totals,
     pub(crate) if_fixed: Totals,
+    /// The means of the models' shares of work, as is and if fixed. Runs of zooscan 0.1.0 have none.
+    #[serde(default)]
+    pub(crate) work_percent: [Option<Percent>; 2],
 }
 
 /// Models by verdict, and their nodes.
@@ -76,6 +83,9 @@ impl Summary {
                 provider.if_fixed.add(assessment, View::IfFixed);
             }
         }
+        for (index, provider) in providers.iter_mut().enumerate() {
+            provider.work_percent = View::BOTH.map(|view| mean_work(run, index, view));
+        }
         Self {
             label: run.header.name().to_owned(),
             started: run.header.started.clone(),
@@ -87,8 +97,14 @@ impl Summary {
             config_release: Some(settings.release()).filter(|release| Some(release) != settings.ort_versions.last()),
             build_bytes: (!config.is_empty()).then_some(size.bytes),
             refused: settings.ort_versions.iter().filter_map(refused).collect(),
+            follows_gain: follows_gain(settings),
             providers,
         }
+    }
+
+    /// What its verdicts follow, as `trend.csv` names it.
+    pub(crate) fn verdict_rule(&self) -> &'static str {
+        if self.follows_gain { "gain" } else { "nodes" }
     }
 
     /// The number of kernels in the release that the config is for.
@@ -98,10 +114,22 @@ impl Summary {
     }
 }
 
+/// Whether verdicts follow the estimated gain. Those of the checker's rules, and of zooscan 0.1.0, count nodes.
+pub(super) fn follows_gain(settings: &Settings) -> bool {
+    settings.rules == Rules::Provider && settings.targets.iter().any(|target| target.device.is_some())
+}
+
+/// Each model counts the same, or a zoo's largest would be all that shows.
+fn mean_work(run: &Run, target: usize, view: View) -> Option<Percent> {
+    let shares = run.analyses().filter_map(|(_, analysis)| analysis.assessments.get(target)?.placement(view)?.work);
+    let (sum, models) = shares.fold((0.0, 0), |(sum, models), work| (sum + work.work_percent.get(), models + 1));
+    (models > 0).then(|| Percent::of(sum / f64::from(models)))
+}
+
 impl ProviderSummary {
     fn new(target: &ProviderRelease) -> Self {
         let (provider, none) = (target.provider.clone(), Totals::default());
-        Self { provider, ort_version: target.ort_version, as_is: none, if_fixed: none }
+        Self { provider, ort_version: target.ort_version, as_is: none, if_fixed: none, work_percent: [None; 2] }
     }
 }
 

@@ -99,7 +99,7 @@ fn ep_pad_reflect() {
         assert!(found["as_is"]["blockers"][0]["id"].as_str().unwrap().starts_with("Pad/@mode in constant"));
         assert_eq!(
             found["as_is"]["blockers"][0]["without"],
-            json!({"supported_nodes": 3, "partitions": 1, "verdict": "YES"})
+            json!({"supported_nodes": 3, "partitions": 1, "verdict": "YES", "gain": found["device"]["advantage"]})
         );
     }
 }
@@ -187,7 +187,7 @@ fn the_checkers_rules_list_what_they_pass_over() {
 
 #[test]
 fn every_release_is_judged_and_one_without_facts_is_unknown() {
-    let report = with(&between("1,4", "b = Relu(a)"))
+    let report = with(&format!("ir 8; {}", between("1,4", "b = Relu(a)")))
         .run("usability m.onnx --json --provider coreml-mlprogram --ort-version all")
         .json();
     let verdicts: Vec<_> = report["providers"].as_array().unwrap().iter().map(|row| &row["verdict"]).collect();
@@ -205,8 +205,9 @@ fn a_table_saved_on_windows_is_a_provider() {
 
 #[test]
 fn text_from_a_model_cannot_steer_the_terminal() {
-    let model = reflecting_pad().replace("reflect", "\x1b[2J");
-    let outcome = with(&model).run("usability m.onnx --provider nnapi").exits(0).prints(r"mode is \u{1b}[2J");
+    let model = "input x: float[1,1,4,4]; const s: float[4] = {1,1,2,2}
+        y = Resize<coordinate_transformation_mode=\"\x1b[2J\", mode=\"linear\">(x, _, s); output y";
+    let outcome = with(model).run("usability m.onnx --provider nnapi").exits(0).prints(r"mode is \u{1b}[2J");
     assert!(!outcome.stdout.contains('\x1b'));
 }
 

@@ -12,8 +12,11 @@ fn next_step(provider: &str, model: &Model) -> String {
 #[test]
 fn advice_says_what_to_do() {
     let cases = [
-        ("Erf-17 float[4]", "Replace the Erf node. That gives 1 node in 1 partition, YES."),
-        ("Erf-17 float[n]", "With fixed input shapes, replace the Erf node. That gives 1 node in 1 partition, YES."),
+        ("Erf-17 float[4]", "Replace the Erf node. That gives 1 node in 1 partition, estimated gain 3.00, YES."),
+        (
+            "Erf-17 float[n]",
+            "With fixed input shapes, replace the Erf node. That gives 1 node in 1 partition, estimated gain 3.00, YES.",
+        ),
         ("Relu-17 float16[4]", "Change the node so that input 0 is float. That"),
         ("Gather-17 float[4] int64[2]", "Change the Gather node so that input 1 is constant when it is int64. That"),
         ("Split-17 float[4] int64[2]=1,3 ->2", "Change the Split node so that the parts are equal. That"),
@@ -34,6 +37,6 @@ fn advice_counts_the_operators_nodes_and_not_their_quantisers() {
     assert_eq!(
         next_step("nnapi", &unit),
         "Change the MatMul node so that input 1 is constant when the rank of input 0 is 2. \
-         That gives 4 nodes in 1 partition, YES."
+         That gives 4 nodes in 1 partition, estimated gain 3.00, YES."
     );
 }

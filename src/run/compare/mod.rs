@@ -14,8 +14,11 @@ pub(crate) use self::loading::LoadChange;
 use self::renames::Rename;
 pub(crate) use self::verdicts::Cause;
 pub use self::verdicts::VerdictChange;
+use self::verdicts::WorkChange;
+use super::summary::follows_gain;
 use super::{FORMAT_VERSION, ModelRecord, Run};
 use crate::catalog::qualified;
+use crate::cost::Footprint;
 use crate::error::ErrorKind;
 use crate::model::Analysis;
 
@@ -49,6 +52,11 @@ pub(crate) struct ModelChange {
     pub(crate) path: String,
     /// In words: `3 -> 4 nodes; gains Erf`.
     pub(crate) detail: String,
+    /// `None` in a run of zooscan 0.1.0.
+    old_footprint: Option<Footprint>,
+    new_footprint: Option<Footprint>,
+    /// Each provider's share of its work before and after, where that moved, under the newest releases.
+    work: Vec<WorkChange>,
 }
 
 #[derive(Debug, Serialize)]
@@ -118,6 +126,11 @@ impl Comparison {
             comparison.options.push(format!("zooscan: {} -> {}", before.zooscan, after.zooscan));
         }
         let pairing = verdicts::Pairing::new(before, after);
+        if pairing.rule_changed {
+            let rule =
+                |run: &Run| if follows_gain(&run.header.settings) { "the estimated gain" } else { "counts of nodes" };
+            comparison.options.push(format!("verdicts follow: {} -> {}", rule(old), rule(new)));
+        }
         old.paired_with(new).into_iter().for_each(|(old, new)| comparison.add(old, new, &pairing));
         let is_gone = |path: &&String| new.models.binary_search_by(|model| model.path.cmp(path)).is_err();
         comparison.removed = old.models.iter().map(|model| &model.path).filter(is_gone).cloned().collect();
@@ -143,8 +156,12 @@ impl Comparison {
         let Some(before) = &old.analysis else { return self.repaired.push(path()) };
         let is_changed = old.bytes != new.bytes || before.graph_differs(after);
         if is_changed {
-            let detail = describe(before, after).unwrap_or_else(|| format!("{} -> {} bytes", old.bytes, new.bytes));
-            self.changed.push(ModelChange { path: path(), detail });
+            let mut detail = describe(before, after).unwrap_or_else(|| format!("{} -> {} bytes", old.bytes, new.bytes));
+            let (old_footprint, new_footprint) = (before.footprint.clone(), after.footprint.clone());
+            let growth = old_footprint.iter().zip(&new_footprint).flat_map(|(old, new)| old.growth_to(new));
+            let work = pairing.work_changes(before, after);
+            detail.extend(growth.chain(work.iter().map(WorkChange::to_string)).map(|change| format!("; {change}")));
+            self.changed.push(ModelChange { path: path(), detail, old_footprint, new_footprint, work });
         }
         let loading = pairing
             .releases

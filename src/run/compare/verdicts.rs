@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use crate::catalog::Release;
 use crate::model::Analysis;
-use crate::provider::{Assessment, Blocker, Placement, Verdict, View};
+use crate::provider::{Assessment, Blocker, Percent, Placement, Verdict, View, Work};
 use crate::run::Header;
+use crate::run::summary::follows_gain;
 
 /// How many causes of fallback a detail names.
 const NAMED_BLOCKERS: usize = 2;
@@ -30,6 +31,23 @@ pub struct VerdictChange {
     /// All the causes of fallback that came, and all that went, of which `detail` names the first few.
     new_blockers: Vec<NamedBlocker>,
     former_blockers: Vec<NamedBlocker>,
+    /// In the view that `detail` is about. `None` in a run of zooscan 0.1.0.
+    old_work: Option<Work>,
+    new_work: Option<Work>,
+}
+
+/// A provider's share of the work of a model as it is, before and after the model changed.
+#[derive(Debug, Serialize)]
+pub(super) struct WorkChange {
+    provider: Arc<str>,
+    old_work_percent: Percent,
+    new_work_percent: Percent,
+}
+
+impl fmt::Display for WorkChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "work on {} {}% -> {}%", self.provider, self.old_work_percent, self.new_work_percent)
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -111,6 +129,10 @@ pub(super) struct Pairing {
     pub(super) releases: Vec<(Release, Release)>,
     /// What explains a change if the model and the release do not.
     pub(super) other_cause: Option<Cause>,
+    /// Whether, under the same `--rules`, the verdicts of only one run follow the gain.
+    pub(super) rule_changed: bool,
+    /// The providers that copy nothing.
+    on_cpu: Vec<Arc<str>>,
 }
 
 impl Pairing {
@@ -120,12 +142,40 @@ impl Pairing {
         let mut releases: Vec<_> = common.map(|&release| (release, release)).collect();
         releases.push((before.newest_release(), after.newest_release()));
         releases.dedup();
+        let rule_changed = before.rules == after.rules && follows_gain(before) != follows_gain(after);
+        let on_cpu = after.targets.iter().filter(|it| it.runs_on_cpu).map(|it| it.provider.clone()).collect();
         let others = [
             (!before.judges_like(after), Cause::Options),
-            (old.zooscan != new.zooscan, Cause::Zooscan),
+            (old.zooscan != new.zooscan || rule_changed, Cause::Zooscan),
             (before.profiles != after.profiles && before.ort_versions == after.ort_versions, Cause::Profile),
         ];
-        Self { releases, other_cause: others.into_iter().find(|(differs, _)| *differs).map(|(_, cause)| cause) }
+        let other_cause = others.into_iter().find(|(differs, _)| *differs).map(|(_, cause)| cause);
+        Self { releases, other_cause, rule_changed, on_cpu }
+    }
+
+    /// The providers whose share of a model's work moved by a point or more.
+    pub(super) fn work_changes(&self, old: &Analysis, new: &Analysis) -> Vec<WorkChange> {
+        let share = |assessment: &Assessment| Some(assessment.placement(View::AsIs)?.work?.work_percent);
+        let change = |after: &Assessment| {
+            let &(release, _) = self.releases.last().filter(|newest| newest.1 == after.ort_version)?;
+            let (old_work_percent, new_work_percent) =
+                (share(old.assessment(&after.provider, release)?)?, share(after)?);
+            let moved = (old_work_percent.get() - new_work_percent.get()).abs() >= 1.0;
+            moved.then(|| WorkChange { provider: after.provider.clone(), old_work_percent, new_work_percent })
+        };
+        new.assessments.iter().filter_map(change).collect()
+    }
+
+    /// Whether no verdict would have moved that way had both runs counted nodes.
+    fn only_the_rule_explains(&self, before: &Assessment, after: &Assessment) -> bool {
+        let runs_on_cpu = self.on_cpu.contains(&after.provider);
+        let is_the_rule = |view| {
+            let by_nodes =
+                |it: &Assessment| it.placement(view).map(|placement| placement.verdict_by_nodes(runs_on_cpu));
+            let moved = after.verdict(view).cmp(&before.verdict(view));
+            moved.is_eq() || moved != by_nodes(after).cmp(&by_nodes(before))
+        };
+        self.rule_changed && View::BOTH.into_iter().all(is_the_rule)
     }
 
     /// The verdicts of the model at `path` that moved.
@@ -136,6 +186,8 @@ impl Pairing {
             let earlier = releases.filter_map(|&(release, _)| old.assessment(&after.provider, release));
             for before in earlier.filter(|before| verdicts(before) != verdicts(after)) {
                 let cause = self.cause((old, before), (new, after));
+                let cause =
+                    cause.map(|it| if self.only_the_rule_explains(before, after) { Cause::Zooscan } else { it });
                 changes.extend(cause.map(|cause| change(path, before, after, cause)));
             }
         }
@@ -197,6 +249,8 @@ fn change(path: &str, before: &Assessment, after: &Assessment, cause: Cause) -> 
         detail,
         new_blockers,
         former_blockers,
+        old_work: before.placement(view).and_then(|placement| placement.work),
+        new_work: after.placement(view).and_then(|placement| placement.work),
     }
 }
 
@@ -207,5 +261,15 @@ fn blockers_beyond(one: &Placement, other: &Placement) -> Vec<NamedBlocker> {
 
 fn figures(old: &Placement, new: &Placement) -> String {
     let share = |placement: &Placement| format!("{}/{}", placement.supported_nodes, placement.nodes);
-    format!("partitions {} -> {}, nodes {} -> {}", old.partitions(), new.partitions(), share(old), share(new))
+    let work = match (old.work, new.work) {
+        (Some(old), Some(new)) => {
+            format!(
+                ", work {}% -> {}%, estimated gain {} -> {}",
+                old.work_percent, new.work_percent, old.gain, new.gain
+            )
+        }
+        (None, Some(new)) => format!(", now {new}"),
+        _ => String::new(),
+    };
+    format!("partitions {} -> {}, nodes {} -> {}{work}", old.partitions(), new.partitions(), share(old), share(new))
 }
