@@ -64,7 +64,10 @@ fn three_releases_a_model_is_added_one_regresses_and_one_needs_a_new_kernel() {
     assert!(scratch.read("ci/out/summary.md").contains("- Atan 7-21, needed by speech.onnx"));
 
     let changes = diff("v2 v3");
-    let changed = json!([["camera.onnx", "gains Erf; loses Relu"], ["speech.onnx", "3 -> 4 nodes; gains Atan"]]);
+    let changed = json!([
+        ["camera.onnx", "gains Erf; loses Relu; work on nnapi 100.0% -> 66.7%"],
+        ["speech.onnx", "3 -> 4 nodes; gains Atan; work on nnapi 66.7% -> 50.0%"]
+    ]);
     assert_eq!(pick(&changes["changed"], "path detail"), changed);
     let moved = pick(&changes["verdicts"], "path provider old_verdict new_verdict cause");
     assert_eq!(moved, json!([["camera.onnx", "nnapi", "YES", "NO", "model"]]));

@@ -6,7 +6,7 @@ Prints each difference, then the figure; exits 0 when the figure meets its targe
 
   CHECK                                              ZOO (from zoo/make_zoo.py)
   written sufficient shapes optimize partitioner     real/, or any folder with a like manifest.csv
-  verdicts providers extract speed
+  verdicts providers extract speed work
   conformance                                        conformance/
   ort-format                                         ort/
   faults                                             the folder that holds cases/ and faults/
@@ -20,6 +20,7 @@ import graphs
 import known_faults
 import placements
 import speed
+import work
 from product import Product
 
 CHECKS = {
@@ -35,6 +36,7 @@ CHECKS = {
     "extract": graphs.extract,
     "faults": known_faults.check,
     "speed": speed.check,
+    "work": work.check,
 }
 
 if __name__ == "__main__":

@@ -36,7 +36,8 @@ fn other_options_or_an_edited_profile_are_not_blamed_on_the_model() {
     assert_eq!(cause(), json!([["options"]]));
     scratch.run("diff old new").prints("dim: none -> N=1").prints("NO -> YES, if fixed still YES");
 
-    for (out, rows) in [("old", "|ai.onnx:Tanh||\n"), ("new", "|ai.onnx:Tanh||\n|ai.onnx:Relu||\n")] {
+    for (out, rows) in [("old", "|ai.onnx:Tanh||\n"), ("new", "|ai.onnx:Tanh||\n|ai.onnx:Relu||\n|ai.onnx:Sigmoid||\n")]
+    {
         scratch.write("npu.md", format!("|Operator|Note|\n|---|---|\n{rows}"));
         scratch.run(&format!("scan zoo --provider npu.md --out {out}")).exits(0);
     }
