@@ -45,8 +45,8 @@ pub(super) enum Scope {
     Offered,
     /// The tensors that enter or leave a partition, constants aside.
     Boundary,
-    /// An If, Loop or Scan whose subgraphs read from a partition that also needs its result. The provider then takes
-    /// no node at all. Such a row has no conditions.
+    /// An If, Loop or Scan that the provider schedules too early; see [`super::captures`]. It then takes no node at
+    /// all. Such a row has no conditions.
     Captures,
 }
 

@@ -318,7 +318,9 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
                 Finding::Undecided => self.result.undecided.push((site.id, check)),
                 Finding::Fails(seen) => {
                     let follows = matches!(check.condition.clause, Clause::State(_, State::Taken));
-                    match site.model.source(site.id, 0).filter(|_| follows) {
+                    // In a quantised unit, input 0 is the integer tensor before the DequantizeLinear.
+                    let producer = site.input(0).filter(|_| follows).and_then(|input| site.model[input.value].producer);
+                    match producer.filter(|&producer| site.model[producer].graph == site.node.graph) {
                         Some(producer) => leader = Some(self.flat.position(producer)),
                         None => self.result.push(failure(check, site, seen)),
                     }

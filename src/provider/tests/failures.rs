@@ -74,12 +74,13 @@ fn xnnpack_fails_on_what_it_cannot_fold_or_find() {
 fn qnn_gets_no_node_where_it_overlooks_what_a_branch_reads() {
     let text = |read: &str| {
         format!(
-            "input x: float[4]; input f: bool[]; a = Relu(x); value b: float[4]
+            "input x: float[4]; input f: bool[]; first = Tanh(x); a = Relu(first); value b: float[4]
              b = If<then_branch={{ t = Abs({read}); output t }}, else_branch={{ e = Neg(x); output e }}>(f)
              y = Add(a, b); output y"
         )
     };
-    let (rejected, kept) = (under("qnn", &text("a")), under("qnn", &text("x")));
+    let [rejected, put_off, kept] = ["a", "first", "x"].map(|read| under("qnn", &text(read)));
+    assert_eq!((failure(&put_off), put_off.partition_sizes()), ("-", &[2, 1][..]));
     assert_eq!((failure(&rejected), rejected.supported_nodes), ("rejected-partitions", 0));
-    assert_eq!((failure(&kept), kept.supported_nodes), ("-", 2));
+    assert_eq!((failure(&kept), kept.supported_nodes), ("-", 3));
 }
