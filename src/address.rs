@@ -24,6 +24,20 @@ pub(crate) fn shown(path: &Path) -> Cow<'_, str> {
     format!("{scheme}://{}", &rest[host_start..]).into()
 }
 
+/// `text` with each URL in it as [`shown`] has it.
+pub(crate) fn without_secrets(text: &str) -> String {
+    let (mut plain, mut rest) = (String::new(), text);
+    while let Some(colon) = rest.find("://") {
+        let start = rest[..colon].trim_end_matches(|letter: char| letter.is_ascii_alphanumeric()).len();
+        let length = rest[start..].find(|letter: char| letter.is_whitespace() || "\"'`".contains(letter));
+        let word = &rest[start..length.map_or(rest.len(), |length| start + length)];
+        let url = word.trim_end_matches([':', ',', ';']);
+        plain = plain + &rest[..start] + &shown(url.as_ref());
+        rest = &rest[start + url.len()..];
+    }
+    plain + rest
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -38,5 +52,7 @@ mod tests {
         ] {
             assert_eq!(shown(Path::new(given)), expected);
         }
+        let text = "sources = ['https://h/a?x=1&y=2', \"s3://k:s@b\"] and http://h/b?sig=3: no ://";
+        assert_eq!(without_secrets(text), "sources = ['https://h/a', \"s3://b\"] and http://h/b: no ://");
     }
 }

@@ -19,7 +19,7 @@ use crate::scan::discover::Search;
   zooscan scan models --out report
   zooscan scan models --out report --history zoo.db --label v2 --ort-version 1.22,1.32")]
 pub(super) struct Args {
-    /// Models, and folders to search for .onnx and .ort files
+    /// Models, and folders, archives or URLs to search for .onnx and .ort files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,7 +33,10 @@ pub(super) struct Args {
     /// Leave out models and folders that match this glob (may repeat)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// How many models to analyse at once [default: one for each core]
+    /// Also search the .zip, .tar and .tar.gz files in folders; one that is named is always searched
+    #[arg(long)]
+    archives: bool,
+    /// How many models to analyse at once, up to one for each core [default: that many]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Scan only part K of N, counted from 1; `zooscan merge` joins the parts
@@ -57,7 +60,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let options = Options {
-        search: Search { paths: args.paths, include: args.include, exclude: args.exclude, ..Search::default() },
+        search: Search {
+            paths: args.paths,
+            include: args.include,
+            exclude: args.exclude,
+            archives: args.archives,
+            ..Search::default()
+        },
         jobs: args.jobs,
         shard: args.shard,
         label: args.destination.label.clone(),

@@ -20,7 +20,7 @@ pub(super) struct Args {
     old: Release,
     /// The release to move to
     new: Release,
-    /// Models, and folders to search for .onnx and .ort files
+    /// Models, and folders, archives or URLs to search for .onnx and .ort files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The config that you ship, to say what the new release's build from it would lack
@@ -35,7 +35,10 @@ pub(super) struct Args {
     /// Leave out models and folders that match this glob (may repeat)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// How many models to analyse at once [default: one for each core]
+    /// Also search the .zip, .tar and .tar.gz files in folders; one that is named is always searched
+    #[arg(long)]
+    archives: bool,
+    /// How many models to analyse at once, up to one for each core [default: that many]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
@@ -52,7 +55,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let options = Options {
-        search: Search { paths: args.paths, include: args.include, exclude: args.exclude, ..Search::default() },
+        search: Search {
+            paths: args.paths,
+            include: args.include,
+            exclude: args.exclude,
+            archives: args.archives,
+            ..Search::default()
+        },
         jobs: args.jobs,
         providers: ProviderChoice { providers: args.providers, ..ProviderChoice::default() },
         sizes: args.sizes.sizes(),

@@ -22,7 +22,7 @@ pub(crate) struct ModelFile {
 ///
 /// In a tensor's list of elements that is `LEAST_HOLE_BYTES` or longer, only the length is real.
 pub(crate) fn open(location: impl Into<Location>) -> Result<ModelFile, LoadError> {
-    let location = location.into();
+    let location = source::find_model(location.into())?;
     Ok(ModelFile::new(location.open()?, location))
 }
 

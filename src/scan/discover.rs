@@ -29,12 +29,14 @@ use crate::run::Shard;
 /// Where to look for models, and which to take.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Search {
-    /// Files and folders.
+    /// Files, folders and URLs.
     pub(crate) paths: Vec<PathBuf>,
     /// If there are any, only names that match one of these globs are taken.
     pub(crate) include: Vec<String>,
     pub(crate) exclude: Vec<String>,
     pub(crate) formats: Formats,
+    /// Whether to search the archives in folders too, and not only those among the paths.
+    pub(crate) archives: bool,
 }
 
 impl Search {
@@ -52,16 +54,27 @@ impl Search {
     pub(crate) fn find_for(&self, shard: Option<Shard>) -> Result<Found, Error> {
         let began = jiff::Timestamp::now().as_microsecond().cast_unsigned();
         let selection = PathFilter { include: Globs::new(&self.include)?, exclude: Globs::new(&self.exclude)? };
-        let (mut walk, roots) = (Walk::new(self.formats, selection), roots::named(&self.paths)?);
+        let (mut walk, roots) = (Walk::new(self.formats, self.archives, selection), roots::named(&self.paths)?);
         let place = Digest::START.numbers(roots.iter().map(|root| root.identity.0));
         walk.roots(roots);
+        // Every shard lists an archive that is the whole zoo. Any other is opened only by the shard that it falls to.
+        let mut archives = std::mem::take(&mut walk.archives);
+        if matches!(&archives[..], [only] if only.name.is_empty()) {
+            walk.open_archives(std::mem::take(&mut archives));
+        }
+        let zoo = describe(walk.files.iter().chain(&archives), began, place);
+        let all_archives = archives.len();
+        archives.retain(|archive| shard.is_none_or(|shard| archive.is_in(shard)));
+        let sees_all = archives.len() == all_archives;
+        walk.open_archives(archives);
+
         let Walk { mut files, passed_over, selection, left_out, .. } = walk;
-        if files.is_empty() {
+        if files.is_empty() && sees_all {
             return Err(self.nothing_found(passed_over));
         }
         files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        let idle_globs = selection.idle_globs(files.iter().map(|file| &file.name).chain(&left_out).map(String::as_str));
-        let zoo = describe(&files, began, place);
+        let names = files.iter().map(|file| &file.name).chain(&left_out).map(String::as_str);
+        let idle_globs = if sees_all { selection.idle_globs(names) } else { Vec::new() };
 
         files.retain(|file| shard.is_none_or(|shard| file.is_in(shard)));
         let stamps = waiting::map(&files, |file| file.location.stamp().ok()?.filter(|_| file.unlisted.is_none()));
@@ -81,16 +94,16 @@ impl Search {
     }
 }
 
-fn describe(files: &[ModelPath], began: u64, place: Digest) -> Zoo {
-    let mut zoo = Zoo { began, place, names: Digest::START, sizes: Digest::START, versions: Digest::START };
+/// The sums do not depend on the order of the files.
+fn describe<'f>(files: impl Iterator<Item = &'f ModelPath>, began: u64, place: Digest) -> Zoo {
+    let mut sums = [0_u64; 3];
     for file in files {
-        zoo.names = zoo.names.bytes(file.name.as_bytes());
-        if file.location.path().is_none()
-            && let Ok(Some(stamp)) = file.location.stamp()
-        {
-            zoo.sizes = zoo.sizes.number(stamp.bytes);
-            zoo.versions = zoo.versions.numbers(stamp.digest.map(|version| version.0));
-        }
+        let name = Digest::of(file.name.as_bytes());
+        let listed = file.location.path().is_none().then(|| file.location.stamp().ok()?).flatten();
+        let version = listed.and_then(|stamp| stamp.digest);
+        let parts = [Some(name), listed.map(|stamp| name.number(stamp.bytes)), version];
+        sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum = sum.wrapping_add(part.map_or(0, |part| part.0)));
     }
-    zoo
+    let [names, sizes, versions] = sums.map(Digest);
+    Zoo { began, names, place, sizes, versions }
 }

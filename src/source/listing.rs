@@ -7,6 +7,8 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::read_at::ReadAt;
+use super::stamp::Stamp;
+use crate::digest::Digest;
 use crate::threads::locked;
 
 /// One version of one file.
@@ -17,6 +19,10 @@ pub(super) struct Entry {
     pub(super) version: Option<String>,
     /// Where its bytes start in what [`Store::open`] gives.
     pub(super) start: u64,
+    /// Its place in an archive's directory.
+    pub(super) index: usize,
+    /// Why its bytes cannot be had, if that is known already.
+    pub(super) unreadable: Option<&'static str>,
 }
 
 /// What a listing's files are read from.
@@ -35,18 +41,35 @@ pub(super) trait Store: Send + Sync {
     }
 
     /// The file on a disk that holds them all.
-    fn disk_file(&self) -> Option<&Path> {
+    fn disk_file(&self) -> Option<(&Path, Stamp)> {
         None
     }
 }
 
 pub(super) struct Listing {
     pub(super) store: Box<dyn Store>,
+    /// Of the bucket or the server. An ETag means something only there.
+    pub(super) origin: Digest,
     /// By key, which is a path with forward slashes. `None` is for a file that was asked after in vain.
     pub(super) entries: Mutex<FxHashMap<String, Option<Entry>>>,
 }
 
 impl Listing {
+    pub(super) fn new(
+        store: impl Store + 'static,
+        origin: &str,
+        entries: impl IntoIterator<Item = (String, Entry)>,
+    ) -> Self {
+        let entries = Mutex::new(entries.into_iter().map(|(key, entry)| (key, Some(entry))).collect());
+        Self { store: Box::new(store), origin: Digest::of(origin.as_bytes()), entries }
+    }
+
+    pub(super) fn stamp(&self, key: &str, entry: &Entry) -> Stamp {
+        let place = self.origin.bytes(key.as_bytes()).number(entry.bytes);
+        let digest = entry.version.as_ref().map(|version| place.bytes(version.as_bytes()));
+        Stamp { bytes: entry.bytes, digest, changed: self.store.disk_file().map_or(0, |(_, stamp)| stamp.changed) }
+    }
+
     pub(super) fn entry(&self, key: &str) -> io::Result<Option<Entry>> {
         if let Some(known) = locked(&self.entries).get(key) {
             return Ok(known.clone());

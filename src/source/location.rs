@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::disk::DiskFile;
-use super::error::SourceError;
+use super::error::{SourceError, damaged};
 use super::fetched::Fetched;
 use super::file::{LEAST_MAPPED_BYTES, Source};
-use super::listing::Listing;
+use super::listing::{Entry, Listing};
 use super::read_at::ReadAt;
 use super::skeleton::Skeleton;
 use super::stamp::Stamp;
+use crate::threads::locked;
 
 #[derive(Clone)]
 pub(crate) struct Location {
@@ -28,7 +29,16 @@ pub(super) enum Place {
     Listed(Arc<Listing>, String),
 }
 
+/// What a URL names.
+#[cfg_attr(not(feature = "remote"), allow(dead_code, reason = "without the feature no URL names anything"))]
+pub(crate) enum Named {
+    File(Location),
+    /// All files below it, by their paths from there.
+    Folder(Vec<(String, Location)>),
+}
+
 /// A model's bytes, of which a decoder may look at all but the weights.
+#[allow(clippy::large_enum_variant, reason = "a thread has one, on its stack")]
 pub(crate) enum Structure {
     Whole(Source),
     Sparse(Skeleton),
@@ -83,7 +93,7 @@ impl Location {
     pub(crate) fn disk_file(&self) -> Option<&Path> {
         match &self.place {
             Place::Disk(path) => Some(path),
-            Place::Listed(listing, _) => listing.store.disk_file(),
+            Place::Listed(listing, _) => Some(listing.store.disk_file()?.0),
         }
     }
 
@@ -102,7 +112,7 @@ impl Location {
         match &self.place {
             Place::Disk(path) => Ok(Stamp::of(path)),
             Place::Listed(_, key) if key.is_empty() => Ok(None),
-            Place::Listed(listing, key) => Ok(listing.entry(key)?.as_ref().map(Stamp::of_entry)),
+            Place::Listed(listing, key) => Ok(listing.entry(key)?.map(|entry| listing.stamp(key, &entry))),
         }
     }
 
@@ -135,6 +145,25 @@ impl Location {
         Ok(Structure::Sparse(skeleton?))
     }
 
+    /// All bytes of a file that is not itself in an archive.
+    pub(super) fn storage(&self) -> io::Result<(Box<dyn ReadAt>, Stamp)> {
+        match &self.place {
+            Place::Disk(path) => {
+                let file = DiskFile::open(path).map_err(|error| match error {
+                    SourceError::Io(error) => error,
+                    SourceError::BrokenLink => io::Error::other("it is a broken link"),
+                    _ => damaged("it is empty, or not a regular file"),
+                })?;
+                let stamp = Stamp::of_metadata(&file.opened);
+                Ok((Box::new(file), stamp))
+            }
+            Place::Listed(listing, key) => {
+                let entry = readable(listing, key)?;
+                Ok((listing.store.open(key, &entry)?, listing.stamp(key, &entry)))
+            }
+        }
+    }
+
     fn read(&self, cursor: &mut Cursor, reserve: &mut dyn FnMut(usize)) -> Result<Fetched, SourceError> {
         match &self.place {
             Place::Disk(path) => {
@@ -143,7 +172,7 @@ impl Location {
                 Fetched::read(&file, 0..file.length(), reserve)
             }
             Place::Listed(listing, key) => {
-                let entry = listing.entry(key)?.ok_or(io::Error::from(io::ErrorKind::NotFound))?;
+                let entry = readable(listing, key)?;
                 let last = cursor.0.take().filter(|(last, _)| Arc::ptr_eq(last, listing));
                 let storage = last.map_or_else(|| listing.store.open(key, &entry), |(_, storage)| Ok(storage))?;
                 let extent = entry.start as usize..entry.start.saturating_add(entry.bytes) as usize;
@@ -151,6 +180,42 @@ impl Location {
                 cursor.0 = listing.store.is_one_stream().then(|| (listing.clone(), storage));
                 fetched
             }
+        }
+    }
+}
+
+fn readable(listing: &Listing, key: &str) -> io::Result<Entry> {
+    let entry = listing.entry(key)?.ok_or(io::ErrorKind::NotFound)?;
+    entry.unreadable.map_or(Ok(entry), |cause| Err(io::Error::other(cause)))
+}
+
+#[cfg_attr(not(feature = "remote"), allow(dead_code, reason = "only an archive is listed without the feature"))]
+impl Named {
+    pub(super) fn file(listing: Listing, key: String) -> Self {
+        Self::File(Place::Listed(Arc::new(listing), key).into())
+    }
+
+    pub(crate) fn file_name(&self) -> Option<&str> {
+        if let Self::File(Location { place: Place::Listed(_, key), .. }) = self { key.rsplit('/').next() } else { None }
+    }
+
+    /// The files whose keys start with `prefix`, by the rest of their keys.
+    pub(super) fn files(listing: Listing, prefix: &str) -> Vec<(String, Location)> {
+        let listing = Arc::new(listing);
+        let file = |key: &String| {
+            Some((key.strip_prefix(prefix)?.to_owned(), Place::Listed(listing.clone(), key.clone()).into()))
+        };
+        locked(&listing.entries).keys().filter_map(file).collect()
+    }
+
+    /// The file or the folder at `path` in a listing.
+    pub(super) fn within(listing: Listing, path: &str) -> io::Result<Self> {
+        if locked(&listing.entries).contains_key(path) {
+            return Ok(Self::file(listing, path.to_owned()));
+        }
+        match Self::files(listing, &if path.is_empty() { String::new() } else { format!("{path}/") }) {
+            files if files.is_empty() => Err(io::Error::new(io::ErrorKind::NotFound, "no file is there")),
+            files => Ok(Self::Folder(files)),
         }
     }
 }

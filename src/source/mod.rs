@@ -12,11 +12,13 @@
 //! The last three are one walk, that of [`window::Window`], which asks only for [`read_at::ReadAt`]. So a new kind of
 //! storage implements that trait, and what was read of it is then decoded as any bytes in memory are.
 
+mod archive;
 mod disk;
 mod encoded;
 mod error;
 mod fetched;
 mod file;
+mod given;
 #[cfg(unix)]
 mod guard;
 mod listing;
@@ -25,17 +27,22 @@ mod onnx_walk;
 mod ort_walk;
 mod pieces;
 mod read_at;
+#[cfg(feature = "remote")]
+mod remote;
 mod skeleton;
 mod stamp;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod window;
 
+pub(crate) use archive::{is_archive, list_archive};
 pub(crate) use disk::is_slow;
 pub(crate) use encoded::Encoded;
 pub(crate) use error::SourceError;
 pub(crate) use file::Source;
-pub(crate) use location::{Cursor, Location, Structure};
+pub(crate) use given::{find_model, find_url};
+pub(crate) use location::{Cursor, Location, Named, Structure};
 pub(crate) use onnx_walk::LEAST_HOLE_BYTES;
 pub(crate) use ort_walk::is_ort;
 pub(crate) use skeleton::Skeleton;

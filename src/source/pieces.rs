@@ -13,8 +13,7 @@ use super::read_at::ReadAt;
 const FIRST_READ_BYTES: usize = 64 << 10;
 const LEAST_READ_BYTES: usize = 32 << 10;
 const MOST_READ_BYTES: usize = 2 << 20;
-/// Neither format allows a longer file.
-pub(super) const MOST_KEPT_BYTES: usize = 2 << 30;
+const MOST_KEPT_BYTES: usize = 1 << 30;
 
 /// Some bytes of a file, and their offset in it.
 pub(super) struct Piece {
@@ -85,7 +84,7 @@ impl<'s> Pieces<'s> {
             let size = (end - start).max(if reads_ahead { ahead } else { 0 }).min(MOST_READ_BYTES).min(gap);
             self.kept_bytes += size;
             if self.kept_bytes > MOST_KEPT_BYTES {
-                return Err(over_limit("more than 2 GB of it are not weights"));
+                return Err(over_limit("more than 1 GB of it would have to be held in memory"));
             }
             (self.reserve)(size);
             let mut bytes = vec![0; size];

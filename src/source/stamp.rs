@@ -4,7 +4,6 @@ use std::fs::Metadata;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::listing::Entry;
 use crate::digest::Digest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +11,7 @@ pub(crate) struct Stamp {
     pub(crate) bytes: u64,
     /// Of the size and all that tells versions apart. `None` if nothing does.
     pub(crate) digest: Option<Digest>,
-    /// When a file on a disk last changed, in microseconds since 1970. It is 0 for any other.
+    /// When a file on a disk, or its archive there, last changed, in microseconds since 1970. It is 0 for any other.
     pub(crate) changed: u64,
 }
 
@@ -35,11 +34,6 @@ impl Stamp {
         #[cfg(not(unix))]
         let (changed, file) = (modified, nanoseconds(metadata.created()));
         Self { bytes, digest: Some(Digest::START.numbers([bytes, modified, changed, file])), changed: changed / 1000 }
-    }
-
-    pub(super) fn of_entry(entry: &Entry) -> Self {
-        let digest = entry.version.as_ref().map(|version| Digest::of(version.as_bytes()).number(entry.bytes));
-        Self { bytes: entry.bytes, digest, changed: 0 }
     }
 }
 

@@ -59,11 +59,15 @@ pub(super) struct ZooArgs {
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 
+    /// Also search the .zip, .tar and .tar.gz files in folders; one that is named is always searched
+    #[arg(long)]
+    archives: bool,
+
     /// Go on, and exit with 0, although some models cannot be read
     #[arg(long)]
     pub allow_failures: bool,
 
-    /// How many models to read at once [default: one for each core]
+    /// How many models to read at once, up to one for each core [default: that many]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
@@ -72,7 +76,7 @@ impl ZooArgs {
     pub fn options(&self, paths: &[PathBuf], formats: Formats) -> Options {
         let (include, exclude) = (self.include.clone(), self.exclude.clone());
         Options {
-            search: Search { paths: paths.to_vec(), include, exclude, formats },
+            search: Search { paths: paths.to_vec(), include, exclude, formats, archives: self.archives },
             jobs: self.jobs,
             providers: ProviderChoice { releases: Vec::from_iter(self.release.ort_version), ..Default::default() },
             level: self.target.level,

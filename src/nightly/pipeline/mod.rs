@@ -23,6 +23,7 @@ use self::group_table::GroupTable;
 use self::scan_table::{ScanTable, ShapesTable};
 use self::values::{Fault, FilePath, List, Patterns};
 use super::gates::{Baseline, Gate, Rule};
+use crate::address;
 use crate::runtime::WorkerCommand;
 use crate::scan::Options;
 use crate::scan::discover::Search;
@@ -60,6 +61,8 @@ struct File {
     include: Patterns,
     #[serde(default)]
     exclude: Patterns,
+    #[serde(default)]
+    archives: bool,
     #[serde(default)]
     scan: ScanTable,
     #[serde(default)]
@@ -117,8 +120,9 @@ impl Pipeline {
                 // A no-break space, pasted from a web page, looks like any other.
                 let visible =
                     |c: char| if c.is_whitespace() && c != ' ' { c.escape_default().to_string() } else { c.into() };
-                let typed =
-                    text.lines().nth(line - 1).unwrap_or_default().chars().take(QUOTED_CHARS).map(visible).collect();
+                let [typed, message] =
+                    [text.lines().nth(line - 1).unwrap_or_default(), &message].map(address::without_secrets);
+                let typed = typed.chars().take(QUOTED_CHARS).map(visible).collect();
                 PipelineError::Invalid { path: path.to_owned(), line, message, typed }
             },
         )
@@ -143,7 +147,8 @@ impl File {
             return Err(Fault(self.sources.span(), "`sources` is empty; name a model or a folder of models".into()));
         }
         let paths = self.sources.into_inner().0.iter().map(|path| path.under(base)).collect();
-        let search = Search { paths, include: self.include.0, exclude: self.exclude.0, ..Search::default() };
+        let (include, exclude) = (self.include.0, self.exclude.0);
+        let search = Search { paths, include, exclude, archives: self.archives, ..Search::default() };
         let (folder, mut groups) = (self.outputs.folder.under(base), BTreeMap::new());
         let mut options = self.scan.resolve(base, search, &worker)?;
         options.shapes = self.shapes.into_iter().map(ShapesTable::resolve).collect::<Result<_, _>>()?;

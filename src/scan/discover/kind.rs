@@ -1,5 +1,7 @@
 //! What a file's name says that it is.
 
+use crate::source;
+
 /// Which model formats a search takes, going by file extension.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Formats {
@@ -12,7 +14,9 @@ pub(crate) enum Formats {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     Model(Formats),
+    /// One that can be searched.
     Archive,
+    OtherArchive,
     /// A `._*` file, in which macOS keeps the attributes of another file.
     Sidecar,
     Other,
@@ -20,7 +24,7 @@ pub(super) enum Kind {
 
 impl Kind {
     pub(super) fn of(name: &str) -> Self {
-        const ARCHIVES: [&str; 9] = ["zip", "tar", "gz", "tgz", "xz", "bz2", "zst", "7z", "rar"];
+        const ARCHIVES: [&str; 6] = ["gz", "xz", "bz2", "zst", "7z", "rar"];
         let file_name = name.rsplit_once('/').map_or(name, |(_, last)| last);
         let extension = file_name.rsplit_once('.').map_or("", |(_, last)| last);
         let is = |known: &str| extension.eq_ignore_ascii_case(known);
@@ -30,8 +34,10 @@ impl Kind {
             Self::Model(Formats::Onnx)
         } else if is("ort") {
             Self::Model(Formats::Ort)
-        } else if ARCHIVES.into_iter().any(is) {
+        } else if source::is_archive(file_name) {
             Self::Archive
+        } else if ARCHIVES.into_iter().any(is) {
+            Self::OtherArchive
         } else {
             Self::Other
         }

@@ -11,7 +11,10 @@ pub(crate) struct PassedOver {
     pub(crate) onnx_files: usize,
     /// `.ort` files, in a search for ONNX models.
     pub(crate) ort_files: usize,
+    /// Those that `--archives` would search.
     pub(crate) archives: usize,
+    /// Those of other formats, or inside an archive.
+    pub(crate) other_archives: usize,
     /// Models that the globs left out.
     pub(crate) filtered: usize,
     pub(crate) excluded_folders: usize,
@@ -22,8 +25,9 @@ pub(crate) struct PassedOver {
 impl PassedOver {
     /// Only the kinds that may hide models without the user having asked for that, if there are any.
     pub(crate) fn suspicious(self) -> Option<Self> {
-        let Self { onnx_files, ort_files, archives, .. } = self;
-        Some(Self { onnx_files, ort_files, archives, ..Self::default() }).filter(|&some| some != Self::default())
+        let Self { onnx_files, ort_files, archives, other_archives, .. } = self;
+        Some(Self { onnx_files, ort_files, archives, other_archives, ..Self::default() })
+            .filter(|&some| some != Self::default())
     }
 }
 
@@ -32,7 +36,8 @@ impl fmt::Display for PassedOver {
         let kinds = [
             (self.onnx_files, ".onnx file", " (use -f ONNX)"),
             (self.ort_files, ".ort file", " (use -f ORT)"),
-            (self.archives, "archive", " (unpack archives first)"),
+            (self.archives, "archive", " (use --archives)"),
+            (self.other_archives, "archive", " that cannot be searched (unpack archives first)"),
             (self.filtered, "model", " that the include and exclude globs leave out"),
             (self.excluded_folders, "excluded folder", ""),
             (self.sidecars, "macOS `._*` file", ""),

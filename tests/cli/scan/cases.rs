@@ -56,9 +56,7 @@ fn load_mac_sidecar() {
 fn load_tarball() {
     let scratch = Scratch::new();
     scratch.write("zoo/pack.tar.gz", [0x1f, 0x8b, 8, 0]);
-    for path in ["zoo", "zoo/pack.tar.gz"] {
-        scratch.run(&format!("scan {path} --out out")).exits(2).complains("no model found").complains("1 archive");
-    }
+    scratch.run("scan zoo --out out").exits(2).complains("no model found").complains("1 archive (use --archives)");
     scratch.write("zoo/model.onnx", plain()).run(SCAN).exits(0).complains("passed over 1 archive");
 }
 
