@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The wheel installs with pip, and its zooscan scans a zoo outside the checkout. The crate's archive and the sdist hold
-# all that a build reads.
+# The wheel installs with pip, and outside the checkout its command and its Python package work. The crate's
+# archive and the sdist hold all that a build reads.
 set -euo pipefail
 root=$PWD
 scratch=$(mktemp -d)
@@ -17,6 +17,10 @@ cp -r tests/zoo "$scratch/models"
 (cd "$scratch" && venv/bin/zooscan scan models --out report >/dev/null)
 grep -q 'FusedConv' "$scratch/report/required_operators.config"
 grep -q 'vision/mobilenet_v2.onnx' "$scratch/report/index.html"
+# The package needs nothing else; the test borrows pandas.
+"$scratch/venv/bin/python" -I -c 'import zooscan; assert zooscan.binary().is_file()'
+libraries=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+(cd "$scratch" && PYTHONPATH=$libraries venv/bin/python "$root/tests/external/support/package_use.py" "$root/docs/python.md")
 
 cargo package --quiet --locked --allow-dirty --no-verify --target-dir "$scratch"
 maturin sdist --out "$scratch/package"
@@ -27,4 +31,4 @@ for archive in "$scratch"/package/zooscan-*.crate "$scratch"/package/zooscan-*.t
     cargo check --quiet --locked --manifest-path "$unpacked/Cargo.toml" --target-dir "$root/target"
 done
 
-echo "4 passed, 0 failed"
+echo "5 passed, 0 failed"
