@@ -1,14 +1,14 @@
 #!/bin/sh
 # Fuzz each reader through the analysis that follows it. Needs `cargo install cargo-fuzz`; stable Rust is enough.
 #
-# Usage: fuzz/run.sh [SECONDS [TARGET...]]     (default: 600 seconds each for onnx fix ort config profile cpp)
+# Usage: fuzz/run.sh [SECONDS [TARGET...]]     (default: 600 seconds each for onnx fix ort config profile cpp archive)
 #
 # A finding is saved in fuzz/artifacts/TARGET; replay it with `cargo fuzz run --sanitizer none TARGET FILE`, and keep
 # it as a test beside the fix. The corpus in fuzz/corpus grows from run to run.
 set -eu
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
-[ $# -gt 1 ] && shift || set -- onnx fix ort config profile cpp
+[ $# -gt 1 ] && shift || set -- onnx fix ort config profile cpp archive
 
 # The same versions of the dependencies as the product has.
 cp Cargo.lock fuzz/Cargo.lock
@@ -19,6 +19,7 @@ seed() {
         onnx) ZOOSCAN_SEEDS="$PWD/$2" cargo test --quiet --lib ;;
         fix) ZOOSCAN_SEEDS="$PWD/$2" cargo test --quiet --lib --test cli ;;
         ort) cp tests/fixtures/ort/*.ort "$2" ;;
+        archive) cp tests/fixtures/archives/* "$2" ;;
         *) cp "fuzz/seeds/$1"/* "$2" ;;
     esac
 }

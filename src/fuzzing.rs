@@ -4,6 +4,7 @@
 //! is a finding.
 
 use std::cell::LazyCell;
+use std::io::Write;
 use std::sync::LazyLock;
 
 use bumpalo::Bump;
@@ -16,7 +17,7 @@ use crate::model::{self, Analyser, Analysis, Stage};
 use crate::needs::{BuildTarget, Needs};
 use crate::provider::{IfFixed, ProviderChoice, ProviderSet, Usability};
 use crate::scan::Options;
-use crate::{load, text};
+use crate::{load, source, text};
 
 /// What a profile or a config is tried on.
 const SAMPLES: [&[u8]; 3] = [
@@ -47,6 +48,15 @@ pub fn fix(bytes: &[u8]) -> bool {
     }
     let second = crate::fix::fix(&fixed, &again, &options).expect("a fixed model can be fixed");
     assert!(second.changes().is_empty(), "{:?}", second.changes());
+    true
+}
+
+/// A zip, tar or gzipped tar file: listed, and each file in it fetched and decoded. Accepted if it can be listed.
+pub fn archive(bytes: &[u8]) -> bool {
+    let mut file = tempfile::NamedTempFile::new().expect("a temporary file can be made");
+    file.write_all(bytes).expect("a temporary file can be written");
+    let Ok(members) = source::list_archive(&file.path().into()) else { return false };
+    members.iter().for_each(|(_, member)| drop(model::read(member, |model| model.census())));
     true
 }
 
@@ -145,7 +155,7 @@ mod tests {
     /// A target whose seeds are refused would fuzz only the refusal.
     #[test]
     fn every_target_accepts_its_seeds_and_refuses_noise() {
-        let targets = [onnx, fix, ort, config, profile, cpp];
+        let targets = [onnx, fix, ort, config, profile, cpp, archive];
         let seeds = [
             "tests/zoo/speech",
             "tests/zoo/speech",
@@ -153,6 +163,7 @@ mod tests {
             "fuzz/seeds/config",
             "fuzz/seeds/profile",
             "fuzz/seeds/cpp",
+            "tests/fixtures/archives",
         ];
         for (target, folder) in targets.into_iter().zip(seeds) {
             let seeds: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Context;
 
-use crate::text;
+use crate::{address, text};
 
 /// Prints a result as it is. A closed pipe is no error: the reader has what it wanted.
 pub(super) fn print(result: &str) -> anyhow::Result<()> {
@@ -44,7 +44,7 @@ pub(super) fn failures(failures: &[String], are_allowed: bool) -> bool {
 
 /// Later lines are indented, so that a name with a line break cannot pass for a diagnostic of its own.
 fn diagnose(severity: &str, message: impl Display) {
-    let message = message.to_string();
+    let message = address::without_secrets(&message.to_string());
     let lines: Vec<_> = message.lines().map(text::printable).collect();
     // With standard error gone there is nowhere left to report to.
     let _ = writeln!(io::stderr(), "{severity}: {}", lines.join("\n  "));

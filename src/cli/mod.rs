@@ -65,7 +65,7 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::try_parse().unwrap_or_else(|error| refuse(&error)).command;
     interrupt::tidy_on_signals();
     match dispatch(command) {
         Ok(status) => status.into(),
@@ -74,6 +74,17 @@ pub fn main() -> ExitCode {
             ExitCode::from(COULD_NOT_RUN)
         }
     }
+}
+
+/// clap quotes an argument that it cannot place, and that may be a signed URL.
+fn refuse(error: &clap::Error) -> ! {
+    let text = error.to_string();
+    let plain = crate::address::without_secrets(&text);
+    if plain == text || !error.use_stderr() {
+        error.exit();
+    }
+    console::error(plain.trim_start_matches("error: "));
+    std::process::exit(COULD_NOT_RUN.into())
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Status> {

@@ -62,7 +62,13 @@ impl Options {
         self
     }
 
-    /// Uses this many threads instead of one a core.
+    /// Also searches the archives in folders, and not only those among the paths.
+    pub fn archives(mut self, search: bool) -> Self {
+        self.search.archives = search;
+        self
+    }
+
+    /// Analyses with this many threads, if that is fewer than one a core.
     pub fn jobs(self, threads: NonZeroUsize) -> Self {
         Self { jobs: Some(threads), ..self }
     }

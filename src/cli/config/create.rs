@@ -23,7 +23,7 @@ pub(super) struct Args {
     path: PathBuf,
 
     /// The file to write, or a folder for required_operators.config (with -t, required_operators_and_types.config)
-    /// [default: the models' folder]
+    /// [default: the models' folder, or for a URL the current one]
     config: Option<PathBuf>,
 
     /// Which models to take
@@ -90,6 +90,7 @@ impl Args {
         match &self.config {
             Some(folder) if names_folder(folder) => folder.join(name),
             Some(file) => file.clone(),
+            None if crate::address::is_url(&self.path) => name.into(),
             None if self.path.is_dir() => self.path.join(name),
             None => self.path.with_file_name(name),
         }
