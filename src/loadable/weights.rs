@@ -1,12 +1,12 @@
 //! Whether each weight is as long as its shape says, in the model or in a side file. Only lengths are looked at.
 //!
-//! The runtime drops an initializer that nothing reads before it loads any.
+//! The runtime drops an initializer that nothing reads before it loads any, and folding a Shape reads no elements.
 
 use rustc_hash::FxHashSet;
 
 use super::findings::Findings;
 use super::loading::Loads;
-use crate::catalog::Releases;
+use crate::catalog::{Op, Releases};
 use crate::ir::{Data, ElemType, Model, SideTensor, Value, ValueId};
 use crate::wire::field::tensor;
 use crate::wire::{Fields, Payload};
@@ -18,10 +18,12 @@ const MAX_COUNTED_BYTES: usize = 256;
 
 pub(super) fn check(model: &Model, findings: &mut Findings) {
     let mut unused = FxHashSet::default();
-    for value in (0..model.value_limit()).map(|index| &model[ValueId::at(index)]) {
+    for id in (0..model.value_limit()).map(ValueId::at) {
+        let value = &model[id];
+        let is_read = || value.is_graph_output() || model.uses(id).any(|reader| model[reader.node].op != Op::Shape);
         match value.data {
-            Some(Data::External) if !value.is_used() => _ = unused.insert(value.name),
-            Some(data) if value.is_used() && is_misfit(value, data) == Some(true) => {
+            Some(Data::External) if !is_read() => _ = unused.insert(value.name),
+            Some(data) if is_misfit(value, data) == Some(true) && is_read() => {
                 findings.refuse(Releases::ALL, "weight_size", &|| {
                     format!(
                         "the data of \"{}\" is not of the size that {} needs",

@@ -78,6 +78,7 @@ fn what_the_runtime_forgives_is_no_obstacle() {
         "const to: int64[1] = {7}; y = Reshape(x, to)",
         "k = Constant<value_float=1.0>(); k = Constant<value_float=2.0>(); y = Mul(x, k)",
         "const unused: float[4] = listed {1}; y = Relu(x)",
+        "const short: float[4] = listed {1}; y = Shape(short)",
         "h = Cast<to=10>(x); y = Sin(h)",
         "y = HardSwish(x)",
         // The runtime forgets the size that the declaration contradicts, and so does not see the misfit.

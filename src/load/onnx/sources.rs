@@ -63,7 +63,8 @@ impl<'a> Sources<'a> {
 
     /// Once the nodes are read. The runtime ignores what an output declares of an input or a constant.
     pub(super) fn check_outputs(&self, model: &mut Model, names: &Names) {
-        let is_computed = |value: ValueId| model[value].role == Role::Computed && !model[value].constant;
+        let is_computed =
+            |value: ValueId| model[value].producer.is_some_and(|node| model[node].operator.op_type.0 != b"Constant");
         let mut declared = self.outputs_without_elem.iter();
         if let Some(&name) = declared.find(|name| names.get(name).copied().flatten().is_some_and(is_computed)) {
             note_no_elem(model, name);
