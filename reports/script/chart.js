@@ -1,12 +1,13 @@
 // Small SVG charts over a row of labelled points. The pointer or the arrow keys pick a point, whose figures are spelt
 // out above the chart, so nothing has to be read from a colour or a height.
 
-const CHART = { width: 360, left: 40, right: 8, top: 8, axis: 20 };
+const CHART = { width: 360, left: 46, right: 8, top: 8, axis: 20 };
 const PLOT_WIDTH = CHART.width - CHART.left - CHART.right;
 const LETTER_WIDTH = 6;
 const MOST_LABEL_LETTERS = 10;
 const MOST_DOTS = 30;
 const WIDEST_COLUMN = 36;
+const KNOWN_VERDICTS = BEST_FIRST.filter((verdict) => verdict !== "UNKNOWN");
 
 /** The least round and even number that is no less than `most`, so that the middle line is a whole number too. */
 function roundTop(most) {
@@ -27,15 +28,15 @@ function panel(from, height, most, format = formatCount) {
 const pointX = (at, count) => CHART.left + ((at + 0.5) * PLOT_WIDTH) / count;
 
 /** A value of null leaves a gap. */
-function line(values, { y }) {
+function line(values, { y }, kind = "") {
   const x = (at) => pointX(at, values.length);
   const has = (at) => (values[at] ?? null) !== null;
   const steps = values.map((value, at) => (has(at) ? `${has(at - 1) ? "L" : "M"}${x(at)} ${y(value)}` : ""));
   const dotted = (at) => has(at) && (values.length <= MOST_DOTS || !has(at + 1));
   const dots = values.map(
-    (value, at) => dotted(at) && svg("circle", { class: "dot", cx: x(at), cy: y(value), r: 2.5 }),
+    (value, at) => dotted(at) && svg("circle", { class: `dot ${kind}`, cx: x(at), cy: y(value), r: 2.5 }),
   );
-  return [svg("path", { class: "line", d: steps.join("") }), dots];
+  return [svg("path", { class: `line ${kind}`, d: steps.join("") }), dots];
 }
 
 /** One column of verdicts for each tally, the best at the bottom, drawn as one path for each verdict. */
@@ -43,7 +44,11 @@ function stacks(tallies, { y }) {
   const slot = PLOT_WIDTH / tallies.length;
   const width = tallies.length > MOST_DOTS ? slot : Math.min(slot * 0.7, WIDEST_COLUMN);
   const floors = tallies.map(() => 0);
-  return BEST_FIRST.map((verdict) => {
+  const isUnknown = (tally) => tally?.UNKNOWN && tallies.length <= MOST_DOTS;
+  const gaps = tallies.map(
+    (tally, at) => isUnknown(tally) && svg("text", { x: pointX(at, tallies.length), y: y(0) - 5, class: "gap" }, "?"),
+  );
+  const columns = KNOWN_VERDICTS.map((verdict) => {
     const boxes = tallies.map((tally, at) => {
       if (!tally?.[verdict]) return "";
       const [bottom, top] = [y(floors[at]), y((floors[at] += tally[verdict]))];
@@ -51,13 +56,23 @@ function stacks(tallies, { y }) {
     });
     return svg("path", { class: `stack ${verdict.toLowerCase()}`, d: boxes.join("") });
   });
+  return [columns, gaps];
+}
+
+/** Long labels lose the words that they all start with, and then their middle, so that they still differ. */
+function shortened(labels) {
+  if (labels.every((label) => label.length <= MOST_LABEL_LETTERS)) return labels;
+  const starts = [...labels[0].matchAll(/[-_/ T]/g)].map(({ index }) => labels[0].slice(0, index + 1));
+  const shared = starts.findLast((start) => labels.every((label) => label.startsWith(start) && label !== start)) ?? "";
+  const half = MOST_LABEL_LETTERS / 2;
+  const clip = (text) => (text.length > MOST_LABEL_LETTERS + 1 ? `${text.slice(0, half)}…${text.slice(-half)}` : text);
+  const texts = labels.map((label) => label.slice(shared.length));
+  return new Set(texts.map(clip)).size === new Set(texts).size ? texts.map(clip) : texts;
 }
 
 /** Counted from the last point, which always has its label. */
 function axisLabels(labels, y) {
-  const texts = labels.map((label) =>
-    label.length > MOST_LABEL_LETTERS ? `${label.slice(0, MOST_LABEL_LETTERS)}…` : label,
-  );
+  const texts = shortened(labels);
   const room = (Math.max(...texts.map((text) => text.length)) + 3) * LETTER_WIDTH;
   const every = Math.ceil((labels.length * room) / PLOT_WIDTH);
   return texts.map((text, at) => {
@@ -71,8 +86,12 @@ function axisLabels(labels, y) {
   });
 }
 
-/** `marks` fill a plot of `height`; `describe(at)` gives the figures of one point. */
-function chart({ title, labels, height, marks, describe }) {
+/**
+ * `marks` fill a plot of `height`; `describe(at)` gives the figures of one point. A point has a `label`, and a `turn` if
+ * it was judged in another way than the point before.
+ */
+function chart({ title, points, height, marks, describe }) {
+  const labels = points.map((point) => point.label);
   const slot = PLOT_WIDTH / labels.length;
   const cursor = svg("rect", { class: "cursor", y: 0, width: Math.max(slot, 1), height: CHART.top + height });
   const readout = html("p", { class: "readout", "aria-live": "polite" });
@@ -82,7 +101,13 @@ function chart({ title, labels, height, marks, describe }) {
   function pick(at) {
     picked = Math.min(Math.max(at, 0), last);
     cursor.setAttribute("x", CHART.left + picked * slot);
-    fill(readout, html("b", {}, labels[picked]), " ", describe(picked));
+    fill(
+      readout,
+      html("b", {}, labels[picked]),
+      " ",
+      describe(picked),
+      points[picked].turn && ` · ${points[picked].turn}`,
+    );
   }
 
   function keydown(event) {
@@ -100,52 +125,63 @@ function chart({ title, labels, height, marks, describe }) {
   const bottom = CHART.top + height + CHART.axis;
   const frame = { viewBox: `0 0 ${CHART.width} ${bottom}`, tabindex: 0, role: "img" };
   const usage = { "aria-label": `${title}; the arrow keys pick a point`, keydown, pointermove };
-  const picture = svg(
-    "svg",
-    { ...frame, ...usage, pointerleave: () => pick(last) },
-    cursor,
-    marks,
-    axisLabels(labels, bottom - 4),
+  // A finger leaves as soon as it is lifted, and its point must stay.
+  const touch = { pointerdown: pointermove, pointerleave: ({ pointerType }) => pointerType === "mouse" && pick(last) };
+  const turns = points.map(
+    ({ turn }, at) => turn && svg("path", { class: "turn", d: `M${CHART.left + at * slot} 0v${CHART.top + height}` }),
   );
+  const picture = svg("svg", { ...frame, ...usage, ...touch }, cursor, marks, turns, axisLabels(labels, bottom - 4));
   pick(last);
   return html("figure", { class: "card chart" }, html("figcaption", {}, html("h3", {}, title), readout), picture);
 }
 
-function countChart(title, noun, labels, counts) {
-  const height = 70;
-  const band = panel(0, height, roundTop(Math.max(...counts)));
-  const describe = (at) => (counts[at] === null ? "not judged" : counted(counts[at], noun));
-  return chart({ title, labels, height, marks: [band.grid, line(counts, band)], describe });
+/** A series has a `title`, the `value(point)` or null, `spell(value)` for it in words, and perhaps `tick(value)`. */
+function seriesChart({ title, value, spell, tick }, points) {
+  const [height, values] = [70, points.map(value)];
+  const band = panel(0, height, roundTop(Math.max(...values)), tick);
+  const describe = (at) => (values[at] === null ? "not judged" : spell(values[at]));
+  return chart({ title, points, height, marks: [band.grid, line(values, band)], describe });
 }
 
-/** Verdicts as columns, and below them the share of nodes that the provider takes. A tally of null was not judged. */
-function providerChart(title, labels, tallies) {
+/** Verdicts as columns, and below them the shares that the provider takes. A tally of null was not judged. */
+function providerChart(provider, points) {
   const [columns, gap, curve] = [90, 20, 48];
+  const tallies = points.map((point) => point.tally(provider));
   const models = (tally) => VERDICTS.reduce((sum, verdict) => sum + (tally?.[verdict] ?? 0), 0);
   const upper = panel(0, columns, roundTop(Math.max(...tallies.map(models))));
   const lower = panel(columns + gap, curve, 1, formatShare);
   const coverage = tallies.map((tally) => tally && coverageOf(tally));
-  const marks = [upper.grid, lower.grid, stacks(tallies, upper), line(coverage, lower)];
+  const work = tallies.map((tally) => tally && tally.work);
+  const marks = [upper.grid, lower.grid, stacks(tallies, upper), line(coverage, lower, "nodes"), line(work, lower)];
 
   function describe(at) {
     if (!tallies[at]) return "not judged";
-    const found = BEST_FIRST.filter((verdict) => tallies[at][verdict]);
-    const parts = found.map((verdict) => `${formatCount(tallies[at][verdict])} ${verdict}`);
-    if (coverage[at] !== null) parts.push(`${formatShare(coverage[at])} of nodes`);
-    return parts.join(" · ") || "no models";
+    const found = KNOWN_VERDICTS.filter((verdict) => tallies[at][verdict]);
+    const parts = [
+      ...found.map((verdict) => `${formatCount(tallies[at][verdict])} ${verdict}`),
+      tallies[at].UNKNOWN && "zooscan has no facts for this release",
+      work[at] !== null && `${formatShare(work[at])} of work`,
+      coverage[at] !== null && `${formatShare(coverage[at])} of nodes`,
+      !tallies[at].UNKNOWN && points[at].run === RUNS.at(-1) && basisOf(provider, points[at].release),
+    ];
+    return parts.filter(Boolean).join(" · ") || "no models";
   }
 
-  return chart({ title, labels, height: columns + gap + curve, marks, describe });
+  return chart({ title: provider.name, points, height: columns + gap + curve, marks, describe });
 }
 
-function chartLegend() {
+function chartLegend(points) {
   const entry = (mark, text) => html("li", {}, svg("svg", { viewBox: "0 0 14 14", "aria-hidden": "true" }, mark), text);
   const swatch = (verdict) => svg("rect", { class: `stack ${verdict.toLowerCase()}`, width: 14, height: 14 });
-  const curve = entry(svg("path", { class: "line", d: "M0 10L14 4" }), "Nodes that the provider takes");
+  const curve = (kind, text) => entry(svg("path", { class: `line ${kind}`, d: "M0 10L14 4" }), text);
   return html(
     "ul",
     { class: "legend" },
-    BEST_FIRST.map((verdict) => entry(swatch(verdict), verdict)),
-    curve,
+    KNOWN_VERDICTS.map((verdict) => entry(swatch(verdict), verdict)),
+    html("li", {}, html("b", {}, "? "), "No facts for the release"),
+    curve("", "Work taken, mean of the models"),
+    curve("nodes", "Nodes taken"),
+    points.some((point) => point.turn) &&
+      entry(svg("path", { class: "turn", d: "M7 0v14" }), "The release or the rule changed"),
   );
 }

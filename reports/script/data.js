@@ -32,6 +32,25 @@ class Reader {
     }
   }
 
+  flag() {
+    return this.number() > 0;
+  }
+
+  /** A number that may be absent, in units of 1 / `scale`. */
+  optional(scale = 1) {
+    const stored = this.number();
+    return stored ? (stored - 1) / scale : NOT_KNOWN;
+  }
+
+  /** From 0 to 1. */
+  share() {
+    return this.optional(1000);
+  }
+
+  gain() {
+    return this.optional(100);
+  }
+
   text() {
     return DATA.texts[this.number()];
   }
@@ -66,13 +85,28 @@ function memoised(compute) {
   return (key) => known.get(key) ?? known.set(key, compute(key)).get(key);
 }
 
-const UNKNOWN = { verdict: "UNKNOWN", nodes: 0, supported: 0, partitions: 0 };
+/** Stands for what a run of zooscan 0.1.0 lacks. */
+const NOT_KNOWN = null;
+const UNKNOWN = { verdict: "UNKNOWN", nodes: 0, supported: 0, partitions: 0, work: NOT_KNOWN, gain: NOT_KNOWN };
 
 /** The figures with which every placement starts. */
 function readStanding(reader) {
   if (reader.done) return UNKNOWN;
-  return { verdict: reader.verdict(), nodes: reader.number(), supported: reader.number(), partitions: reader.number() };
+  return {
+    verdict: reader.verdict(),
+    nodes: reader.number(),
+    supported: reader.number(),
+    partitions: reader.number(),
+    work: reader.share(),
+    gain: reader.gain(),
+    failure: reader.text(),
+    isRefused: reader.flag(),
+  };
 }
 
 const standingOf = memoised((list) => readStanding(new Reader(list)));
 const coverageOf = ({ supported, nodes }) => (nodes ? supported / nodes : null);
+const rankOf = ({ verdict }) => VERDICTS.indexOf(verdict);
+
+/** Whether the release loads the model and the provider then fails on it. */
+const providerFails = ({ failure, isRefused }) => Boolean(failure) && !isRefused;

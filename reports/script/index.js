@@ -1,15 +1,15 @@
-// The page of one scan. The template has spelt the answer and the config; this adds what depends on the reader.
+// The page of one scan. The template has spelt what fails, the verdicts and the config; this adds the rest.
 
-const FIRST_CHANGES = 5;
+const FIRST_CHANGES = 4;
 const FIRST_ROWS = 8;
-const CONFIG_TEXT = document.getElementById("config-text");
+const FINDING_TONES = { failed: "bad", passed: "good", accepted: "fair", skipped: "" };
 
 function latestChanges() {
-  const changes = allChanges();
-  const first = plainTable("Changes", CHANGE_COLUMNS, changes.slice(0, FIRST_CHANGES));
-  const rest =
-    changes.length > FIRST_CHANGES && html("p", {}, link("changes", {}, `All ${counted(changes.length, "change")}`));
-  return changes.length > 0 && [first, rest];
+  const row = (change) =>
+    html("li", {}, KIND_COLUMN.cell(change), " ", html("div", {}, changedModels(change), subline(change.words())));
+  const first = allChanges().filter(isInScope).slice(0, FIRST_CHANGES);
+  const all = link("changes", first.length ? {} : { under: "all" }, "All changes");
+  return allChanges().length > 0 && [html("ul", { class: "rows" }, first.map(row)), html("p", {}, all)];
 }
 
 function blockerEffect({ becomeYes, becomeMaybe, partitions, partitionsWithout, freedNodes }) {
@@ -25,60 +25,75 @@ function blockerEffect({ becomeYes, becomeMaybe, partitions, partitionsWithout, 
 function blockersCard() {
   const modelsWith = ({ provider, id, models }) => link("models", { provider, blocker: id }, formatCount(models));
   const columns = [
-    textColumn("Why nodes stay on the CPU", (blocker) => blocker.cause),
+    { title: "Why nodes stay on the CPU", cell: causeCell },
     textColumn("Provider", (blocker) => providerName(blocker.provider)),
     { title: "Models", numeric: true, cell: modelsWith },
     countColumn("Nodes", (blocker) => blocker.nodes),
-    { title: "Without this cause", cell: blockerEffect },
+    { title: "Without this cause", long: true, cell: blockerEffect },
   ];
-  const inScope = zooBlockers().filter(({ release, view }) => release === scope.release && view === scope.view);
+  const inScope = zooBlockers().filter(isInScope);
   if (!inScope.length) return card("Top blockers", note("No node is refused."));
   const table = pagedTable("Top blockers", columns, FIRST_ROWS);
-  function show(provider) {
+  const show = (provider) => table.show(inScope.filter((blocker) => ["", blocker.provider].includes(provider)));
+  function choose(provider) {
     remember({ provider });
-    table.show(inScope.filter((blocker) => ["", blocker.provider].includes(provider)));
+    show(provider);
   }
-  show(parameter("provider"));
-  const choice = menu("Provider", providerOptions("All"), parameter("provider"), show);
+  show(settle("provider", providerOptions("All")));
+  const choice = menu("Provider", providerOptions("All"), parameter("provider"), choose);
   const top = html("div", { class: "toolbar spread" }, html("h2", {}, "Top blockers"), choice);
   return html("section", { class: "card" }, top, table.element);
 }
 
 function overviewView() {
-  for (const table of document.querySelectorAll("[data-release]")) {
-    table.hidden = table.dataset.release !== scope.release || table.dataset.view !== scope.view;
-  }
-  const slot = document.getElementById("latest-changes");
-  if (slot) fill(slot, latestChanges());
+  fill(document.getElementById("latest-changes"), latestChanges());
+  fill(document.getElementById("next-steps"), nextSteps());
   return blockersCard();
 }
 
-function configView() {
-  fill(CONFIG_TEXT, breakable(CONFIG_TEXT.textContent, /,/));
-  const costly = sortedRows(
-    MODELS.filter((model) => model.lists.ownKernels),
-    OWN_KERNELS_COLUMN,
-    true,
-  );
-  const kernels = { title: "Kernels", cell: (model) => chips(textsOf(model.lists.ownKernels)) };
-  const table = plainTable("Own kernels", [PATH_COLUMN, OWN_KERNELS_COLUMN, kernels], costly, FIRST_ROWS);
-  return (
-    costly.length > 0 && card("What each model costs", note("The kernels that the build would shed without it."), table)
-  );
+function gatesView() {
+  const faultsOf = (gate) => (gate.faults ? textsOf(gate.faults) : [""]).map((fault) => ({ ...gate, fault }));
+  const findings = Object.keys(FINDING_TONES);
+  const rows = findings.flatMap((finding) => GATES.filter((gate) => gate.finding === finding).flatMap(faultsOf));
+  const columns = [
+    { title: "Finding", cell: ({ finding }) => tag(finding, FINDING_TONES[finding]) },
+    { ...textColumn("Gate", (row) => row.gate), long: true, plain: true },
+    { ...textColumn("Fault", (row) => row.fault), long: true, plain: true },
+  ];
+  return [
+    heading("Gates"),
+    note("A gate is judged for the whole run, whatever the menus above say."),
+    explorer({
+      noun: "finding",
+      hint: "Gate, model or cause",
+      columns,
+      rows,
+      words: ({ gate, fault }) => `${gate} ${fault}`,
+      filters: [{ key: "finding", label: "Finding", options: [["", "Any"], ...selfNamed(findings)] }],
+      accepts: ({ finding }) => ["", finding].includes(parameter("finding")),
+      none: "This run has no gates. A pipeline file sets them.",
+    }),
+  ];
 }
 
-function downloadConfig() {
-  const file = new Blob([CONFIG_TEXT.textContent], { type: "text/plain" });
-  html("a", { href: URL.createObjectURL(file), download: "required_operators.config" }).click();
-}
+/** Of all runs, this page holds the models of its own. */
+const modelsOfRun = (run) =>
+  run === RUNS[DATA.run] &&
+  MODELS.map((model) => ({
+    path: model.path,
+    standingIn: (provider, release) => standing(model, provider, { release, view: scope.view }),
+  }));
 
-document.getElementById("download").addEventListener("click", downloadConfig);
+for (const spelt of document.querySelectorAll("code.command")) spelt.replaceWith(command(spelt.textContent));
 start({
   overview: overviewView,
+  gates: gatesView,
   changes: changesView,
-  trends: trendsView,
+  loading: loadingView,
+  trends: () => trendsView(modelsOfRun),
+  releases: () => releasesView(modelsOfRun),
   models: modelsView,
   model: modelView,
   operators: operatorsView,
-  config: configView,
+  config: buildView,
 });

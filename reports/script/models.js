@@ -1,36 +1,39 @@
-// The table of models, and that of operators.
+// The table of models.
 
-const providerOptions = (anyText) => [["", anyText], ...DATA.providers.map(({ id, name }) => [id, name])];
-const providersChosen = () => DATA.providers.filter(({ id }) => ["", id].includes(parameter("provider")));
-
-function gainsIfFixed(model, provider) {
-  const [asIs, ifFixed] = VIEWS.map((view) => VERDICTS.indexOf(standing(model, provider, { ...scope, view }).verdict));
-  return ifFixed > asIs;
-}
+const standingAs = (view, model, provider) => standing(model, provider, { release: scope.release, view });
+const gainsIfFixed = (model, provider) =>
+  rankOf(standingAs("if_fixed", model, provider)) > rankOf(standingAs("as_is", model, provider));
+const onChosenProvider = (holds) => (model) => providersChosen().some((provider) => holds(model, provider));
 
 const STATUSES = {
   unreadable: ["Unreadable", (model) => model.error],
+  refused: ["Not loading", (model) => isRefused(model)],
+  fails: ["A provider fails", onChosenProvider((model, provider) => providerFails(standing(model, provider)))],
   changed: ["Changed since the run before", (model) => changedPaths().has(model.path)],
-  fixable: [
-    "Better if shapes are fixed",
-    (model) => providersChosen().some((provider) => gainsIfFixed(model, provider)),
-  ],
+  fixable: ["Better if shapes are fixed", onChosenProvider(gainsIfFixed)],
   costly: ["With kernels of their own", (model) => model.lists.ownKernels],
   warned: ["With warnings", (model) => model.lists.warnings],
 };
 
 const blockerIdsOf = memoised((list) => readPlacement(list)?.blockers.map((blocker) => blocker.id) ?? []);
-const usersOf = memoised((name) => new Set(operatorsOfZoo().find((operator) => operator.name === name)?.models));
+
+const usersOf = memoised((name) => {
+  const { inFile = [], inBuild = [] } = operatorsOfZoo().find((operator) => operator.name === name) ?? {};
+  return { file: new Set(inFile), build: new Set(inBuild), "": new Set([...inFile, ...inBuild]) };
+});
 
 function passesFilters(model) {
-  const [status, verdict, blocker, operator] = ["status", "verdict", "blocker", "operator"].map(parameter);
+  const [status, verdict, fixed, blocker, operator] = ["status", "verdict", "fixed", "blocker", "operator"].map(
+    parameter,
+  );
   const suits = (provider) =>
     (!verdict || standing(model, provider).verdict === verdict) &&
+    (!fixed || standingAs("if_fixed", model, provider).verdict === fixed) &&
     (!blocker || blockerIdsOf(placementList(model, provider)).includes(blocker));
   return (
-    (!Object.hasOwn(STATUSES, status) || STATUSES[status][1](model)) &&
-    (!operator || usersOf(operator).has(model)) &&
-    (!(verdict || blocker) || (!model.error && providersChosen().some(suits)))
+    (!status || STATUSES[status][1](model)) &&
+    (!operator || usersOf(operator)[parameter("in")].has(model)) &&
+    (!(verdict || fixed || blocker) || (!model.error && providersChosen().some(suits)))
   );
 }
 
@@ -40,24 +43,40 @@ const OWN_KERNELS_COLUMN = countColumn("Own kernels", (model) =>
 
 /** Says what a link from a blocker or an operator has narrowed the table to. */
 function narrowing() {
-  const says = { blocker: "Only models with the blocker ", operator: "Only models that have or need " };
+  const uses = { file: "have in their file", build: "need from the build", "": "have or need" };
+  const use = uses[settle("in", selfNamed(["file", "build"]))];
+  const says = { blocker: "Only models with the blocker ", operator: `Only models that ${use} ` };
   const key = Object.keys(says).find(parameter);
-  const isLinked = ({ id, provider }) => id === parameter("blocker") && ["", provider].includes(parameter("provider"));
+  const isLinked = ({ id }) => id === parameter("blocker");
   const subject = (key === "blocker" && zooBlockers().find(isLinked)?.cause) || parameter(key);
   return key && note(says[key], html("b", {}, subject), ". ", link("models", {}, "Show all models"));
 }
 
+/** The verdict in the chosen view, and below it that of the other view if it differs. */
+function bothVerdictsCell(chosen, model, provider) {
+  const view = VIEWS.find((view) => view !== scope.view);
+  const { verdict } = standingAs(view, model, provider);
+  return [standingCell(chosen), verdict !== chosen.verdict && subline(inline(VIEW_NAMES[view], badge(verdict)))];
+}
+
 function modelsView() {
+  const verdicts = standingColumns(standing, (model) => model.error, bothVerdictsCell);
+  const refusal = (model) => ({
+    span: verdicts.length,
+    content: [tag("does not load", "bad"), " ", muted(loadingOf(model).cause)],
+  });
   const columns = [
     PATH_COLUMN,
-    { title: "Size", numeric: true, key: (model) => model.bytes, cell: (model) => formatBytes(model.bytes) },
+    countColumn("Size", (model) => model.bytes, formatBytes),
     countColumn("Nodes", (model) => model.nodes),
     OWN_KERNELS_COLUMN,
-    ...standingColumns(standing, (model) => model.error),
+    ...verdicts.map((it) => ({ ...it, cell: (model) => (isRefused(model) ? refusal(model) : it.cell(model)) })),
   ];
   const statuses = Object.entries(STATUSES).map(([key, [text]]) => [key, text]);
+  const anyVerdict = [["", "Any"], ...selfNamed(BEST_FIRST)];
   const filters = [
-    { key: "verdict", label: "Verdict", options: [["", "Any"], ...BEST_FIRST.map((verdict) => [verdict, verdict])] },
+    { key: "verdict", label: "Verdict", options: anyVerdict },
+    { key: "fixed", label: "If fixed", options: anyVerdict },
     { key: "provider", label: "On provider", options: providerOptions("Any") },
     { key: "status", label: "Show", options: [["", "All models"], ...statuses] },
   ];
@@ -66,34 +85,9 @@ function modelsView() {
     heading("Models"),
     narrowing() ??
       note(
-        "Beside each verdict is the share of nodes that the provider takes; split into many partitions, even a large share is NO. ",
+        "Beside each verdict is the estimated share of the work that the provider takes; cut into many partitions, even a large share is NO. ",
         "Own kernels are those that no other model needs.",
       ),
     explorer({ noun: "model", hint: "Path or error", columns, rows: MODELS, words, filters, accepts: passesFilters }),
-  ];
-}
-
-const OPERATOR_COLUMNS = [
-  { title: "Operator", key: ({ name }) => name, cell: ({ name }) => link("models", { operator: name }, name) },
-  { title: "Opsets", cell: ({ opsets }) => [...opsets].sort((a, b) => a - b).join(", ") },
-  countColumn("Nodes as written", (operator) => operator.nodes),
-];
-
-const MOST_NAMED_USERS = 2;
-
-function usersCell({ name, models }) {
-  const left = models.length - MOST_NAMED_USERS;
-  const named = models.slice(0, MOST_NAMED_USERS).map((model, at) => [at > 0 && ", ", modelLink(model.path)]);
-  return [named, left > 0 && [" and ", link("models", { operator: name }, `${formatCount(left)} more`)]];
-}
-
-function operatorsView() {
-  const users = [countColumn("Models", ({ models }) => models.length), { title: "Needed by", cell: usersCell }];
-  const columns = [...OPERATOR_COLUMNS, ...users];
-  const words = (operator) => operator.name;
-  return [
-    heading("Operators"),
-    note("An operator with no nodes is in no file: the runtime may create it while it loads a model."),
-    explorer({ noun: "operator", hint: "Operator or domain", columns, rows: operatorsOfZoo(), words }),
   ];
 }

@@ -1,16 +1,16 @@
 // The models and blockers of a scan. src/report/html/records.rs packs the same fields in the same order.
 
-const MODEL_LISTS = ["inputs", "outputs", "written", "needs", "ownKernels", "warnings", "placements"];
+const MODEL_LISTS = ["inputs", "outputs", "written", "needs", "ownKernels", "warnings", "placements", "sizes", "work"];
 
-/** An unreadable model has `nodes` of null, and empty lists. */
+/** An unreadable model has `nodes` of null, and empty lists. `word` is its path as a word of a shell's command. */
 function readModel(reader) {
-  const [path, bytes, readable] = [reader.text(), reader.number(), reader.number()];
+  const [path, word, bytes, ownBytes] = [reader.text(), reader.text(), reader.number(), reader.number()];
+  const [lists, readable] = [{ loading: reader.number() }, reader.number()];
   const facts = readable
     ? { error: "", format: reader.text(), producer: reader.text(), nodes: reader.number() }
     : { error: reader.text(), format: "", producer: "", nodes: null };
-  const lists = {};
   for (const name of MODEL_LISTS) lists[name] = readable && reader.number();
-  return Object.assign(facts, { path, bytes, lists });
+  return Object.assign(facts, { path, word, bytes, ownBytes, lists });
 }
 
 const MODELS = unpack(DATA.models, readModel);
@@ -32,14 +32,58 @@ function readPlacement(list) {
   const readBlocker = () => ({
     id: reader.text(),
     cause: reader.text(),
+    isShape: reader.flag(),
     nodes: reader.number(),
-    without: { verdict: reader.verdict(), supported: reader.number(), partitions: reader.number() },
+    without: {
+      verdict: reader.verdict(),
+      supported: reader.number(),
+      partitions: reader.number(),
+      gain: reader.gain(),
+    },
   });
   return {
     ...head,
     sizes: Array.from({ length: head.partitions }, () => reader.number()),
+    workShares: reader.counted(() => reader.share()),
+    copiedBytes: reader.optional(),
+    isFailureFixable: reader.flag(),
+    cautions: reader.counted(() => reader.text()),
     blockers: reader.counted(readBlocker),
     unchecked: reader.rest(() => ({ condition: reader.text(), nodes: reader.number() })),
+  };
+}
+
+/** Each span of releases that treat a model alike, oldest first. It is empty if that is not known. */
+const spansOf = memoised((list) =>
+  unpack(list, (reader) => ({
+    first: reader.number(),
+    last: reader.number(),
+    loads: reader.text(),
+    cause: reader.text(),
+    canLower: reader.flag(),
+  })),
+);
+
+const minorOf = (release) => Number(release.slice(2));
+
+function loadingOf(model, release = scope.release) {
+  const minor = minorOf(release);
+  return spansOf(model.lists.loading).find(({ first, last }) => first <= minor && minor <= last);
+}
+
+const isRefused = (model, release) => loadingOf(model, release)?.loads === "no";
+
+/** Null for a model that has no estimate. */
+function workOf(model) {
+  const reader = new Reader(model.lists.work);
+  if (reader.done) return null;
+  return {
+    parameters: reader.number(),
+    macs: reader.number(),
+    largestBytes: reader.number(),
+    peakBytes: reader.number(),
+    assumed: reader.counted(() => reader.text()),
+    heaviest: reader.rest(() => ({ name: reader.text(), share: reader.share() })),
   };
 }
 
@@ -61,17 +105,18 @@ const needGroupOf = memoised((list) => {
   return reader.rest(() => ({ name: qualified(domain, reader.text()), opset, origin }));
 });
 
-/** One entry for each operator that any of `models` has in its file or needs from the build, the standard ones first. */
+/** One entry for each operator, the standard ones first, with the models that have it `inFile` and need it `inBuild`. */
 function operatorsOf(models) {
   const operators = new Map();
   function add(model, { name, opset, nodes = 0, origin }) {
     if (!operators.has(name))
-      operators.set(name, { name, nodes: 0, opsets: new Set(), origins: new Set(), models: [] });
+      operators.set(name, { name, nodes: 0, opsets: new Set(), origins: new Set(), inFile: [], inBuild: [] });
     const operator = operators.get(name);
     operator.nodes += nodes;
     operator.opsets.add(opset);
     if (origin) operator.origins.add(origin);
-    if (operator.models.at(-1) !== model) operator.models.push(model);
+    const users = origin ? operator.inBuild : operator.inFile;
+    if (users.at(-1) !== model) users.push(model);
   }
   for (const model of models) {
     for (const group of [writtenIn(model), ...numbersOf(model.lists.needs).map(needGroupOf)]) {
@@ -99,5 +144,15 @@ const zooBlockers = memoised(() =>
     partitionsWithout: reader.number(),
     becomeYes: reader.number(),
     becomeMaybe: reader.number(),
+    isFixable: reader.flag(),
   })),
 );
+
+/** The ids of the causes that `zooscan fix` has a rewrite for. */
+const fixableIds = memoised(() => new Set(zooBlockers().flatMap(({ id, isFixable }) => (isFixable ? [id] : []))));
+
+const GATES = unpack(DATA.gates, (reader) => ({
+  gate: reader.text(),
+  finding: reader.text(),
+  faults: reader.number(),
+}));

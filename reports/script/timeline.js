@@ -5,8 +5,9 @@ const EVENT_TONES = { unreadable: "bad", repaired: "good" };
 /** Each view names the list that holds its standing. */
 const stepLanesOf = memoised((list) => unpackLanes(list, (reader) => reader.number()));
 
+/** A step without an event only has other releases or providers than the one before. */
 const readStep = (reader) => ({
-  run: RUNS[reader.number()],
+  at: reader.number(),
   event: reader.text(),
   error: reader.text(),
   nodes: reader.number(),
@@ -16,66 +17,111 @@ const readStep = (reader) => ({
 const TIMELINES = unpack(DATA.models, (reader) => ({ path: reader.text(), steps: unpack(reader.number(), readStep) }));
 
 /** Null where the step has no verdict for that provider and release. */
-function standingAt(step, provider, release = releaseFor(step.run)) {
+function standingAt(step, provider, release = releaseFor(RUNS[step.at])) {
   const lane = stepLanesOf(step.lanes).find((each) => each.provider === provider.id && each.release === release);
   return lane ? standingOf(lane.views[scope.view]) : null;
 }
 
-const eventTag = ({ event }) => tag(event, EVENT_TONES[event]);
+function modelsOfRun(run) {
+  const at = RUNS.indexOf(run);
+  const state = ({ path, steps }) => {
+    const step = steps.findLast((step) => step.at <= at);
+    return step ? [{ path, standingIn: (provider, release) => standingAt(step, provider, release) }] : [];
+  };
+  return TIMELINES.length > 0 && TIMELINES.flatMap(state);
+}
 
-/** A column for each provider, for rows from which `stepOf` takes a step. */
-const stepColumns = (stepOf) =>
-  standingColumns(
-    (row, provider) => standingAt(stepOf(row), provider),
-    (row) => stepOf(row).error,
-  );
+const eventTag = ({ event }) => (event ? tag(event, EVENT_TONES[event]) : NOTHING);
+const eventsOf = (model) => model.steps.filter((step) => step.event);
+const latest = (model) => model.steps.at(-1);
+
+/** The release that was really judged and a column for each provider, for rows from which `stepOf` takes a step. */
+function stepColumns(stepOf, cell) {
+  const judged = (step) => (step.lanes ? (releaseFor(RUNS[step.at]) ?? `not judged under ${scope.release}`) : NOTHING);
+  const standingIn = (row, provider) => standingAt(stepOf(row), provider);
+  return [
+    textColumn("Runtime", (row) => judged(stepOf(row))),
+    ...standingColumns(standingIn, (row) => stepOf(row).error, cell),
+  ];
+}
+
+const STATES = {
+  unreadable: ["Unreadable", (step) => step.error],
+  refused: ["Not loading", (step) => DATA.providers.some((provider) => standingAt(step, provider)?.isRefused)],
+  removed: ["Removed", (step) => step.event === "removed"],
+};
+
+const onlySummaries = () => [
+  heading("This page has no models"),
+  note(
+    "A pipeline's trend holds only the totals of each run. ",
+    html("a", { href: "index.html#models" }, "The latest run's models"),
+  ),
+  trendCommand(),
+];
 
 function timelinesView() {
-  const latest = (model) => model.steps.at(-1);
+  if (!TIMELINES.length) return onlySummaries();
+  const lastEvent = (model) => eventsOf(model).at(-1);
   const columns = [
     PATH_COLUMN,
-    countColumn("Changes", (model) => model.steps.filter((step) => step.event !== "present").length),
+    countColumn("Changes", (model) => eventsOf(model).filter((step) => step.event !== "present").length),
     {
       title: "Latest",
-      key: (model) => RUNS.indexOf(latest(model).run),
-      cell: (model) => [eventTag(latest(model)), " ", muted(latest(model).run.label)],
+      key: (model) => lastEvent(model).at,
+      cell: (model) => [eventTag(lastEvent(model)), " ", muted(RUNS[lastEvent(model).at].label)],
     },
     ...stepColumns(latest),
   ];
-  const events = [...new Set(TIMELINES.flatMap((model) => model.steps.map((step) => step.event)))].sort();
+  const events = ["added", "changed", "rejudged", "removed", "repaired", "unreadable"];
+  const states = Object.entries(STATES).map(([key, [text]]) => [key, text]);
   const filters = [
-    { key: "event", label: "Has been", options: [["", "Any"], ...events.map((event) => [event, event])] },
+    { key: "status", label: "Is now", options: [["", "Any"], ...states] },
+    { key: "event", label: "Has been", options: [["", "Any"], ...selfNamed(events)] },
   ];
-  const accepts = (model) => model.steps.some((step) => ["", step.event].includes(parameter("event")));
+  const isEvent = ({ event, error }) => ["", event, error && "unreadable"].includes(parameter("event"));
+  const accepts = (model) => model.steps.some(isEvent) && (STATES[parameter("status")]?.[1](latest(model)) ?? true);
   const words = (model) => model.path;
   return [
     heading("Models"),
-    note("Every model that any run has, with its latest verdicts. A model's name leads to its history."),
+    note(
+      "Each model with its latest verdicts, and the share of its work that each provider takes. Its name leads to its history.",
+    ),
     explorer({ noun: "model", hint: "Path", columns, rows: TIMELINES, words, filters, accepts }),
   ];
 }
 
 function timelineView() {
+  if (!TIMELINES.length) return onlySummaries();
   const model = TIMELINES.find(({ path }) => path === parameter("path"));
   if (!model) return missingModel();
   const columns = [
-    textColumn("From run", (step) => step.run.label),
-    { title: "Event", cell: eventTag },
-    textColumn("Runtime", (step) => releaseFor(step.run) ?? NOTHING),
+    textColumn("From run", (step) => RUNS[step.at].label),
+    { title: "Event", plain: true, cell: eventTag },
     countColumn("Nodes", (step) => (step.lanes ? step.nodes : null)),
-    ...stepColumns((step) => step),
+    ...stepColumns((step) => step, fullStandingCell),
   ];
-  const several = model.steps.findLast((step) => step.lanes && step.run.kernels.size > 1);
-  const byRelease = () =>
-    releasesTable(releasesOf(several.run), (release, provider) => standingAt(several, provider, release));
+  const shown = (step) => JSON.stringify([releaseFor(RUNS[step.at]), DATA.providers.map((it) => standingAt(step, it))]);
+  const steps = model.steps.filter((step, at) => step.event || shown(step) !== shown(model.steps[at - 1]));
+  const several = model.steps.findLast((step) => step.lanes && RUNS[step.at].releases.size > 1);
+  const byRelease = (run) =>
+    card(
+      ["Across ONNX Runtime releases", muted(`from run ${run.label}`)],
+      releasesTable(releasesOf(run), (release, provider) => standingAt(several, provider, release)),
+    );
   return [
     heading(model.path),
     note(
-      "A row holds until the row above it. A model is rejudged when other releases, options or profiles change its figures.",
+      "A row holds until the row above it. A model is rejudged when options, profiles or an upgrade change its figures.",
     ),
-    card("Across runs", plainTable("History", columns, model.steps.toReversed())),
-    several && card(["Across ONNX Runtime releases", muted(`from run ${several.run.label}`)], byRelease()),
+    card("Across runs", note(GAIN_NOTE), plainTable("History", columns, steps.toReversed())),
+    several && byRelease(RUNS[several.at]),
   ];
 }
 
-start({ trends: trendsView, models: timelinesView, model: timelineView });
+start({
+  trends: () => trendsView(modelsOfRun),
+  releases: () => releasesView(modelsOfRun),
+  models: timelinesView,
+  model: timelineView,
+});

@@ -129,6 +129,8 @@ pub(super) struct Delivery<'d> {
     pub report: Report<'d>,
     pub outputs: Batch,
     pub history: Option<Revision>,
+    /// The run that the report's changes are against.
+    pub previous: Option<Run>,
     /// Its label in the history, once it is stored.
     stored_as: Option<String>,
 }
@@ -145,34 +147,31 @@ impl<'d> Opened<'d> {
         Ok(scanned.run)
     }
 
-    /// Works out what the outputs show, and writes them, though not yet in their places.
+    /// Works out what the outputs show. They are written last, so that a pipeline can add its gates and groups.
     pub fn receive(self, run: &'d Run) -> Result<Delivery<'d>, Error> {
         let Self { destination, outputs, history, from_scan } = self;
-        let overview = Overview::of(run, from_scan.one_thread);
-        let mut report = Report { overview, changes: None, history: Vec::new() };
+        let (mut report, mut previous) = (Report::of(Overview::of(run, from_scan.one_thread)), None);
         let history = history.map(History::revise).transpose()?;
         if let Some(history) = history.as_ref().filter(|_| run.header.shard.is_none()) {
             let stored = history.list()?;
             let (earlier, replaced) = history::split_at_label(&stored, run.label());
-            if let Some(previous) = earlier.last() {
-                report.changes = Some(history.run(&previous.summary.label)?.compare(run));
-            }
+            previous = earlier.last().map(|last| history.run(&last.summary.label)).transpose()?;
+            report.changes = previous.as_ref().map(|previous| previous.compare(run));
             report.history = stored.iter().map(|listed| listed.summary.clone()).collect();
             report.history.splice(earlier.len()..earlier.len() + replaced.len(), [report.overview.summary.clone()]);
         }
-        report.write(&outputs, from_scan.one_thread)?;
-        Ok(Delivery { destination, from_scan, report, outputs, history, stored_as: None })
+        Ok(Delivery { destination, from_scan, report, outputs, history, previous, stored_as: None })
     }
 
     /// All that a run without gates needs.
     fn deliver(self, run: &'d Run) -> Result<Written, Error> {
-        let mut delivery = self.receive(run)?;
+        let mut delivery = Delivery { previous: None, ..self.receive(run)? };
         delivery.store(run.label(), None)?;
-        delivery.finish()
+        Ok(delivery.finish()?.0)
     }
 }
 
-impl Delivery<'_> {
+impl<'d> Delivery<'d> {
     /// Adds the run to the history, if there is one. Without a label it goes by its time.
     pub fn store(&mut self, label: Option<&str>, gates: Option<Standing>) -> Result<(), Error> {
         let Overview { run, summary, .. } = &self.report.overview;
@@ -182,8 +181,10 @@ impl Delivery<'_> {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<Written, Error> {
-        let Self { destination, from_scan, report, outputs, history, stored_as } = self;
+    /// Writes the report and puts everything in its place. Returns the report too.
+    pub fn finish(self) -> Result<(Written, Report<'d>), Error> {
+        let Self { destination, from_scan, report, outputs, history, stored_as, .. } = self;
+        report.write(&outputs, from_scan.one_thread)?;
         // With no config to go with them, the saved models that are there stay with theirs.
         let saved = from_scan.saved.filter(|_| !report.overview.config.is_empty());
         saved.iter().chain([&outputs]).try_for_each(Batch::verify)?;
@@ -193,12 +194,13 @@ impl Delivery<'_> {
             Ok(saved.into_iter().chain([outputs]).try_for_each(Batch::commit)?)
         })?;
         let (folder, reused) = (&destination.folder, from_scan.reused);
-        Ok(Written {
+        let written = Written {
             summary: terminal::summary(&report, &terminal::Ending { folder, reused, label: stored_as.as_deref() }),
             warnings: terminal::warnings(&report.overview),
             failures: terminal::failures(report.overview.run),
             is_kept_for_reuse: destination.history.is_some() && stored_as.is_none(),
             label: stored_as,
-        })
+        };
+        Ok((written, report))
     }
 }

@@ -1,4 +1,4 @@
-//! The outputs of a pipeline's groups: for each a config, a build command, and a folder of tables.
+//! The outputs of a pipeline's groups: for each a config, a build command, and a folder with its tables and its page.
 
 use std::io::Write;
 use std::path::Path;
@@ -7,7 +7,7 @@ use super::pipeline::Pipeline;
 use crate::error::{Error, ErrorKind};
 use crate::files::{Batch, Role};
 use crate::report::{GroupBuild, Report, build_command, build_config, terminal};
-use crate::run::{Overview, Run};
+use crate::run::{GateOutcome, Overview, Run};
 use crate::scan::Plan;
 
 fn config_name(group: &str) -> String {
@@ -28,26 +28,44 @@ pub(super) fn check(pipeline: &Pipeline, plan: &Plan, outputs: &Batch) -> Result
     Ok(())
 }
 
-pub(super) fn write(pipeline: &Pipeline, whole: &Run, outputs: &Batch) -> Result<Vec<GroupBuild>, Error> {
-    let mut builds = Vec::new();
+/// Writes each group's files, and adds to the report of the `whole` zoo what it says of them.
+pub(super) fn write(
+    pipeline: &Pipeline,
+    whole: &mut Report,
+    previous: Option<&Run>,
+    outputs: &Batch,
+) -> Result<(), Error> {
     for (name, group) in &pipeline.groups {
-        let run = whole.of_build(name).as_ref().unwrap_or(whole).only(|path| group.filter.takes(path));
-        let report = Report { overview: Overview::of(&run, true), changes: None, history: Vec::new() };
-        report.write_into(outputs, Path::new(name))?;
+        let part = |run: &Run| run.of_build(name).as_ref().unwrap_or(run).only(|path| group.filter.takes(path));
+        let run = part(whole.overview.run);
+        let mut report = Report::of(Overview::of(&run, true));
         let (file, settings) = (config_name(name), &run.header.settings);
+        let providers = if group.names_providers { settings.provider_ids() } else { Vec::new() };
+        let command = build_command(&run, &file, &providers, group.os);
+        let how = vec![format!("Build it in a checkout of ONNX Runtime {} with:", settings.release()), command.clone()];
+        let config = build_config::render(&report.overview, &format!(" of the group {name}"), how);
+        let build = GroupBuild { name: name.clone(), facts: terminal::group(&report.overview, &providers), command };
         if report.overview.config.is_empty() {
             pipeline.options.listener.warn(format_args!(
                 "no readable model of the group has an operator, so {file} is not written; an earlier one stays"
             ));
-            outputs.spare(file);
-            continue;
+            outputs.spare(&file);
+        } else {
+            outputs.write(&file, Role::Optional, |out| out.write_all(config.as_bytes()))?;
+            whole.groups.push(build.clone());
         }
-        let providers = if group.names_providers { settings.provider_ids() } else { Vec::new() };
-        let command = build_command(&run, &file, &providers, group.os);
-        let how = vec![format!("Build it in a checkout of ONNX Runtime {} with:", settings.release()), command.clone()];
-        let text = build_config::render(&report.overview, &format!(" of the group {name}"), how);
-        outputs.write(file, Role::Optional, |out| out.write_all(text.as_bytes()))?;
-        builds.push(GroupBuild { name: name.clone(), facts: terminal::group(&report.overview, &providers), command });
+        whole.app_faults.extend(group.is_app.then(|| (name.clone(), report.faults())));
+        report.changes = previous.map(|previous| part(previous).compare(&run));
+        report.gates = own_gates(pipeline, name, &whole.gates);
+        report.for_group(build, file, config).write_into(outputs, Path::new(name))?;
     }
-    Ok(builds)
+    Ok(())
+}
+
+/// The outcomes of the gates that name the group.
+fn own_gates(pipeline: &Pipeline, group: &str, outcomes: &[GateOutcome]) -> Vec<GateOutcome> {
+    let scope = format!("group {group}");
+    let all = pipeline.gates.iter().zip(outcomes);
+    let own = all.filter(|(gate, _)| gate.scope.as_ref().is_some_and(|(words, _)| *words == scope));
+    own.map(|(_, it)| GateOutcome { gate: it.gate.clone(), faults: it.faults.clone(), ..*it }).collect()
 }

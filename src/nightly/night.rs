@@ -5,15 +5,16 @@ use std::path::Path;
 
 use super::armed::{ArmedGates, Context, accepting_flags};
 use super::delivery::{Delivery, Destination, Written};
-use super::gates::{Baseline, Rule};
+use super::gates::{Baseline, Gate, Rule};
 use super::groups;
 use super::pipeline::Pipeline;
 use crate::error::{Error, ErrorKind};
 use crate::files::Role;
 use crate::history::{self, History, Standing};
-use crate::report::{GroupBuild, changes, trend};
+use crate::report::{GroupBuild, Report, changes, trend};
 use crate::run::{GateOutcome, Run};
 use crate::scan::{Options, Plan};
+use crate::text::shell_word;
 
 /// What the user asks of this run, beyond the file.
 pub(crate) struct Flags {
@@ -59,10 +60,14 @@ impl Night {
         let baseline = earlier.as_ref().and_then(Run::label);
         let label = label.filter(|&label| standing != Standing::Failed || baseline != Some(label));
 
-        let groups = write_extra_outputs(pipeline, &delivery, &gates)?;
-        delivery.store(label, Some(standing).filter(|_| accepts || !gates.is_empty()))?;
+        let standing = Some(standing).filter(|_| accepts || !gates.is_empty());
+        delivery.report.accept = accepting_command(pipeline, file, &gates);
+        delivery.report.gates = gates;
+        write_extra_outputs(pipeline, &mut delivery)?;
+        delivery.store(label, standing)?;
         prune(pipeline, &delivery)?;
-        Ok(Self { written: delivery.finish()?, groups, gates })
+        let (written, Report { groups, gates, .. }) = delivery.finish()?;
+        Ok(Self { written, groups, gates })
     }
 }
 
@@ -118,19 +123,26 @@ fn baseline_run(pipeline: &Pipeline, history: Option<&History>, label: Option<&s
     found.map(|label| history.run(label)).transpose()
 }
 
-fn write_extra_outputs(
-    pipeline: &Pipeline,
-    delivery: &Delivery,
-    gates: &[GateOutcome],
-) -> Result<Vec<GroupBuild>, Error> {
-    let Delivery { report, outputs, .. } = delivery;
-    let groups = groups::write(pipeline, report.overview.run, outputs)?;
-    let summary = changes::ci_summary(report, gates, &groups);
+/// The command that makes this run the baseline, if a gate that compares with that has failed.
+fn accepting_command(pipeline: &Pipeline, file: &Path, outcomes: &[GateOutcome]) -> Option<String> {
+    let compares = |gate: &Gate| matches!(gate.rule, Rule::NoWorseThan { .. } | Rule::SameSignature);
+    pipeline.gates.iter().zip(outcomes).find(|(gate, outcome)| compares(gate) && outcome.failed())?;
+    let flags = match pipeline.baseline()? {
+        Baseline::Previous => "--accept".to_owned(),
+        Baseline::Labelled(label) => format!("--label={} --replace", shell_word(label)),
+    };
+    Some(format!("zooscan run {} {flags}", shell_word(&format!("./{}", file.file_name()?.display()))))
+}
+
+fn write_extra_outputs(pipeline: &Pipeline, delivery: &mut Delivery) -> Result<(), Error> {
+    let Delivery { report, outputs, previous, .. } = delivery;
+    groups::write(pipeline, report, previous.take().as_ref(), outputs)?;
+    let summary = changes::ci_summary(report, &report.gates, &report.groups);
     outputs.write("summary.md", Role::Optional, |out| out.write_all(summary.as_bytes()))?;
     if pipeline.trend {
         trend::write_for(report, outputs)?;
     }
-    Ok(groups)
+    Ok(())
 }
 
 /// A run that a gate compares with stays, however old.

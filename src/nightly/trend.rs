@@ -41,7 +41,7 @@ impl TrendRequest {
             return Err(ErrorKind::NoModels.says(format!("none of these runs has a model {model}; {advice}")));
         }
         if let Some(batch) = batch {
-            trend.write(&batch, Role::Plain)?;
+            trend.write(&batch, Role::Plain, self.model.as_deref())?;
             batch.commit()?;
         }
         Ok(trend)

@@ -9,9 +9,11 @@
 
 mod frame;
 mod index;
+mod problems;
 mod records;
 mod table;
 mod timeline;
+mod words;
 
 pub(super) use index::write;
 pub(super) use timeline::write as write_trend;

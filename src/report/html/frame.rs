@@ -8,14 +8,18 @@ use sha2::{Digest, Sha256};
 
 use super::table::{List, Table};
 use crate::catalog::Release;
+use crate::config::REFERENCE_BUILD;
 use crate::provider::{Placement, ProviderRelease};
 use crate::run::{Summary, Totals};
-use crate::text::printable;
+use crate::text::{printable, shell_word};
+
+/// The id of the failure that every provider has with a model that the release refuses.
+const NOT_LOADED: &str = "*/not_loaded";
 
 /// Joins the shared files of `reports/script` and a page's own into one script.
 macro_rules! script {
     ($($own:literal)*) => {
-        $crate::report::html::frame::script!(@join "data" "dom" "route" "table" "standings" "chart" "trends" $($own)*)
+        $crate::report::html::frame::script!(@join "data" "dom" "route" "table" "standings" "chart" "trends" "releases" $($own)*)
     };
     (@join $($name:literal)*) => {
         concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/reports/script/", $name, ".js")),)*)
@@ -47,6 +51,7 @@ pub(super) struct Subject<'a> {
 struct Data<'a, Own> {
     providers: Vec<Provider<'a>>,
     releases: &'a [Release],
+    reference_build: &'static str,
     runs: List,
     #[serde(flatten)]
     own: Own,
@@ -58,6 +63,21 @@ struct Data<'a, Own> {
 struct Provider<'a> {
     id: Cow<'a, str>,
     name: Cow<'a, str>,
+    /// The id as a word of a shell's command.
+    word: String,
+    /// For each release with facts, whether they were compared, read or estimated.
+    bases: Vec<(Release, &'static str)>,
+    /// What its gain assumes, in words.
+    device: Option<String>,
+}
+
+impl<'a> Provider<'a> {
+    fn of(targets: &'a [ProviderRelease]) -> Self {
+        let bases = targets.iter().filter(|target| target.known).map(|target| (target.ort_version, target.basis()));
+        let ProviderRelease { provider, name, device, runs_on_cpu, .. } = &targets[0];
+        let (id, device) = (printable(provider), device.map(|device| device.in_words(*runs_on_cpu)));
+        Self { word: shell_word(&id).into_owned(), id, name: printable(name), bases: bases.collect(), device }
+    }
 }
 
 impl<'a> Frame<'a> {
@@ -69,11 +89,10 @@ impl<'a> Frame<'a> {
         own: impl Serialize,
     ) -> serde_json::Result<Self> {
         let Subject { runs, targets, releases } = subject;
-        let firsts = targets.chunk_by(|a, b| a.provider == b.provider).map(|targets| &targets[0]);
-        let providers =
-            firsts.map(|first| Provider { id: printable(&first.provider), name: printable(&first.name) }).collect();
+        let providers = targets.chunk_by(|a, b| a.provider == b.provider).map(Provider::of).collect();
         let runs = table.list_of(runs, write_run);
-        let data = serde_json::to_string(&Data { providers, releases, runs, own, table })?.replace('<', r"\u003c");
+        let data = Data { providers, releases, reference_build: REFERENCE_BUILD, runs, own, table };
+        let data = serde_json::to_string(&data)?.replace('<', r"\u003c");
         // A browser hashes the script with Unix line ends, whatever a checkout on Windows has made of them.
         let script = if script.contains('\r') { script.replace('\r', "").into() } else { Cow::Borrowed(script) };
         let script_hash = base64::engine::general_purpose::STANDARD.encode(Sha256::digest(script.as_bytes()));
@@ -85,19 +104,24 @@ impl<'a> Frame<'a> {
 fn write_run(table: &mut Table, run: &Summary) {
     let lanes = table.list_of(&run.providers, |table, lane| {
         table.text(&lane.provider).release(lane.ort_version);
-        for Totals { unknown, no, maybe, yes, nodes, supported_nodes } in [lane.as_is, lane.if_fixed] {
+        for (totals, work_percent) in [lane.as_is, lane.if_fixed].into_iter().zip(lane.work_percent) {
+            let Totals { unknown, no, maybe, yes, nodes, supported_nodes } = totals;
             table.number(unknown).number(no).number(maybe).number(yes).number(nodes).number(supported_nodes);
+            table.optional(work_percent.map(|percent| percent.0));
         }
     });
-    table.text(&run.label).text(&run.started).number(run.files).number(run.failures).reference(lanes);
-    table.number(run.kernels.len());
-    for (&release, &kernels) in &run.kernels {
-        table.release(release).number(kernels);
+    table.text(&run.label).text(&run.started).text(run.verdict_rule()).number(run.files).number(run.failures);
+    table.optional(run.build_bytes).reference(lanes).number(run.kernels.len());
+    for (release, &kernels) in &run.kernels {
+        table.release(*release).number(kernels).optional(run.refused.get(release).copied());
     }
 }
 
-/// Read by `readStanding` in `data.js`.
+/// Read by `readStanding` in `data.js`. A share of work is packed in thousandths, and a gain in hundredths.
 pub(super) fn write_standing(table: &mut Table, placement: &Placement) {
     table.verdict(placement.verdict).number(placement.nodes);
     table.number(placement.supported_nodes).number(placement.partitions());
+    table.optional(placement.work.map(|work| work.work_percent.0)).optional(placement.work.map(|work| work.gain.0));
+    let is_refused = placement.failure_id().is_some_and(|id| id.as_str() == NOT_LOADED);
+    table.text(placement.failure().unwrap_or_default()).number(is_refused);
 }

@@ -1,44 +1,61 @@
 //! `index.html`. The answer is spelt here, so that it can be read where scripts are blocked; the script draws the rest.
 
+use std::borrow::Cow;
 use std::io;
 
 use askama::Template;
 
 use super::frame::{Frame, Subject, script};
+use super::problems::{self, Problem, models_that, page_of};
 use super::records::Records;
 use super::table::Table;
 use crate::catalog::Release;
+use crate::config::REFERENCE_BUILD;
 use crate::files::Sink;
-use crate::provider::{ProviderRelease, Verdict, View};
+use crate::loadable::Loads;
+use crate::provider::{Percent, ProviderRelease, Verdict, View};
 use crate::report::totals::totals;
-use crate::report::{Report, build_config, changes};
+use crate::report::{CONFIG, Report, build_config, changes};
+use crate::run::compare::Comparison;
 use crate::run::{Header, Run, Summary};
-use crate::text::{counted, printable};
+use crate::text::{byte_size, counted, in_thousands, printable};
 
-const SCRIPT: &str = script!("records" "changes" "models" "model" "index");
-/// The table of models has the others.
-const LISTED_FAILURES: usize = 5;
+const SCRIPT: &str =
+    script!("records" "changes" "models" "operators" "loading" "advice" "placement" "model" "build" "index");
 
 #[derive(Template)]
 #[template(path = "index.html")]
 struct Page<'r> {
     frame: Frame<'r>,
+    report: &'r Report<'r>,
     header: &'r Header,
     summary: &'r Summary,
-    headline: String,
     totals: String,
-    tiles: [Tile; 4],
-    failures: Vec<(&'r str, &'r str)>,
-    unlisted_failures: usize,
+    /// How the gates fared, if there are any.
+    gates: Option<String>,
+    answers: Vec<Answer<'r>>,
     since: Option<Since<'r>>,
-    verdicts: Vec<VerdictTable<'r>>,
-    config: String,
+    config_name: &'r str,
+    config: Cow<'r, str>,
 }
 
-/// One of the figures at the top.
+/// The overview in one release and view. The script shows the one that the address names.
+struct Answer<'r> {
+    release: Release,
+    view: View,
+    is_default: bool,
+    headline: String,
+    problems: Vec<Problem<'r>>,
+    /// The models that are not refused and do not simply load, in words and by their answer.
+    caveats: Vec<(String, Loads)>,
+    tiles: [Tile; 4],
+    rows: Vec<VerdictRow<'r>>,
+}
+
+/// One of the overview's figures.
 struct Tile {
-    title: &'static str,
-    value: usize,
+    title: String,
+    value: String,
     remark: String,
     link: &'static str,
 }
@@ -47,22 +64,16 @@ struct Tile {
 struct Since<'r> {
     run: &'r str,
     headline: String,
+    /// How the size of the build moved, if it did.
+    bytes: Option<String>,
     options: &'r [String],
-}
-
-/// The verdicts in one release and view. The script shows the table that the reader chooses.
-struct VerdictTable<'r> {
-    release: Release,
-    view: View,
-    is_default: bool,
-    rows: Vec<VerdictRow<'r>>,
 }
 
 struct VerdictRow<'r> {
     target: &'r ProviderRelease,
     counts: [(Verdict, usize); 3],
-    /// Rounded down, so that 100% means every node.
-    percent: Option<f64>,
+    /// Of the work and of the nodes. They are rounded down, so that 100% means all.
+    percents: [Option<f64>; 2],
 }
 
 pub(in crate::report) fn write(report: &Report, out: &mut Sink) -> io::Result<()> {
@@ -71,92 +82,107 @@ pub(in crate::report) fn write(report: &Report, out: &mut Sink) -> io::Result<()
     let subject = Subject { runs: report.runs(), targets: &settings.targets, releases: &settings.ort_versions };
     let mut table = Table::default();
     let records = Records::of(report, &mut table);
+    let answers =
+        settings.ort_versions.iter().flat_map(|&release| View::BOTH.map(|view| answer(report, release, view)));
+    let (config_name, config) = match &report.group {
+        Some(group) => (&*group.config_name, Cow::Borrowed(&*group.config)),
+        None => (CONFIG, build_config::render(&report.overview, "", Vec::new()).into()),
+    };
     let page = Page {
         frame: Frame::new(SCRIPT, subject, table, records)?,
+        report,
         header: &run.header,
         summary,
-        headline: headline(summary),
         totals: totals(summary),
-        tiles: tiles(report),
-        failures: run.failures().take(LISTED_FAILURES).collect(),
-        unlisted_failures: summary.failures.saturating_sub(LISTED_FAILURES),
-        since: report.changes.as_ref().map(|changes| Since {
-            run: &changes.old,
-            headline: changes::headline(changes),
-            options: &changes.options,
-        }),
-        verdicts: verdict_tables(run, summary),
-        config: build_config::render(&report.overview, "", Vec::new()),
+        gates: (!report.gates.is_empty()).then(|| changes::gates(&report.gates).title),
+        answers: answers.collect(),
+        since: report.changes.as_ref().map(since),
+        config_name,
+        config,
     };
     page.write_into(out)
 }
 
-fn headline(summary: &Summary) -> String {
-    match (summary.failures, summary.files) {
-        (0, 0) => "There are no models".to_owned(),
-        (0, 1) => "The model can be read".to_owned(),
-        (0, files) => format!("All {files} models can be read"),
-        (failures, files) => format!("{failures} of {} cannot be read", counted(files, "model")),
-    }
+fn since(changes: &Comparison) -> Since<'_> {
+    let sizes = changes.build.sizes.as_ref().map(|sizes| (sizes.old_size.bytes, sizes.new_size.bytes));
+    let bytes = sizes.filter(|(old, new)| old != new).map(|(old, new)| {
+        let (verb, change) = (if new > old { "grew" } else { "shrank" }, byte_size(old.abs_diff(new)));
+        format!("The build {verb} by {change} to {}, {REFERENCE_BUILD}", byte_size(new))
+    });
+    Since { run: &changes.old, headline: changes::headline(changes), bytes, options: &changes.options }
 }
 
-fn tiles(report: &Report) -> [Tile; 4] {
+/// How many models get this answer from the release.
+fn count(run: &Run, release: Release, loads: Loads) -> usize {
+    run.models.iter().filter(|model| model.loading(release) == Some(loads)).count()
+}
+
+fn answer<'r>(report: &'r Report, release: Release, view: View) -> Answer<'r> {
     let (run, summary) = (report.overview.run, &report.overview.summary);
-    let before = report.changes.as_ref().and_then(|changes| report.history.iter().find(|run| run.label == changes.old));
-    let tile = |title, link, figure: fn(&Summary) -> usize, otherwise: String| {
-        let remark = before.map_or(otherwise, |before| movement(figure(before), figure(summary)));
-        Tile { title, value: figure(summary), remark, link }
-    };
     let settings = &run.header.settings;
-    let suited = |view| {
-        let analyses = run.analyses().map(|(_, analysis)| &analysis.assessments);
-        analyses
-            .filter(|all| {
-                all.iter().any(|one| one.ort_version == settings.release() && one.verdict(view) == Verdict::Yes)
-            })
-            .count()
+    let problems = problems::all(report, release, view);
+    let headline = match (problems.first(), summary.files) {
+        _ if report.gates.iter().any(|gate| gate.failed()) => changes::gates(&report.gates).title,
+        (Some(gravest), _) => gravest.title.clone(),
+        (None, 0) => "There are no models".to_owned(),
+        (None, 1) if count(run, release, Loads::Yes) == 1 => format!("The model loads on {release}"),
+        (None, all) if count(run, release, Loads::Yes) == all => format!("All {all} models load on {release}"),
+        _ if summary.refused.contains_key(&release) => format!("ONNX Runtime {release} refuses no model"),
+        _ => format!("Every model can be read; loading on {release} is not judged"),
     };
-    let config = match summary.failures {
-        0 => "every file was analysed",
-        _ if report.overview.config.is_incomplete() => "the config is incomplete",
-        _ => "the given sizes do not fit them",
-    };
-    [
-        tile("Models", "#models", |run| run.files, counted(summary.nodes, "node")),
-        tile("Unreadable", "#models?status=unreadable", |run| run.failures, config.to_owned()),
-        Tile {
-            title: "YES on some provider",
-            value: suited(View::AsIs),
-            remark: format!("{} if input shapes are fixed", suited(View::IfFixed)),
-            link: "#models?verdict=YES&view=as_is&release=newest",
-        },
-        tile("Kernels in the build", "#config", Summary::config_kernels, format!("at level {}", settings.level)),
-    ]
-}
-
-fn movement(before: usize, now: usize) -> String {
-    match now.cmp(&before) {
-        std::cmp::Ordering::Equal => "as in the run before".to_owned(),
-        std::cmp::Ordering::Greater => format!("{} more than in the run before", now - before),
-        std::cmp::Ordering::Less => format!("{} fewer than in the run before", before - now),
+    let caveats = [
+        (Loads::NeedsLibrary, "a custom library"),
+        (Loads::NeedsProvider, "a provider"),
+        (Loads::NeedsWeights, "weights that are absent"),
+    ];
+    let caveats = caveats.into_iter().filter_map(|(loads, what)| {
+        let count = count(run, release, loads);
+        (count > 0).then(|| (format!("{} {what}", models_that(count, ["needs", "need"])), loads))
+    });
+    let lanes = settings.targets.iter().zip(&summary.providers).filter(|(target, _)| target.ort_version == release);
+    let rows = lanes.map(|(target, lane)| {
+        let [work, fixed_work] = lane.work_percent;
+        let (totals, work) = if view == View::AsIs { (lane.as_is, work) } else { (lane.if_fixed, fixed_work) };
+        let counts = [(Verdict::Yes, totals.yes), (Verdict::Maybe, totals.maybe), (Verdict::No, totals.no)];
+        let percents = [work.map(Percent::get), totals.coverage()].map(|percent| percent.map(f64::floor));
+        VerdictRow { target, counts, percents }
+    });
+    Answer {
+        release,
+        view,
+        is_default: (release, view) == (settings.release(), View::AsIs),
+        headline,
+        problems,
+        caveats: caveats.collect(),
+        tiles: tiles(report, release, view),
+        rows: rows.collect(),
     }
 }
 
-fn verdict_tables<'r>(run: &'r Run, summary: &Summary) -> Vec<VerdictTable<'r>> {
-    let settings = &run.header.settings;
-    let table = |release, view| {
-        let lanes = settings.targets.iter().zip(&summary.providers).filter(|(target, _)| target.ort_version == release);
-        let rows = lanes.map(|(target, lane)| {
-            let totals = if view == View::AsIs { lane.as_is } else { lane.if_fixed };
-            let counts = [(Verdict::Yes, totals.yes), (Verdict::Maybe, totals.maybe), (Verdict::No, totals.no)];
-            VerdictRow { target, counts, percent: totals.coverage().map(f64::floor) }
-        });
-        VerdictTable {
-            release,
-            view,
-            is_default: (release, view) == (settings.release(), View::AsIs),
-            rows: rows.collect(),
-        }
+fn tiles(report: &Report, release: Release, view: View) -> [Tile; 4] {
+    let (run, summary) = (report.overview.run, &report.overview.summary);
+    let suited = |view| {
+        let all = run.analyses().map(|(_, analysis)| &analysis.assessments);
+        all.filter(|all| all.iter().any(|one| one.ort_version == release && one.verdict(view) == Verdict::Yes)).count()
     };
-    settings.ort_versions.iter().flat_map(|&release| View::BOTH.map(|view| table(release, view))).collect()
+    let other_view = match view {
+        View::AsIs => format!("{} if input shapes are fixed", suited(View::IfFixed)),
+        View::IfFixed => format!("with input shapes fixed; {} as is", suited(View::AsIs)),
+    };
+    let number = |count: usize| in_thousands(count as u64);
+    let tile = |title: &str, value, remark, link| Tile { title: title.to_owned(), value, remark, link };
+    let loading = count(run, release, Loads::Yes) + count(run, release, Loads::NeedsWeights);
+    let (loading, refused) = match summary.refused.get(&release) {
+        Some(&refused) => (number(loading), format!("given their weights; {} refused", number(refused))),
+        None => ("–".to_owned(), "not judged".to_owned()),
+    };
+    let (bytes, kernels) = (summary.build_bytes.map_or_else(|| "–".to_owned(), byte_size), summary.config_kernels());
+    let incomplete = if report.overview.config.is_incomplete() { ", incomplete" } else { "" };
+    let build = format!("Build of {}, {}{incomplete}", run.header.settings.release(), counted(kernels, "kernel"));
+    [
+        tile("Models", number(summary.files), format!("{} unreadable", number(summary.failures)), "#models"),
+        tile(&format!("Load on {release}"), loading, refused, "#loading"),
+        tile("YES on some provider", number(suited(view)), other_view, "#models?verdict=YES"),
+        tile(&build, bytes, REFERENCE_BUILD.to_owned(), "#config"),
+    ]
 }

@@ -72,8 +72,13 @@ impl Table {
         self
     }
 
+    /// Zero stands for none, and any number is stored as the next.
+    pub(super) fn optional(&mut self, number: Option<impl TryInto<u64>>) -> &mut Self {
+        self.number(number.map_or(0, |number| number.try_into().unwrap_or(0).saturating_add(1)))
+    }
+
     pub(super) fn text(&mut self, text: &str) -> &mut Self {
-        let index = self.texts.number(text);
+        let index = if text.is_empty() { 0 } else { self.texts.number(text) };
         self.number(index)
     }
 

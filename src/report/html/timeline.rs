@@ -18,7 +18,8 @@ const SCRIPT: &str = script!("timeline");
 struct Page<'t> {
     frame: Frame<'t>,
     span: String,
-    has_models: bool,
+    /// The one model that the trend follows, if it is not of the whole zoo.
+    only: Option<&'t str>,
     /// Each provider as the latest run that judged it describes it.
     targets: &'t [ProviderRelease],
 }
@@ -28,7 +29,7 @@ struct Timelines {
     models: List,
 }
 
-pub(in crate::report) fn write(trend: &Trend, out: &mut impl io::Write) -> io::Result<()> {
+pub(in crate::report) fn write(trend: &Trend, only: Option<&str>, out: &mut impl io::Write) -> io::Result<()> {
     let mut table = Table::default();
     let models = table.list_of(&trend.models, |table, (path, steps)| {
         let steps = table.list_of(steps, |table, step| write_step(table, trend, step));
@@ -36,7 +37,7 @@ pub(in crate::report) fn write(trend: &Trend, out: &mut impl io::Write) -> io::R
     });
     let subject = Subject { runs: &trend.runs, targets: &trend.targets, releases: &trend.releases() };
     let frame = Frame::new(SCRIPT, subject, table, Timelines { models })?;
-    Page { frame, span: trend.span(), has_models: trend.has_models(), targets: &trend.targets }.write_into(out)
+    Page { frame, span: trend.span(), only, targets: &trend.targets }.write_into(out)
 }
 
 /// Read by `readStep` in `timeline.js`.
