@@ -48,8 +48,10 @@ pub(super) enum Event {
     Repaired,
     /// Its graph or its size differs.
     Changed,
-    /// The same model has other figures, through other releases, options or profiles.
+    /// The same model has other figures, through an upgrade, other options or other profiles.
     Rejudged,
+    /// Nothing happened to the model, but it was scanned for other releases or providers.
+    None,
 }
 
 impl Event {
@@ -62,6 +64,7 @@ impl Event {
             Self::Repaired => "repaired",
             Self::Changed => "changed",
             Self::Rejudged => "rejudged",
+            Self::None => "",
         }
     }
 }
@@ -131,10 +134,19 @@ impl Trend {
             (_, None) => now.fails_anew(before).then_some(Event::Unreadable),
             (None, Some(_)) => Some(Event::Repaired),
             (Some(old), Some(new)) if before.bytes != now.bytes || old.graph_differs(new) => Some(Event::Changed),
-            (Some(old), Some(new)) => {
-                (!std::ptr::eq(old, new) && !self.judged_alike(old, new)).then_some(Event::Rejudged)
-            }
+            (Some(old), Some(new)) if std::ptr::eq(old, new) || self.judged_alike(old, new) => None,
+            (Some(old), Some(new)) => Some(if self.figures_moved(old, new) { Event::Rejudged } else { Event::None }),
         }
+    }
+
+    /// Each provider is held against itself in the same release. After an upgrade there is none, and the newest serves.
+    fn figures_moved(&self, old: &Analysis, new: &Analysis) -> bool {
+        let is_upgrade = !self.kept(new).any(|now| self.kept(old).any(|before| before.ort_version == now.ort_version));
+        self.kept(new).any(|now| {
+            let same = self.kept(old).filter(|before| before.provider == now.provider);
+            let before = same.filter(|before| is_upgrade || before.ort_version == now.ort_version).last();
+            before.is_some_and(|before| figures(before).2 != figures(now).2)
+        })
     }
 
     fn judged_alike(&self, old: &Analysis, new: &Analysis) -> bool {

@@ -40,11 +40,25 @@ fn inside<'p>(page: &'p str, start: &str, end: &str) -> &'p str {
 fn the_page_opens_with_the_answer_in_markup() {
     let page = story().read("v2/index.html");
     let answer = inside(&page, "<main>", "<script");
-    let parts = ["1 of 4 models cannot be read", "old.onnx", "Since v1", "1 model added", "Verdicts per provider"];
+    let parts =
+        ["1 of 4 models cannot be read", "old.onnx", "What changed since v1", "1 model added", "Verdicts per provider"];
     assert!(parts.map(|part| answer.find(part).expect(part)).is_sorted());
-    for part in ["2 YES on NNAPI", "1 NO on NNAPI", "3 YES on NNAPI", "not compared", "ai.onnx;17;Relu,Sigmoid,Tanh"] {
+    for part in ["2 YES on NNAPI", "1 NO on NNAPI", "3 YES on NNAPI", "Load on 1.32", "ai.onnx;17;Relu,Sigmoid,Tanh"] {
         assert!(answer.contains(part), "no {part:?} in {answer}");
     }
+}
+
+#[test]
+fn a_pipelines_page_has_its_gates_and_leads_to_each_groups_and_back() {
+    let scratch = Scratch::new();
+    scratch.write("zoo/m.onnx", plain()).write("zoo/bad.onnx", "not a model");
+    let groups = "groups.'my app' = { include = ['m.onnx'] }\ngates.size = [{ group = 'my app', most_bytes = 1 }]";
+    scratch.write("night.toml", format!("sources = ['zoo']\noutputs.folder = 'out'\n{groups}"));
+    scratch.run("run night.toml").exits(1);
+    let [whole, group] = ["out/index.html", "out/my app/index.html"].map(|file| scratch.read(file));
+    assert!(inside(&whole, "<h1", "</h1>").ends_with(">2 of 2 gates failed"));
+    assert!(inside(&group, "<h1", "</h1>").ends_with(">1 of 1 gate failed"));
+    assert!(whole.contains(r#"href="./my%20app/index.html""#) && group.contains(r#"href="../index.html""#));
 }
 
 #[test]
@@ -128,9 +142,9 @@ fn a_models_history_can_be_looked_up() {
     let scratch = story();
     let expected = "camera.onnx in 4 runs, v1 to v4
   v1: present, 3 nodes
-    nnapi 1.32: YES, 3 of 3 nodes in 1 partition
+    nnapi 1.32: YES, 3 of 3 nodes in 1 partition, 100.0% of the work, estimated gain 3.00
   v3: changed, 3 nodes
-    nnapi 1.32: NO, 2 of 3 nodes in 2 partitions
+    nnapi 1.32: NO, 2 of 3 nodes in 2 partitions, 66.7% of the work, estimated gain 0.03
 ";
     for runs in ["--history zoo.db", "v1 v2 v3 v4"] {
         assert_eq!(scratch.run(&format!("trend {runs} --model camera.onnx")).exits(0).stdout, expected);
@@ -154,7 +168,7 @@ fn trend_follows_runtime_releases_too() {
     );
     assert_eq!(
         scratch.columns("all/model_trend.csv", "run event ort_version verdict"),
-        ["v1|present|1.32|YES", "v2|rejudged|1.18|UNKNOWN", "v2|rejudged|1.32|YES"]
+        ["v1|present|1.32|YES", "v2||1.18|UNKNOWN", "v2||1.32|YES"]
     );
 
     let narrowed = scratch.run("trend --history zoo.db --ort-version 1.20,1.32 --out one");
@@ -162,6 +176,18 @@ fn trend_follows_runtime_releases_too() {
     assert_eq!(scratch.columns("one/trend.csv", "run ort_version"), ["v1|1.32", "v2|1.32"]);
     assert_eq!(scratch.columns("one/model_trend.csv", "run event"), ["v1|present"]);
     scratch.run("trend --history zoo.db --ort-version 1.20").exits(2).complains("--ort-version 1.20");
+}
+
+#[test]
+fn a_model_is_rejudged_only_if_its_figures_move() {
+    let scratch = Scratch::new();
+    scratch.write("zoo/m.onnx", dynamic("N,4"));
+    scan_as(&scratch, "first", "--provider nnapi --ort-version 1.24");
+    scan_as(&scratch, "upgraded", "--provider nnapi");
+    scan_as(&scratch, "sized", "--provider nnapi --dim N=1");
+    scratch.run("trend --history zoo.db --out trend").exits(0);
+    let steps = ["first|present|NO", "upgraded||NO", "sized|rejudged|YES"];
+    assert_eq!(scratch.columns("trend/model_trend.csv", "run event verdict"), steps);
 }
 
 #[test]

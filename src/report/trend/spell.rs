@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Standing, Step, Trend, figures};
+use super::{Event, Standing, Step, Trend, figures};
 use crate::provider::View;
 use crate::report::csv_writer::CsvWriter;
 use crate::report::tables;
@@ -86,7 +86,8 @@ impl Trend {
     fn step_heading(&self, step: &Step) -> String {
         let nodes = step.nodes().map(|nodes| format!(", {}", counted(nodes, "node")));
         let detail = nodes.or_else(|| step.error().map(|error| format!(" ({error})"))).unwrap_or_default();
-        format!("  {}: {}{detail}", self.runs[step.run].label, step.event.name())
+        let event = if step.event == Event::None { "unchanged" } else { step.event.name() };
+        format!("  {}: {event}{detail}", self.runs[step.run].label)
     }
 }
 
