@@ -63,9 +63,7 @@ impl LoadCheck {
         copy.load_with(Release::NEWEST);
         optimize::prepare(&mut copy);
         check.prepared(&copy);
-        for obstacle in check.finish().0 {
-            self.findings.add(obstacle.loads, obstacle.releases & releases, &obstacle.id, &|| obstacle.cause.clone());
-        }
+        self.findings.adopt(check.finish(), releases);
     }
 
     /// Takes the model once its functions are inlined and its types inferred.

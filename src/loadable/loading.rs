@@ -44,6 +44,9 @@ pub(crate) struct Obstacle {
     pub(crate) id: String,
     /// A sentence that names the node. It may quote the model, so it is untrusted text.
     pub(crate) cause: String,
+    /// Whether it arises only in an optimizer above BASIC, which runs after providers have taken their nodes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) above_basic: bool,
 }
 
 /// A model's obstacles in all releases.

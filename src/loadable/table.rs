@@ -50,7 +50,7 @@ pub(super) fn apply(rows: &[Row], model: &Model, (level, architectures): Session
     for node in model.all_nodes() {
         for row in &by_operator[model[node].operator.index] {
             if let Some(releases) = (row.failing)(&scene, node).filter(|_| !may_be_dropped(model, node)) {
-                findings.refuse(releases, row.id, &|| {
+                findings.refuse_at(row.level, releases, row.id, &|| {
                     let level =
                         if row.level > Level::None { format!(", from level {} on", row.level) } else { String::new() };
                     format!("{} {}{level}", describe_as_written(model, node), row.cause)
