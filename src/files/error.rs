@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// An output that is not written.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot write to {}: {fault}", path.display())]
+#[error("cannot write to {}: {fault}", crate::address::shown(path))]
 pub(crate) struct WriteError {
     path: PathBuf,
     fault: Fault,
@@ -15,6 +15,8 @@ pub(crate) struct WriteError {
 pub(super) enum Fault {
     #[error("it is an input of this command; write to another path")]
     Input,
+    #[error("it is a URL, and zooscan writes only to a disk")]
+    Url,
     #[error("it exists and is no regular file; write to another path")]
     NoFile,
     #[error("{} exists and is no folder; write to another path", .0.display())]

@@ -148,7 +148,9 @@ fn a_damaged_archive_or_member_is_a_failure_with_its_cause() {
 fn an_archive_is_no_output_and_gives_no_weights() {
     let scratch = Scratch::new();
     scratch.write("a.zip", fixture("pack.zip"));
-    scratch.run("config create a.zip a.zip").exits(2).complains("input");
+    scratch.write("b.zip", fixture("pack.zip")).run("config create b.zip a.zip").exits(2).complains("not a config");
+    scratch.run("config why Relu a.zip --output a.zip").exits(2).complains("input");
+    scratch.run("scan a.zip --out s3://models/report").exits(2).complains("writes only to a disk");
     scratch.run("scan a.zip --out out --runtime .").exits(2).complains("needs the weights");
     assert_eq!(std::fs::read(scratch.path("a.zip")).unwrap(), fixture("pack.zip"));
 }

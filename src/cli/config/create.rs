@@ -63,7 +63,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
         path.extension().is_some_and(|end| ["onnx", "ort"].iter().any(|model| end.eq_ignore_ascii_case(model)))
     };
     ensure!(
-        !is_model(&destination),
+        !is_model(&destination) && !crate::source::is_archive(&destination.to_string_lossy()),
         "{} names a model, not a config to write; give one model or folder",
         destination.display()
     );

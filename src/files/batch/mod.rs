@@ -74,6 +74,9 @@ impl Batch {
 
     /// Fails now, before the slow work, if nothing can be written there. The folder is made only with the files.
     fn new(folder: &Path, name: Option<String>, inputs: Inputs) -> Result<Self, WriteError> {
+        if crate::address::is_url(folder) {
+            return Err(Fault::Url.at(folder));
+        }
         let nearest = folder.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
         if !nearest.is_dir() {
             return Err(Fault::NoFolder(nearest.to_owned()).at(folder));
