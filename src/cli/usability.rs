@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::provider_args::ProviderArgs;
 use super::sizes::SizeArgs;
-use super::{Status, console};
+use super::{Status, console, fix_advice};
 use crate::diagnostic::JsonWarnings;
 use crate::model::Question;
 use crate::provider::{NamedType, Outcome, Placement, ProviderAdvice, ProviderSet, Rules, Usability, View};
@@ -71,7 +71,11 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     }
     let choice = args.providers.choice();
     let question = Question { path: &args.model, sizes: args.sizes.sizes(), skip_optimize: args.skip_optimize };
-    let (usability, warnings) = question.usability(&ProviderSet::new(&choice)?, args.log_level == Level::Debug)?;
+    let providers = ProviderSet::new(&choice)?;
+    let (mut usability, warnings) = question.usability(&providers, args.log_level == Level::Debug)?;
+    if choice.rules == Rules::Provider && !args.skip_optimize {
+        fix_advice::add(&mut usability, &args.model, &question.sizes, &providers, &choice.providers);
+    }
     warnings.iter().for_each(console::warn);
     let report = Report {
         format_version: FORMAT_VERSION,

@@ -23,7 +23,7 @@ const PROVIDERS: &str = "path,provider,ort_version,nodes,supported_nodes,partiti
 const RELEASES: &str = "path,ort_version,loads,cause,id";
 const OPERATORS: &str = "domain,operator,opset,models,nodes";
 const BLOCKERS: &str = "provider,ort_version,view,cause,kind,models,nodes,freed_nodes,partitions,partitions_without,\
-    become_yes,become_maybe,effect,id,gain_added";
+    become_yes,become_maybe,effect,id,gain_added,fix";
 
 pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
     let Overview { run, own_kernels, own_bytes, .. } = &report.overview;
@@ -138,7 +138,7 @@ pub(super) fn blockers(report: &Report, out: &mut Sink) -> io::Result<()> {
         table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(cause).text(row.kind.name());
         table.value(row.models).value(row.nodes).value(row.freed_nodes).value(row.partitions);
         table.value(row.partitions_without).value(row.become_yes).value(row.become_maybe).text(&row.effect());
-        table.text(id.as_str()).optional(row.gain_added()).end_row()?;
+        table.text(id.as_str()).optional(row.gain_added()).optional(crate::fix::rewrite_for(id)).end_row()?;
     }
     table.finish()
 }

@@ -1,5 +1,6 @@
 //! `zooscan fix`. That each rewrite keeps the values is tested against the real runtime, in `tests/external`.
 
+mod advice;
 mod files;
 mod versions;
 
