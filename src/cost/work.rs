@@ -8,7 +8,7 @@ use std::num::Saturating;
 use super::kernel::Kernel;
 use super::shapes::number;
 use crate::catalog::Op;
-use crate::ir::{Dim, Node, ValueId};
+use crate::ir::{Dim, MAX_RANK, Node, ValueId};
 
 pub(super) type Count = Saturating<u64>;
 
@@ -164,7 +164,7 @@ impl<'a> Site<'_, 'a> {
 
     fn window(&self) -> Count {
         let sizes = self.node.ints("kernel_shape").unwrap_or_default();
-        sizes.iter().fold(Saturating(1), |window, &size| window * Saturating(number(Dim::Known(size))))
+        sizes.iter().take(MAX_RANK).fold(Saturating(1), |window, &size| window * Saturating(number(Dim::Known(size))))
     }
 
     /// Along the last axis there are no runs to copy.
@@ -213,7 +213,8 @@ impl<'a> Site<'_, 'a> {
 
     /// Each element of the output takes a step for each combination of the letters that are summed over.
     fn einsum(&self) -> Option<Count> {
-        let equation = self.node.string("equation").filter(|_| self.inputs.len() > 1)?;
+        let equation =
+            self.node.string("equation").filter(|text| self.inputs.len() > 1 && text.len() <= MAX_RANK * MAX_RANK)?;
         let mut sides = equation.split(|&byte| byte == b'>');
         let (terms, kept) = (sides.next()?, sides.next());
         // By letter: its size, and how often it occurs.
