@@ -15,7 +15,7 @@ Table = List[Row]
 TEXT_COLUMNS = frozenset(
     "path provider ort_version loads_on error warnings producer inputs outputs own_kernels assumed_sizes domain operator "
     "cause id effect failure partition_sizes top_blocker top_blocker_id conditions_read_from "
-    "verdict fixed_verdict verdict_without format".split()
+    "verdict fixed_verdict verdict_without format failure_id cautions basis".split()
 )
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 #: The files guard spreadsheets against formulas with an apostrophe.
