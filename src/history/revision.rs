@@ -57,6 +57,9 @@ impl History {
 
 /// The file that `path` leads to, and a scratch folder beside it. Fails if the file could not be changed.
 fn room_for_copy(path: &Path) -> Result<(PathBuf, Scratch), Fault> {
+    if crate::address::is_url(path) {
+        return Err(std::io::Error::other("it is a URL, and a history must be on a disk").into());
+    }
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
