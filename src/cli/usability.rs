@@ -66,7 +66,7 @@ struct Report {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     if let Some(config) = &args.config_path {
-        let (config, model) = (config.display(), args.model.display());
+        let (config, model) = (config.display(), crate::address::shown(&args.model));
         anyhow::bail!("--config_path is now a command of its own: run `zooscan config check {config} {model}`");
     }
     let choice = args.providers.choice();
@@ -79,7 +79,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     warnings.iter().for_each(console::warn);
     let report = Report {
         format_version: FORMAT_VERSION,
-        model: args.model.display().to_string(),
+        model: crate::address::shown(&args.model).into_owned(),
         rules: choice.rules,
         optimized: !args.skip_optimize,
         warnings: warnings[..].into(),

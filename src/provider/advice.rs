@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::assessment::loads_at_basic;
 use super::foresee::COMPILED;
 use super::{Assessment, Blocker, CauseKind, IfFixed, Placement, ProviderSet, Reason, Verdict, View};
 use crate::catalog::Release;
@@ -59,6 +60,12 @@ impl Adviser<'_, '_> {
             let words = "Choose another --ort-version, or give a profile of your own with --provider.";
             return Step { words: words.to_owned(), gives: Verdict::Unknown };
         };
+        if loads_at_basic(self.loading, assessment.ort_version) {
+            let verdict = self.set.again(self.graphs, View::AsIs, self.target, |it| it.placement(true).verdict);
+            let gives = verdict.unwrap_or_default();
+            let words = format!("Make the session at the basic level of optimisation. That gives {gives}.");
+            return Step { words, gives };
+        }
         // Removing a dynamic shape is no step of its own: the fixed view shows what really comes of that.
         let cure = |placement: &Placement| {
             let mut blockers = placement.blockers.iter().filter(|blocker| blocker.kind != CauseKind::DynamicShape);

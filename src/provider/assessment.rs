@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::reason::Ground;
 use super::{Placement, Reason, Verdict};
 use crate::catalog::Release;
+use crate::loadable::Loading;
 
 /// The two ways in which every model is judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -46,7 +47,24 @@ impl Assessment {
         self.if_fixed.as_deref().filter(|_| view == View::IfFixed).or(self.as_is.as_deref())
     }
 
-    /// Makes both verdicts NO, because the release does not load the model. No blocker is then worth removing.
+    /// Makes both verdicts NO if the release does not load the model. No blocker is then worth removing.
+    ///
+    /// A fault in an optimizer above BASIC strikes only nodes that stay on the CPU, and only at that level. So the figures
+    /// stand, and the cause is the first caution instead of a failure.
+    pub(crate) fn heed(&mut self, loading: &Loading) {
+        let Some(cause) = loading.refusal(self.ort_version) else { return };
+        if !loads_at_basic(loading, self.ort_version) || self.as_is.is_none() {
+            return self.refuse(&cause);
+        }
+        let caution = Reason::new(None, Ground::NotLoaded, &format!("the model does not load on the CPU: {cause}"));
+        for placement in [&mut self.as_is, &mut self.if_fixed].into_iter().flatten().map(Arc::make_mut) {
+            placement.verdict = Verdict::No;
+            placement.blockers.iter_mut().flat_map(|it| &mut it.without).for_each(|then| then.verdict = Verdict::No);
+            placement.cautions = [&caution].into_iter().chain(&placement.cautions).cloned().collect();
+        }
+    }
+
+    /// Leaves only the failure to load, and the number of nodes.
     pub(crate) fn refuse(&mut self, cause: &str) {
         let failure = Some(Reason::new(None, Ground::NotLoaded, &format!("the model does not load: {cause}")));
         let nodes = self.as_is.as_ref().map_or(0, |placement| placement.nodes);
@@ -57,4 +75,9 @@ impl Assessment {
     pub(crate) fn verdict(&self, view: View) -> Verdict {
         self.placement(view).map_or(Verdict::Unknown, |placement| placement.verdict)
     }
+}
+
+/// Whether the release refuses the model, but would load it at the BASIC level.
+pub(super) fn loads_at_basic(loading: &Loading, release: Release) -> bool {
+    loading.obstacle(release).is_some_and(|obstacle| obstacle.above_basic)
 }

@@ -19,7 +19,7 @@ pub(super) struct FlatGraph<'m, 'a> {
     /// By [`NodeId::index`].
     positions: Vec<u32>,
     units: OnceCell<Option<Units>>,
-    from_constants: OnceCell<Vec<u32>>,
+    constant_nodes: OnceCell<Vec<u32>>,
     numbers: RefCell<FxHashMap<ValueId, Option<&'a [f64]>>>,
 }
 
@@ -43,8 +43,8 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
         let mut positions = vec![0; model.node_limit()];
         (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
         let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
-        let (units, from_constants) = (OnceCell::new(), OnceCell::new());
-        Self { model, nodes, links, operands, positions, units, from_constants, numbers: RefCell::default() }
+        let (units, constant_nodes) = (OnceCell::new(), OnceCell::new());
+        Self { model, nodes, links, operands, positions, units, constant_nodes, numbers: RefCell::default() }
     }
 
     pub(super) fn position(&self, node: NodeId) -> usize {
@@ -61,8 +61,8 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
     }
 
     /// The positions of the nodes whose results depend on constants alone.
-    pub(super) fn from_constants(&self) -> &[u32] {
-        self.from_constants.get_or_init(|| {
+    pub(super) fn constant_nodes(&self) -> &[u32] {
+        self.constant_nodes.get_or_init(|| {
             let mut holds = vec![false; self.nodes.len()];
             for position in 0..self.nodes.len() {
                 let (operands, inputs) = self.operands.of(position);

@@ -202,7 +202,7 @@ fn screen_from<'r, 'a>(
     // The quantisers around a function are placed before its body exists.
     let units = traits.filter(|profile| profile.quantised_units && first == 0).and_then(|_| flat.units());
     if traits.is_some_and(|profile| profile.needs_variable_input) {
-        result.ties.droppable[Dropped::Constant as usize] = flat.from_constants().to_vec();
+        result.ties.droppable[Dropped::Constant as usize] = flat.constant_nodes().to_vec();
     }
     let operands = units.map_or(&flat.operands, |units| &units.operands);
     // The nodes from this position on are in subgraphs that the provider does not enter.

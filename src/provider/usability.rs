@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::advice::{Adviser, Failure, Step, runs_on_cpu};
+use super::assessment::loads_at_basic;
 use super::device::Decimal;
 use super::partitioner::Partitioner;
 use super::{Assessment, Blocker, IfFixed, Percent, ProviderRelease, ProviderSet, Reason, Unchecked, Verdict, View};
@@ -93,7 +94,7 @@ impl Usability {
     ) {
         for mut assessment in set.assess(model, if_fixed, wanted) {
             let target = set.index_of(&assessment).expect("an assessment is for one of the targets");
-            loading.refusal(assessment.ort_version).inspect(|cause| assessment.refuse(cause));
+            assessment.heed(loading);
             let adviser = Adviser { graphs: (model, if_fixed), set, target, loading };
             self.providers.push(ProviderAdvice::new(&adviser, assessment, list_nodes));
         }
@@ -131,7 +132,8 @@ impl ProviderAdvice {
             let heavy: Vec<_> = heavy.filter(|node| node.work_percent.0 > 0).collect();
             ((list_nodes.then(names), heavy), assignment)
         };
-        let is_loaded = adviser.loading.on(assessment.ort_version) != Loads::No;
+        let release = assessment.ort_version;
+        let is_loaded = adviser.loading.on(release) != Loads::No || loads_at_basic(adviser.loading, release);
         let (nodes, assignment) =
             is_loaded.then(|| set.again(graphs, View::AsIs, target, assign).ok()).flatten().unzip();
         let (partition_nodes, heaviest_on_cpu) = nodes.unwrap_or_default();

@@ -67,3 +67,17 @@ fn each_release_says_how_far_it_can_be_trusted() {
     let found: Vec<_> = report["providers"].as_array().unwrap().iter().map(basis).collect();
     assert_eq!(found, [[true, false, false], [true, true, false], [true, false, true]]);
 }
+
+#[test]
+fn a_fault_above_the_basic_level_leaves_the_figures_and_advises_that_level() {
+    let norm =
+        "opset 13; input x: float16[2,4]; const two: float[] = {2}; const e: float[] = {0.001}; const g: float[4]
+        f = Cast<to=1>(x); m = ReduceMean<axes=[-1]>(f); d = Sub(f, m); p = Pow(d, two); v = ReduceMean<axes=[-1]>(p)
+        a = Add(v, e); s = Sqrt(a); n = Div(d, s); k = Mul(n, g); y = Add(k, g); output y";
+    let line = "usability m.onnx --json --provider nnapi --ort-version 1.17";
+    let advice = with(&format!("ir 8; {norm}")).run(line).json()["providers"][0].take();
+    assert_eq!((&advice["verdict"], &advice["failure"]), (&"NO".into(), &().into()));
+    assert_eq!(advice["as_is"]["cautions"][0]["id"], "*/not_loaded");
+    assert!(advice["as_is"]["supported_nodes"].as_u64().unwrap() > 0);
+    assert!(advice["next_step"].as_str().unwrap().starts_with("Make the session at the basic level"));
+}

@@ -9,6 +9,7 @@ Prints each difference, then the figure; exits 0 when the figure meets its targe
   verdicts providers extract speed work
   conformance                                        conformance/
   ort-format                                         ort/
+  placed                                             real/, conformance/ or faults/
   faults                                             the folder that holds cases/ and faults/
 """
 
@@ -18,6 +19,7 @@ from pathlib import Path
 import configs
 import graphs
 import known_faults
+import placed
 import placements
 import speed
 import work
@@ -33,6 +35,7 @@ CHECKS = {
     "partitioner": graphs.partitioner,
     "verdicts": graphs.verdicts,
     "providers": placements.check,
+    "placed": placed.check,
     "extract": graphs.extract,
     "faults": known_faults.check,
     "speed": speed.check,
