@@ -82,9 +82,7 @@ impl Analysis {
     /// No provider is of use in a release that refuses the model.
     pub(super) fn refuse_what_does_not_load(&mut self) {
         for assessment in &mut self.assessments {
-            if let Some(cause) = self.needs.refusal(assessment.ort_version) {
-                assessment.refuse(&cause);
-            }
+            self.needs.loading.iter().for_each(|loading| assessment.heed(loading));
         }
     }
 

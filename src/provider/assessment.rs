@@ -65,7 +65,7 @@ impl Assessment {
     }
 
     /// Leaves only the failure to load, and the number of nodes.
-    pub(crate) fn refuse(&mut self, cause: &str) {
+    fn refuse(&mut self, cause: &str) {
         let failure = Some(Reason::new(None, Ground::NotLoaded, &format!("the model does not load: {cause}")));
         let nodes = self.as_is.as_ref().map_or(0, |placement| placement.nodes);
         self.as_is = Some(Arc::new(Placement { verdict: Verdict::No, failure, nodes, ..Placement::default() }));
