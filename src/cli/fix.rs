@@ -172,10 +172,11 @@ fn lines(path: &Path, report: &Fixed) -> Vec<String> {
 }
 
 fn figures(figures: &Figures) -> String {
-    let Figures { verdict, nodes, supported_nodes, partitions, failure } = figures;
+    let Figures { verdict, nodes, supported_nodes, partitions, gain, failure } = figures;
+    let gain = gain.map(|gain| format!(", estimated gain {gain:.2}")).unwrap_or_default();
     let (nodes, partitions) = (counted(*nodes as usize, "node"), counted(*partitions as usize, "partition"));
     match failure {
         Some(failure) => format!("{verdict}: {failure}"),
-        None => format!("{verdict}: {supported_nodes} of {nodes} in {partitions}"),
+        None => format!("{verdict}: {supported_nodes} of {nodes} in {partitions}{gain}"),
     }
 }

@@ -13,12 +13,16 @@ use crate::write::{Original, raw_elements};
 
 /// From here on, arithmetic broadcasts as NumPy does.
 const OLDEST_OPSET: u32 = 7;
+/// A shorter constant of a function is written again for each call.
+const LEAST_SHARED_BYTES: usize = 256;
 
 #[derive(Clone)]
 pub(super) struct Draft<'a> {
     pub model: Model<'a>,
     /// The constants that rewrites have added, so that equal ones are written once.
     constants: FxHashMap<(Type<'a>, &'a [u8]), ValueId>,
+    /// The large constants of inlined functions, by the address of their bytes, so that each is written once.
+    weights: FxHashMap<usize, ValueId>,
     /// What replaced nodes read, which may now be needed no more.
     released: Vec<ValueId>,
 }
@@ -37,6 +41,7 @@ impl<'a> Edit<'a> {
         let Site { model, id, node, opset, .. } = at;
         let steps = at.into_steps();
         if let Plan::Replace(results) = &plan {
+            require(model.opsets.imported(b"").is_some(), "the model does not import the standard operators")?;
             require(opset >= OLDEST_OPSET, "the model's opset is older than 7")?;
             require(node.op != Op::Custom && !node.nests, MALFORMED)?;
             let is_given = |(index, output): (usize, &Option<ValueId>)| {
@@ -77,7 +82,7 @@ pub(super) fn reshaped<'a>(arena: &'a Bump, ty: Type<'a>, change: &dyn Fn(&'a [D
 
 impl<'a> Draft<'a> {
     pub fn new(model: Model<'a>) -> Self {
-        Self { model, constants: FxHashMap::default(), released: Vec::new() }
+        Self { model, constants: FxHashMap::default(), weights: FxHashMap::default(), released: Vec::new() }
     }
 
     /// A copy with the shapes that follow from the inputs and the constants. Declared ones may be stale, and are set
@@ -179,6 +184,18 @@ impl<'a> Draft<'a> {
             // Each call's nodes have the same names.
             model[id].name = Name::default();
             let node = model[id];
+            if let Some(output) = node.output(0).filter(|_| node.op == Op::Constant)
+                && let Some(tensor @ Tensor { data: Data::Raw(bytes) | Data::Listed(bytes), .. }) =
+                    model[output].tensor()
+                && bytes.len() >= LEAST_SHARED_BYTES
+            {
+                let name = model[output].name;
+                let shared = self.weights.entry(bytes.as_ptr().addr());
+                let shared = *shared.or_insert_with(|| model.add_constant(GraphId::MAIN, name, tensor));
+                model.remove_node(id);
+                (model[output].constant, model[output].data) = (false, None);
+                model.add_node(Op::Identity, &[Some(shared)], &[], output);
+            }
             node.nested().for_each(|graph| pending.extend(model[graph].nodes()));
             match node.body {
                 Some(body) => model.splice(id, body),

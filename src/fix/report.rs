@@ -53,6 +53,7 @@ pub(crate) struct Figures {
     pub nodes: u32,
     pub supported_nodes: u32,
     pub partitions: u32,
+    pub gain: Option<f64>,
     pub failure: Option<String>,
 }
 
@@ -126,6 +127,7 @@ impl Figures {
             nodes: placement.nodes,
             supported_nodes: placement.supported_nodes,
             partitions: placement.partitions(),
+            gain: placement.gain().filter(|_| refusal.is_none()),
             failure: refusal.or(placement.failure()).map(str::to_owned),
         }
     }

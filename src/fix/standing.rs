@@ -63,8 +63,9 @@ impl Judge<'_> {
             return Some(format!("the build lacks {lack}"));
         }
         let pairs = || self.targets().zip(new.placements.iter().zip(&old.placements));
-        if let Some((target, _)) = pairs().find(|(target, (new, old))| !is_as_good(target, new, old)) {
-            return Some(format!("{} would be no better off, or worse", target.name));
+        let loses = |target, new, old| !is_as_good(target, new, old) || is_slower(new, old);
+        if let Some((target, _)) = pairs().find(|(target, (new, old))| loses(target, new, old)) {
+            return Some(format!("{} would have a lower gain, more partitions or more nodes on the CPU", target.name));
         }
         pairs().all(|(target, (new, old))| is_as_good(target, old, new)).then(|| "no provider would gain".to_owned())
     }
@@ -85,6 +86,12 @@ fn is_as_good(target: &ProviderRelease, one: &Placement, other: &Placement) -> b
         std::cmp::Ordering::Equal => on_cpu(one) >= on_cpu(other) && partitions(one) >= partitions(other),
         order => order.is_gt(),
     }
+}
+
+/// A higher gain is no ground for a rewrite, since one that adds work raises it too. A lower one speaks against it, unless
+/// the rewrite ends a failure or leaves nothing on the CPU.
+fn is_slower(new: &Placement, old: &Placement) -> bool {
+    new.gain() < old.gain() && old.failure.is_none() && new.supported_nodes < new.nodes
 }
 
 /// For each node of the draft `written` that has any, the ids of the causes for which a provider refuses or fails at it,

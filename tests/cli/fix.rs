@@ -49,8 +49,8 @@ fn the_report_says_what_changed_and_what_is_left() {
     let printed = scratch.run("fix m.onnx out.onnx --provider coreml-neuralnetwork").exits(0);
     printed
         .prints("m.onnx -> out.onnx\n      1  HardSigmoid as Mul, Add and Clip\n  CoreML NeuralNetwork\n")
-        .prints("2 of 4 nodes in 2 partitions\n")
-        .prints("5 of 6 nodes in 2 partitions\n")
+        .prints("2 of 4 nodes in 2 partitions, estimated gain")
+        .prints("5 of 6 nodes in 2 partitions, estimated gain")
         .prints("left    Erf: the operator is not supported (1 node): `erf-as-tanh` does not apply: it is not exact")
         .prints("A reduced build sheds: HardSigmoid 6-21");
     let printed = scratch.run("fix m.onnx out.onnx --provider coreml-neuralnetwork --approximate").exits(0);
@@ -62,9 +62,13 @@ fn the_figures_after_are_those_of_the_file() {
     let scratch = with_model(FLATTEN);
     let report = fixed(&scratch, "--provider coreml-mlprogram --dim N=2");
     let after = json!({"verdict": "YES", "nodes": 3, "supported_nodes": 3, "partitions": 1, "failure": null});
-    assert_eq!(report["providers"][0]["after"], after);
+    assert!(
+        after.as_object().unwrap().iter().all(|(key, value)| report["providers"][0]["after"][key] == *value),
+        "{report}"
+    );
     let judged = scratch.run("usability out.onnx --json --provider coreml-mlprogram").exits(0).json();
     assert_eq!(judged["providers"][0]["as_is"]["partition_sizes"], json!([3]));
+    assert_eq!(judged["providers"][0]["as_is"]["gain"].as_f64().unwrap(), report["providers"][0]["after"]["gain"]);
     assert_eq!(operators(&scratch), ["Relu", "Reshape", "Tanh"]);
     assert_eq!(written(&scratch).graph.unwrap().node[1].name.as_deref(), Some(&b"flat"[..]));
 }

@@ -153,7 +153,9 @@ class Bench:
                 self.hold(name, case, wanted)
             except Exception as error:
                 graph = " ".join(onnx.printer.to_text(case.model.graph).split())
-                self.faults.append(f"{name}: {' '.join(str(error).split())[:400]}\n    {re.sub('{[-0-9.,e]{40,}}', '', graph)[:400]}")
+                self.faults.append(
+                    f"{name}: {' '.join(str(error).split())[:400]}\n    {re.sub('{[-0-9.,e]{40,}}', '', graph)[:400]}"
+                )
         if self.made[name] < (LEAST_LOWERED if name == "standard" else 1):
             self.faults.append(f"{name}: it was made only {self.made[name]} times")
         print(f"{name}: made in {self.made[name]} of {self.tried[name]} cases")

@@ -6,7 +6,7 @@ Prints each difference, then the figure; exits 0 when the figure meets its targe
 
   CHECK                                              ZOO (from zoo/make_zoo.py)
   written sufficient shapes optimize partitioner     real/, or any folder with a like manifest.csv
-  verdicts providers extract speed work
+  verdicts providers extract fix speed work
   conformance                                        conformance/
   ort-format                                         ort/
   placed                                             real/, conformance/ or faults/
@@ -17,6 +17,7 @@ import sys
 from pathlib import Path
 
 import configs
+import fixes
 import graphs
 import known_faults
 import placed
@@ -37,6 +38,7 @@ CHECKS = {
     "providers": placements.check,
     "placed": placed.check,
     "extract": graphs.extract,
+    "fix": fixes.check,
     "faults": known_faults.check,
     "speed": speed.check,
     "work": work.check,

@@ -24,11 +24,17 @@ pub(super) fn hard_swish(at: &Site) -> Found {
 pub(super) fn clip(at: &Site) -> Found {
     let (elem, mut x) = (at.float_type()?, at.input(0)?);
     require(at.opset >= 8, "Max and Min do not broadcast before opset 8")?;
-    for (op, name, input) in [(Max, "min", 1), (Min, "max", 2)] {
+    // Without a bound, Clip still makes an infinity finite.
+    let largest = match elem {
+        ElemType::Double if at.node.since() >= 11 => f64::MAX,
+        ElemType::Float16 => half::f16::MAX.into(),
+        _ => f32::MAX.into(),
+    };
+    for (op, name, input, default) in [(Max, "min", 1, -largest), (Min, "max", 2, largest)] {
         // A bound of shape [1] would raise the rank of a scalar.
         require(at.optional(input).is_none() || at.shape(input)?.is_empty(), "a bound is not a scalar")?;
-        let bound = at.optional(input).or_else(|| at.node.float(name).map(|bound| at.scalar(elem, bound)));
-        x = bound.map_or(x, |bound| at.op(op, &[x, bound]));
+        let stated = || at.scalar(elem, at.node.float(name).map_or(default, f64::from));
+        x = at.op(op, &[x, at.optional(input).unwrap_or_else(stated)]);
     }
     at.give(x)
 }

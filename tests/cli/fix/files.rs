@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::{FLATTEN, bytes, fixed, with_model, written};
+use super::{FLATTEN, bytes, changes, fixed, with_model, written};
 use crate::harness::Scratch;
 use crate::onnx_text;
 
@@ -27,6 +27,16 @@ fn weights_and_unknown_fields_are_copied() {
     fixed(&scratch, "--provider coreml-mlprogram --dim N=1");
     assert_eq!(written(&scratch).graph.unwrap().initializer[0].raw_data, Some(weights));
     assert!(holds(&bytes(&scratch, "out.onnx"), metadata));
+}
+
+#[test]
+fn a_weight_in_a_function_is_written_once_for_all_its_calls() {
+    let scratch = with_model(
+        "opset zoo 1; input x: float[1,10000]; a = zoo.Gate(x); b = zoo.Gate(a); y = zoo.Gate(b); output y
+         function zoo.Gate(p) -> (q) { k = Constant<value=float[10000]>(); m = Add(p, k); q = HardSigmoid(m) }",
+    );
+    assert_eq!(changes(&fixed(&scratch, "--provider coreml-neuralnetwork")), ["inline-functions", "hard-sigmoid"]);
+    assert!((40_000..44_000).contains(&bytes(&scratch, "out.onnx").len()));
 }
 
 #[test]

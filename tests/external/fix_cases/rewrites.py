@@ -45,13 +45,14 @@ def inline_functions() -> Cases:
     text = """g(float[2,3] x, bool c)=>(float[2,3] y, float[2,3] z){
         t=local.Outer<slope=0.3>(x) y=local.Outer<slope=0.1>(t) z=local.Choose(x,c)}
         <domain: "local", opset_import: ["" : 17, "local" : 1]>
-        Outer<slope>(p)=>(q){k=Constant<value=float[3]{1,-2,3}>() t=Mul(p,k) q=local.Inner<a=@slope>(t)}
+        Outer<slope>(p)=>(q){k=Constant<value=float[30,3]{WEIGHTS}>() i=Constant<value_int=29>() r=Gather(k,i) t=Mul(p,r)
+            q=local.Inner<a=@slope>(t)}
         <domain: "local", opset_import: ["" : 17]>
         Inner<a>(p)=>(q){t=HardSigmoid<alpha:float=@a>(p) k=Constant<value_float=0.5>() q=Sub(t,k)}
         <domain: "local", opset_import: ["" : 17]>
         Choose(p,c)=>(q){t=HardSigmoid(p) q=If<then_branch=a()=>(float[2,3] u){u=Neg(t)},
             else_branch=b()=>(float[2,3] v){v=Abs(t)}>(c)}"""
-    yield Case(*parsed(text), "HardSigmoid")
+    yield Case(*parsed(text.replace("WEIGHTS", ",".join(map(str, weight(90))))), "HardSigmoid")
 
 
 @rewrite
@@ -152,7 +153,9 @@ def other_rank() -> Cases:
     yield from (refused(op, [fed(2, 3, 5)], unless=RANK_4) for op in ("GlobalMaxPool", "GlobalAveragePool"))
     for padding in ({}, {"pads": [2, 1]}, {"auto_pad": "SAME_LOWER"}):
         for op in ("Conv", "ConvTranspose"):
-            yield refused(op, [fed(2, 4, 9), weight(4, 2, 3), weight(4)], unless=RANK_4, strides=[2], group=2, **padding)
+            yield refused(
+                op, [fed(2, 4, 9), weight(4, 2, 3), weight(4)], unless=RANK_4, strides=[2], group=2, **padding
+            )
         for op in ("MaxPool", "AveragePool"):
             yield refused(op, [fed(2, 4, 9)], unless=RANK_4, kernel_shape=[3], strides=[2], **padding)
     yield refused("Conv", [fed(1, 2, 9), weight(4, 2, 3)], unless=RANK_4, dilations=[2])
@@ -219,6 +222,7 @@ def clip() -> Cases:
     for bounds in ([low, high], [high, low], [None, high], [Fed(low)], []):
         yield refused("Clip", [fed(4, 9), *bounds])
     yield refused("Clip", [fed(4, 9)], 10, max=1.5)
+    yield refused("Clip", [Fed(np.float32([-np.inf, np.inf, 1])), low])
 
 
 @rewrite

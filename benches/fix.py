@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Fix the batch size of a 300 MB model with zooscan and with onnxslim, and compare time and peak memory.
+
+Needs `pip install onnxslim`. Both run as processes of their own, in turn, on a warm page cache. Python's time leaves out
+its start-up and imports; zooscan's includes its start-up, and its rewrites for NNAPI. Fails if zooscan misses its
+targets, or the two results compute other values.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from extract import apart, measure
+
+LEAST_RATIO, MOST_MEGABYTES = 10, 100
+LAYERS, WIDTH, TOKENS = 128, 768, 16  # 302 MB of float weights
+
+PYTHON_TOOL = """
+import sys, time, onnxslim
+began = time.perf_counter()
+onnxslim.slim(sys.argv[1], sys.argv[2], input_shapes=[sys.argv[3]])
+print(time.perf_counter() - began)
+"""
+
+
+def make_model(path: Path) -> None:
+    import numpy as np
+    import onnx
+    from onnx import helper, numpy_helper
+
+    random = np.random.default_rng(0)
+    nodes, weights = [], [numpy_helper.from_array(np.ones(WIDTH, np.float32), "scale")]
+    for n in range(LAYERS):
+        weights.append(numpy_helper.from_array((random.random((WIDTH, WIDTH), np.float32) - 0.5) / 16, f"w{n}"))
+        nodes.append(helper.make_node("LayerNormalization", [f"h{n}", "scale"], [f"n{n}"]))
+        nodes.append(helper.make_node("MatMul", [f"n{n}", f"w{n}"], [f"m{n}"]))
+        nodes.append(helper.make_node("HardSigmoid", [f"m{n}"], [f"g{n}"]))
+        nodes.append(helper.make_node("Add", [f"h{n}", f"g{n}"], [f"h{n + 1}"]))
+    shape = ["batch", TOKENS, WIDTH]
+    first, last = (helper.make_tensor_value_info(f"h{n}", onnx.TensorProto.FLOAT, shape) for n in (0, LAYERS))
+    graph = helper.make_graph(nodes, "layers", [first], [last], weights)
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
+
+
+def compare_results(ours: Path, theirs: Path) -> None:
+    import numpy as np
+    import onnxruntime
+
+    feeds = {"h0": np.random.default_rng(0).uniform(-1, 1, (1, TOKENS, WIDTH)).astype(np.float32)}
+    (a,), (b,) = (onnxruntime.InferenceSession(path).run(None, feeds) for path in (ours, theirs))
+    if not np.allclose(a, b, 0, 1e-3 * abs(b).max()):
+        sys.exit("the two results compute other values")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("zooscan", type=Path, help="a release binary")
+    parser.add_argument("--runs", type=int, default=3, help="runs of each tool; the median time counts")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        model, ours, theirs = (Path(folder) / f"{name}.onnx" for name in ("model", "ours", "theirs"))
+        apart(make_model, model)
+        our_runs, their_runs = [], []
+        for _ in range(args.runs):
+            our_runs.append(measure(ours, args.zooscan, "fix", model, ours, "--provider=nnapi", "--dim=batch=1"))
+            their_runs.append(
+                measure(theirs, sys.executable, "-c", PYTHON_TOOL, model, theirs, f"h0:1,{TOKENS},{WIDTH}")
+            )
+        apart(compare_results, ours, theirs)
+    our_time = statistics.median(run.seconds for run in our_runs)
+    their_time = statistics.median(float(run.stdout.splitlines()[-1]) for run in their_runs)
+    our_peak, their_peak = (max(run.megabytes for run in runs) for runs in (our_runs, their_runs))
+    print(our_runs[-1].stdout)
+    print(f"zooscan:  {our_time:.3f} s, {our_peak:.0f} MB at peak (want under {MOST_MEGABYTES})")
+    print(f"onnxslim: {their_time:.3f} s, {their_peak:.0f} MB at peak")
+    print(f"{their_time / our_time:.1f} times as fast (want {LEAST_RATIO})")
+    sys.exit(their_time / our_time < LEAST_RATIO or our_peak >= MOST_MEGABYTES)
+
+
+if __name__ == "__main__":
+    main()
