@@ -38,7 +38,7 @@ def make_model(path: Path) -> None:
         nodes.append(helper.make_node("MatMul", [f"n{n}", f"w{n}"], [f"m{n}"]))
         nodes.append(helper.make_node("HardSigmoid", [f"m{n}"], [f"g{n}"]))
         nodes.append(helper.make_node("Add", [f"h{n}", f"g{n}"], [f"h{n + 1}"]))
-    shape = ["batch", TOKENS, WIDTH]
+    shape: list[str | int] = ["batch", TOKENS, WIDTH]
     first, last = (helper.make_tensor_value_info(f"h{n}", onnx.TensorProto.FLOAT, shape) for n in (0, LAYERS))
     graph = helper.make_graph(nodes, "layers", [first], [last], weights)
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)

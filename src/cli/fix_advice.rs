@@ -24,6 +24,10 @@ pub(super) fn add(usability: &mut Usability, model: &Path, sizes: &Sizes, provid
         let advice = &mut advice[index];
         let (id, release) = (&*advice.target.provider, advice.target.ort_version);
         let profile = given.iter().find(|it| Path::new(it).is_file() && Path::new(it).file_stem() == Some(id.as_ref()));
+        // A profile that extends a built-in one has the id of that.
+        let is_named = given.iter().any(|it| it.eq_ignore_ascii_case(id) || it.eq_ignore_ascii_case("all"));
+        let mut files = given.iter().filter(|it| Path::new(it).is_file());
+        let profile = profile.or(files.next().filter(|_| !is_named && given.len() == 1));
         let [Some(as_is), Some(fixed)] = View::BOTH.map(|view| advice.assessment.placement(view)) else { continue };
         let command = |open: &[NamedType]| {
             let names_release = release != Release::NEWEST || as_is.failure.is_some();

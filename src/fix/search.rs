@@ -1,6 +1,6 @@
 //! Finds the rewrites that are worth keeping, by trying them.
 //!
-//! One rewrite often helps only with another: HardSwish becomes HardSigmoid, that becomes Clip, and that Max and Min.
+//! One rewrite often helps only with another: HardSwish becomes HardSigmoid, that becomes Clip, and that another Clip and Relu.
 //! So all are made at first, round after round, and then each group is left out in turn and stays out unless it is
 //! missed. If that ends no better than it began, groups are instead added one at a time.
 

@@ -103,6 +103,13 @@ fn a_rewrite_that_costs_another_provider_is_not_kept() {
 }
 
 #[test]
+fn one_model_can_suit_providers_that_lack_different_operators() {
+    let scratch = with_model("input x: float[1,2,4]; h = HardSwish(x); f = Flatten(h); y = Tanh(f); output y");
+    let report = fixed(&scratch, "--provider nnapi,coreml-mlprogram,coreml-neuralnetwork");
+    assert!(report["providers"].as_array().unwrap().iter().all(|it| it["blockers"] == json!([])), "{report}");
+}
+
+#[test]
 fn a_config_allows_only_the_kernels_of_its_build() {
     let scratch = with_model(FLATTEN);
     let flags = "--provider coreml-mlprogram --dim N=1 --config c.config --level basic";
@@ -120,7 +127,8 @@ fn a_config_allows_only_the_kernels_of_its_build() {
 
 #[test]
 fn rounding_is_not_changed_ahead_of_a_ranking() {
-    let normalised = "input x: float[2,8]; const s: float[8]; const k: int64[1] = {2}; n = LayerNormalization(x, s)";
+    let normalised = "input x: float[512,512]; const w: float[512,512]; const s: float[512]; const k: int64[1] = {2}
+                      m = MatMul(x, w); n = LayerNormalization(m, s)";
     let scratch = with_model(&format!("{normalised}; v, i = TopK(n, k); output v; output i"));
     assert!(changes(&fixed(&scratch, "--provider nnapi")).is_empty());
     assert_eq!(changes(&fixed(&scratch, "--provider nnapi --approximate")), ["normalization"]);

@@ -23,6 +23,14 @@ pub(super) fn hard_swish(at: &Site) -> Found {
 
 pub(super) fn clip(at: &Site) -> Found {
     let (elem, mut x) = (at.float_type()?, at.input(0)?);
+    let bound = |name, input| match at.value(input) {
+        Ok(value) => at.model.scalar(value),
+        Err(_) => at.node.float(name).map(f64::from),
+    };
+    // Every provider takes these two, and some lack Min. The other way round, the runtime would fuse them again.
+    if (bound("min", 1), bound("max", 2)) == (Some(0.0), Some(1.0)) {
+        return at.give(at.op(Relu, &[at.clip(x, elem, [-1.0, 1.0])]));
+    }
     require(at.opset >= 8, "Max and Min do not broadcast before opset 8")?;
     // Without a bound, Clip still makes an infinity finite.
     let largest = match elem {

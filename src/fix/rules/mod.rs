@@ -112,7 +112,7 @@ rules! {
         [HardSwish] Always, Same, arithmetic::hard_swish;
     "hard-sigmoid" "HardSigmoid as Mul, Add and Clip":
         [HardSigmoid] UNSUPPORTED, Same, arithmetic::hard_sigmoid;
-    "clip" "Clip as Max and Min":
+    "clip" "Clip in other operators":
         [Clip] Refused(&["unsupported", "clips-", "constant"]), Same, arithmetic::clip;
     "arithmetic" "Neg, Reciprocal and longer sums as binary operators":
         [Neg] UNSUPPORTED, Same, arithmetic::negation;

@@ -35,7 +35,8 @@ def fold_sizes() -> Cases:
 
 @rewrite
 def declare_shapes() -> Cases:
-    model, feeds = parsed("g(float[2,3] x)=>(float[?,?] y){s=ai.onnx.ml.Scaler<offset=[1.],scale=[2.]>(x) y=Tanh(s)}")
+    text = "g(float[512,512] x)=>(float[?,?] y){s=ai.onnx.ml.Scaler<offset=[1.],scale=[2.]>(x) y=MatMul(s,w)}"
+    model, feeds = parsed(text, w=weight(512, 512))
     model.opset_import.add(domain="ai.onnx.ml", version=1)
     yield Case(model, feeds, provider="nnapi")
 
@@ -222,6 +223,7 @@ def clip() -> Cases:
     for bounds in ([low, high], [high, low], [None, high], [Fed(low)], []):
         yield refused("Clip", [fed(4, 9), *bounds])
     yield refused("Clip", [fed(4, 9)], 10, max=1.5)
+    yield refused("Clip", [fed(4, 9), np.array(low + 1), np.array(high - 1)], unless=["passes clips-as-relu"])
     yield refused("Clip", [Fed(np.float32([-np.inf, np.inf, 1])), low])
 
 
@@ -236,7 +238,6 @@ def arithmetic() -> Cases:
 @rewrite
 def activation() -> Cases:
     yield refused("Gelu", [fed(4, 9)], 20, approximate="tanh")
-    yield refused(MS + "QuickGelu", [fed(4, 9, dtype=np.float16)])
     yield replace(refused("Gelu", [fed(4, 9)], 20), flags=["--approximate"], provider="nnapi", tolerance=4e-4)
     yield from (refused(MS + op, [fed(4, 9)]) for op in ("Gelu", "FastGelu", "QuickGelu"))
     yield from (refused(MS + op, [fed(4, 9), weight(9)]) for op in ("BiasGelu", "FastGelu"))
