@@ -29,6 +29,7 @@ GENERATORS = [
     "operator_tables",
     "webgpu_kernels",
     "bodies",
+    "rates",
 ]
 
 

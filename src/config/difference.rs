@@ -65,8 +65,8 @@ impl Difference {
             types,
             global_types: Allowed::changed(old.global_types(), new.global_types()),
             unchanged_kernels: before.intersection(&after).count(),
-            old_size: old.size_with(before),
-            new_size: new.size_with(after),
+            old_size: old.size(release),
+            new_size: new.size(release),
         }
     }
 }

@@ -93,7 +93,9 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn attr(&self, name: &str) -> Option<AttrValue<'a>> {
-        self.attrs.iter().find(|attr| attr.name.0 == name.as_bytes()).map(|attr| attr.value)
+        // Names of one length seldom end alike, and looking at the last byte spares a call that compares them all.
+        let is_named = |own: &[u8]| own.last() == name.as_bytes().last() && own == name.as_bytes();
+        self.attrs.iter().find(|attr| is_named(attr.name.0)).map(|attr| attr.value)
     }
 
     typed_attrs! {

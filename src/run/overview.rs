@@ -33,15 +33,15 @@ pub(crate) struct OperatorUse<'r> {
 impl<'r> Overview<'r> {
     pub(crate) fn of(run: &'r Run, one_thread: bool) -> Self {
         let assessments = || run.analyses().flat_map(|(_, analysis)| &analysis.assessments);
-        let ((own_kernels, operators), (config, blockers)) = crate::threads::both(
-            one_thread,
-            || (own_kernels(run), operators(run)),
-            || (run.config(), rank_blockers(assessments())),
-        );
-        let kernels = config.kernels(run.header.settings.release());
-        let size = config.size_with(kernels.iter().copied());
-        let own_bytes = own_kernels.iter().map(|own| config.bytes_shed((&kernels, size), own)).collect();
-        Self { run, summary: Summary::of(run, &config, size), config, own_kernels, own_bytes, operators, blockers }
+        let build = || {
+            let (config, own_kernels) = (run.config(), own_kernels(run));
+            let scale = config.scale(run.header.settings.release());
+            let own_bytes = own_kernels.iter().map(|own| scale.bytes_shed(own)).collect();
+            (Summary::of(run, &config, scale.size), config, own_kernels, own_bytes)
+        };
+        let ((summary, config, own_kernels, own_bytes), (operators, blockers)) =
+            crate::threads::both(one_thread, build, || (operators(run), rank_blockers(assessments())));
+        Self { run, summary, config, own_kernels, own_bytes, operators, blockers }
     }
 }
 

@@ -88,7 +88,7 @@ impl Savings {
         while steps.len() < most_steps {
             let mut best = (steps.last().map_or(0, |step| step.total_bytes) + LEAST_BYTES, None);
             for change in planner.candidates(&made)? {
-                let total = size.bytes.saturating_sub(planner.size(&[&made[..], &[change.clone()]].concat())?.bytes);
+                let total = size.bytes.saturating_sub(planner.size(&with(&made, &change))?.bytes);
                 best = if total > best.0 { (total, Some(change)) } else { best };
             }
             let (total_bytes, Some(change)) = best else { break };
@@ -163,7 +163,7 @@ impl Planner<'_> {
         let served = |run: &Run| run.served().flatten().count();
         for change in settings.into_iter().flatten() {
             // A build that is smaller because a model no longer loads is no saving.
-            if served(&*self.run(&[made, &[change.clone()]].concat())?) >= served(&run) {
+            if served(&*self.run(&with(made, &change))?) >= served(&run) {
                 changes.push(change);
             }
         }
@@ -179,14 +179,13 @@ impl Planner<'_> {
 
     fn dearest_model(&self, run: &Run, made: &[Change]) -> Option<String> {
         let (paths, needs): (Vec<_>, Vec<_>) = kept(run, made).unzip();
-        let config = Config::from_needs(needs.iter().copied());
-        let (kernels, size) = (config.kernels(self.release), config.size(self.release));
+        let scale = Config::from_needs(needs.iter().copied()).scale(self.release);
         let costs = paths.iter().zip(needs::costs(&needs, self.release)).filter(|_| paths.len() > 1);
-        costs.rev().max_by_key(|(_, own)| config.bytes_shed((&kernels, size), own)).map(|(path, _)| path.to_string())
+        costs.rev().max_by_key(|(_, own)| scale.bytes_shed(own)).map(|(path, _)| path.to_string())
     }
 
     fn step(&mut self, change: &Change, made: &[Change], bytes: u64, total_bytes: u64) -> Result<Step, Error> {
-        let (before, after) = (self.run(made)?, self.run(&[made, std::slice::from_ref(change)].concat())?);
+        let (before, after) = (self.run(made)?, self.run(&with(made, change))?);
         let needs_after: BTreeMap<_, _> = kept(&after, made).collect();
         let is_changed = |&(path, needs): &(&str, &Needs)| match change {
             Change::Drop { path: dropped } => path == dropped,
@@ -225,6 +224,10 @@ impl Change {
             Self::Reexport { up_to, opset } => write!(f, "Re-export {models} of opsets up to {up_to} at opset {opset}"),
         }
     }
+}
+
+fn with(made: &[Change], change: &Change) -> Vec<Change> {
+    [made, std::slice::from_ref(change)].concat()
 }
 
 fn dropped(made: &[Change]) -> Vec<String> {

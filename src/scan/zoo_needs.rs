@@ -101,8 +101,7 @@ impl ZooNeeds {
         let (config, release) = (self.run.config(), self.run.header.settings.release());
         let reasons = users.iter().flat_map(|user| &user.reasons);
         let kernels = reasons.flat_map(|need| Kernel::selected(need.domain, need.operator, need.opset, release));
-        config
-            .bytes_shed((&config.kernels(release), config.size(release)), &Vec::from_iter(BTreeSet::from_iter(kernels)))
+        config.scale(release).bytes_shed(&Vec::from_iter(BTreeSet::from_iter(kernels)))
     }
 
     /// The models that need an operator, given as `Op`, `domain:Op` or `domain.Op` in any letter case.

@@ -63,44 +63,63 @@ pub(crate) struct Size {
     pub(crate) estimated_kernels: usize,
 }
 
-impl Config {
-    pub(crate) fn size(&self, release: Release) -> Size {
-        self.size_with(self.kernels(release))
+/// The code that each kernel of one build keeps, from which its size follows with any of them left out.
+pub(crate) struct Scale {
+    /// Each registration's index, with how much of its code is kept, from 0 to 1.
+    always: Vec<(usize, f64)>,
+    kernels: Vec<Weighed>,
+    pub(crate) size: Size,
+}
+
+struct Weighed {
+    kernel: Kernel,
+    kept: Vec<(usize, f64)>,
+    /// For a kernel that the reference build lacks: the code of its own.
+    estimate: Option<u64>,
+}
+
+impl Scale {
+    /// The bytes that the build sheds without these kernels.
+    pub(crate) fn bytes_shed(&self, some: &[Kernel]) -> u64 {
+        if some.is_empty() { 0 } else { self.size.bytes.saturating_sub(self.bytes_without(some)) }
     }
 
-    /// The size of a build that has these kernels, and this config's type lists.
-    pub(crate) fn size_with(&self, kernels: impl IntoIterator<Item = Kernel>) -> Size {
-        let mut size = Size { bytes: BASE_BYTES, base_bytes: BASE_BYTES, kernels: 0, estimated_kernels: 0 };
-        // How much of each registration's code the build has, from 0 to 1.
-        let mut kept: Vec<_> =
-            REGISTRATIONS.iter().map(|it| if it.is_always_kept { self.share_of(it) } else { 0. }).collect();
-        for kernel in kernels {
-            let (indexes, is_measured) = registrations(kernel);
-            size.kernels += 1;
-            size.estimated_kernels += usize::from(!is_measured);
-            size.bytes += if indexes.is_empty() { MEDIAN_OPERATOR_BYTES } else { 0 };
-            for index in indexes {
-                kept[index] = self.share_of(&REGISTRATIONS[index]);
-                size.bytes +=
-                    if is_measured { 0 } else { (kept[index] * f64::from(REGISTRATIONS[index].bytes)) as u64 };
-            }
-        }
+    fn bytes_without(&self, some: &[Kernel]) -> u64 {
+        let left = || self.kernels.iter().filter(|weighed| !some.contains(&weighed.kernel));
+        let mut kept = vec![0.; REGISTRATIONS.len()];
+        self.always.iter().chain(left().flat_map(|it| &it.kept)).for_each(|&(index, share)| kept[index] = share);
         let own = REGISTRATIONS.iter().zip(&kept).map(|(registration, share)| f64::from(registration.bytes) * share);
         let shared = SHARED.iter().map(|&(bytes, spans)| {
-            let shares = spans.iter().flat_map(|&(first, last)| &kept[first.into()..=last.into()]);
-            let most = shares.copied().try_fold(0., |most: f64, share| (share < 1.).then(|| most.max(share)));
+            let mut shares = spans.iter().flat_map(|&(first, last)| &kept[first.into()..=last.into()]);
+            let most = shares.try_fold(0., |most: f64, &share| (share < 1.).then(|| most.max(share)));
             f64::from(bytes) * most.unwrap_or(1.)
         });
-        size.bytes += own.chain(shared).sum::<f64>().round() as u64;
-        size
+        BASE_BYTES + left().filter_map(|it| it.estimate).sum::<u64>() + own.chain(shared).sum::<f64>().round() as u64
+    }
+}
+
+impl Config {
+    pub(crate) fn size(&self, release: Release) -> Size {
+        self.scale(release).size
     }
 
-    /// The bytes that the build with `all` kernels sheds without `some` of them.
-    pub(crate) fn bytes_shed(&self, all: (&BTreeSet<Kernel>, Size), some: &[Kernel]) -> u64 {
-        if some.is_empty() {
-            return 0;
-        }
-        all.1.bytes.saturating_sub(self.size_with(all.0.iter().copied().filter(|kernel| !some.contains(kernel))).bytes)
+    pub(crate) fn scale(&self, release: Release) -> Scale {
+        let restricts_types = self.restricts_types();
+        let kept = |index: usize| (index, if restricts_types { self.share_of(&REGISTRATIONS[index]) } else { 1. });
+        let weigh = |kernel| {
+            let (indexes, is_measured) = registrations(kernel);
+            let kept: Vec<_> = indexes.into_iter().map(kept).collect();
+            let own = kept.iter().map(|&(index, share)| (share * f64::from(REGISTRATIONS[index].bytes)) as u64);
+            let estimate = (!is_measured).then(|| if kept.is_empty() { MEDIAN_OPERATOR_BYTES } else { own.sum() });
+            Weighed { kernel, kept, estimate }
+        };
+        let kernels: Vec<_> = self.kernels(release).into_iter().map(weigh).collect();
+        let always = (0..REGISTRATIONS.len()).filter(|&index| REGISTRATIONS[index].is_always_kept).map(kept).collect();
+        let estimated_kernels = kernels.iter().filter(|it| it.estimate.is_some()).count();
+        let size = Size { bytes: 0, base_bytes: BASE_BYTES, kernels: kernels.len(), estimated_kernels };
+        let mut scale = Scale { always, kernels, size };
+        scale.size.bytes = scale.bytes_without(&[]);
+        scale
     }
 
     /// How much of a registration's code the type lists leave.
@@ -144,8 +163,9 @@ fn registrations(kernel: Kernel) -> (Vec<usize>, bool) {
         let Registration { first, last: own_last, .. } = REGISTRATIONS[index];
         (kernel.first.abs_diff(first.into()), last.abs_diff(own_last.into()))
     };
-    let nearest = of_operator(kernel).map(|index| distance(&index)).min();
-    let found = of_operator(kernel).filter(|index| Some(distance(index)) == nearest).collect();
+    let all = of_operator(kernel);
+    let nearest = all.clone().map(|index| distance(&index)).min();
+    let found = all.filter(|index| Some(distance(index)) == nearest).collect();
     (found, nearest.is_some_and(|(first, _)| first == 0))
 }
 
