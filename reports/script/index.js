@@ -7,7 +7,10 @@ const FINDING_TONES = { failed: "bad", passed: "good", accepted: "fair", skipped
 function latestChanges() {
   const row = (change) =>
     html("li", {}, KIND_COLUMN.cell(change), " ", html("div", {}, changedModels(change), subline(change.words())));
-  const first = allChanges().filter(isInScope).slice(0, FIRST_CHANGES);
+  const changes = allChanges().filter(isInScope);
+  const oneOfEachKind = changes.filter((change, at) => change.kind !== changes[at - 1]?.kind);
+  const chosen = [...new Set([...oneOfEachKind, ...changes.slice(0, FIRST_CHANGES)])].slice(0, FIRST_CHANGES);
+  const first = changes.filter((change) => chosen.includes(change));
   const all = link("changes", first.length ? {} : { under: "all" }, "All changes");
   return allChanges().length > 0 && [html("ul", { class: "rows" }, first.map(row)), html("p", {}, all)];
 }

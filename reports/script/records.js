@@ -25,22 +25,22 @@ function placementList(model, provider, { release, view } = scope) {
 
 const standing = (model, provider, where) => standingOf(placementList(model, provider, where));
 
+const causeOf = memoised((list) => {
+  const reader = new Reader(list);
+  return { id: reader.text(), cause: reader.text(), isShape: reader.flag() };
+});
+
 function readPlacement(list) {
   const reader = new Reader(list);
   const head = readStanding(reader);
   if (head === UNKNOWN) return null;
-  const readBlocker = () => ({
-    id: reader.text(),
-    cause: reader.text(),
-    isShape: reader.flag(),
-    nodes: reader.number(),
-    without: {
-      verdict: reader.verdict(),
-      supported: reader.number(),
-      partitions: reader.number(),
-      gain: reader.gain(),
-    },
-  });
+  /** What removing a blocker would give. No verdict at all stands for no change. */
+  function readOutcome() {
+    const verdict = reader.verdict();
+    if (!verdict || verdict === "UNKNOWN") return verdict ? UNKNOWN : head;
+    return { verdict, supported: reader.number(), partitions: reader.number(), gain: reader.gain() };
+  }
+  const readBlocker = () => ({ ...causeOf(reader.number()), nodes: reader.number(), without: readOutcome() });
   return {
     ...head,
     sizes: Array.from({ length: head.partitions }, () => reader.number()),
@@ -135,8 +135,7 @@ const zooBlockers = memoised(() =>
     provider: reader.text(),
     release: reader.release(),
     view: VIEWS[reader.number()],
-    id: reader.text(),
-    cause: reader.text(),
+    ...causeOf(reader.number()),
     models: reader.number(),
     nodes: reader.number(),
     freedNodes: reader.number(),

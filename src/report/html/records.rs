@@ -12,7 +12,7 @@ use crate::fix::rewrite_for;
 use crate::loadable::Loading;
 use crate::model::Analysis;
 use crate::needs::{Kernel, Needs};
-use crate::provider::{Assessment, CauseKind, Placement, Verdict, View, ZooBlocker};
+use crate::provider::{Assessment, Placement, Verdict, View, ZooBlocker};
 use crate::report::Report;
 use crate::report::tables::format_name;
 use crate::run::compare::{Comparison, KernelChange, VerdictChange};
@@ -21,6 +21,9 @@ use crate::text::printable;
 
 /// The obstacles to loading that `zooscan fix --ort-version` is for.
 const VERSION_OBSTACLES: [&str; 2] = ["ir_version", "opset"];
+
+/// In the place of a verdict: removing the blocker would change nothing.
+const IDLE: u8 = Verdict::Yes as u8 + 1;
 
 #[derive(Serialize)]
 pub(super) struct Records {
@@ -160,12 +163,18 @@ fn write_placement(table: &mut Table, placement: &Placement) {
     placement.cautions().for_each(|caution| _ = table.text(caution));
     table.number(placement.blockers.len());
     for blocker in &placement.blockers {
-        table.reason(&blocker.cause).number(blocker.kind == CauseKind::DynamicShape).number(blocker.nodes);
+        table.cause(&blocker.cause, blocker.kind).number(blocker.nodes);
+        // Blockers are most of a page, and most of them change nothing when removed alone.
         match blocker.without {
-            Some(then) => table.verdict(then.verdict).number(then.supported_nodes).number(then.partitions),
-            None => table.verdict(Verdict::Unknown).number(0).number(0),
+            Some(then) if (then.verdict, then.supported_nodes) == (placement.verdict, placement.supported_nodes) => {
+                table.number(IDLE)
+            }
+            Some(then) => {
+                table.verdict(then.verdict).number(then.supported_nodes).number(then.partitions);
+                table.optional(then.gain.map(|gain| gain.0))
+            }
+            None => table.verdict(Verdict::Unknown),
         };
-        table.optional(blocker.without.and_then(|then| then.gain).map(|gain| gain.0));
     }
     for unchecked in &placement.unchecked {
         table.text(unchecked.condition.sentence()).number(unchecked.nodes);
@@ -174,7 +183,7 @@ fn write_placement(table: &mut Table, placement: &Placement) {
 
 fn write_zoo_blocker(table: &mut Table, blocker: &ZooBlocker) {
     table.text(&blocker.provider).release(blocker.ort_version).number(blocker.view == View::IfFixed);
-    table.reason(&blocker.cause).number(blocker.models).number(blocker.nodes).number(blocker.freed_nodes);
+    table.cause(&blocker.cause, blocker.kind).number(blocker.models).number(blocker.nodes).number(blocker.freed_nodes);
     table.number(blocker.partitions).number(blocker.partitions_without);
     table.number(blocker.become_yes).number(blocker.become_maybe).number(rewrite_for(blocker.cause.id()).is_some());
 }

@@ -4,10 +4,11 @@
 //! and everything else is lists of numbers, each packed into a string and likewise stored once. The browser parses
 //! little more than strings, and unpacks a list when it shows it.
 
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::catalog::Release;
-use crate::provider::{Interner, Reason, Verdict};
+use crate::provider::{CauseKind, Interner, Reason, Verdict};
 use crate::text::printable;
 
 /// A number is written from its lowest digit up. The second half of the alphabet says that more digits follow.
@@ -25,6 +26,8 @@ pub(super) struct Table {
     texts: Interner,
     #[serde(serialize_with = "as_they_are")]
     lists: Interner,
+    #[serde(skip)]
+    causes: FxHashMap<Reason, List>,
     /// The lists being written, the innermost last.
     #[serde(skip)]
     open: String,
@@ -32,7 +35,8 @@ pub(super) struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        let mut table = Self { texts: Interner::default(), lists: Interner::default(), open: String::new() };
+        let (texts, lists, causes, open) = Default::default();
+        let mut table = Self { texts, lists, causes, open };
         table.texts.number("");
         table.lists.number("");
         table
@@ -82,10 +86,16 @@ impl Table {
         self.number(index)
     }
 
-    /// The id, and then the sentence.
-    pub(super) fn reason(&mut self, reason: &Reason) -> &mut Self {
-        let (sentence, id) = reason.parts();
-        self.text(id.as_str()).text(sentence)
+    /// A reference to the id, the sentence, and whether it is about a dynamic shape.
+    pub(super) fn cause(&mut self, reason: &Reason, kind: CauseKind) -> &mut Self {
+        let list = self.causes.get(reason).copied().unwrap_or_else(|| {
+            let (sentence, id) = reason.parts();
+            let list =
+                self.list(|table| _ = table.text(id.as_str()).text(sentence).number(kind == CauseKind::DynamicShape));
+            self.causes.insert(reason.clone(), list);
+            list
+        });
+        self.reference(list)
     }
 
     pub(super) fn reference(&mut self, list: List) -> &mut Self {
