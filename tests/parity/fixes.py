@@ -16,7 +16,7 @@ import upstream
 from product import Product
 
 # As measured on this zoo. With their shapes fixed and no rewrite, far fewer are.
-LEAST_WHOLE = {"coreml-mlprogram": 1, "nnapi": 1, "coreml-neuralnetwork": 1}
+LEAST_WHOLE = {"coreml-mlprogram": 41, "nnapi": 26, "coreml-neuralnetwork": 20}
 MOST_RUN_BYTES = 25e6
 
 
