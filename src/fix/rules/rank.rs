@@ -164,9 +164,10 @@ pub(super) fn per_channel(at: &Site) -> Found {
 pub(super) fn window(at: &Site) -> Found {
     require(at.shape(0)?.len() == 3, "it does not slide along one axis")?;
     let (mut inputs, mut attrs) = (at.inputs(), Vec::new());
-    for input in 0..if matches!(at.node.op, Conv | ConvTranspose) { 2 } else { 1 } {
+    let raised = if matches!(at.node.op, Conv | ConvTranspose) { 2 } else { 1 };
+    for (input, term) in inputs.iter_mut().enumerate().take(raised) {
         let &[first, second, length] = &at.dims(input)?[..] else { return Err(MALFORMED) };
-        inputs[input] = at.reshape(inputs[input], &[first, second, 1, length]);
+        *term = at.reshape(*term, &[first, second, 1, length]);
     }
     require(at.node.attr("output_shape").is_none(), "it has an output_shape")?;
     for (name, neutral) in [("kernel_shape", 1), ("strides", 1), ("dilations", 1), ("pads", 0), ("output_padding", 0)] {
