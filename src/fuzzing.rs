@@ -158,7 +158,7 @@ mod tests {
         let targets = [onnx, fix, ort, config, profile, cpp, archive];
         let seeds = [
             "tests/zoo/speech",
-            "tests/zoo/speech",
+            "fuzz/seeds/fix",
             "tests/fixtures/ort",
             "fuzz/seeds/config",
             "fuzz/seeds/profile",
