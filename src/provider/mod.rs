@@ -33,6 +33,7 @@ mod operator_name;
 mod partition;
 mod partitioner;
 mod placement;
+mod placer;
 mod predicates;
 mod profile;
 mod provenance;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::hazard::Hazard;
 use super::partitioner::Partitioner;
+use super::placer::Placer;
 use super::profile::{self, Profile};
 use super::provenance::{Basis, ProviderRelease};
 use super::rounds::Offer;
@@ -142,12 +143,13 @@ impl ProviderSet {
         let fixed =
             matches!(if_fixed, IfFixed::Optimised(Some(_))).then(|| self.offer(model, if_fixed, View::IfFixed).0);
         let ignores_shapes = matches!(if_fixed, IfFixed::IgnoreShapes) && has_dynamic_input(model);
-        let views = |rules: &RuleSet| {
-            let placement = |flat, ignore_shapes| {
-                Arc::new(Partitioner::run(flat, estimate, rules, ignore_shapes, |it| it.placement(true)))
-            };
-            let as_is = placement(&flat, false);
-            let fixed = fixed.as_ref().or(ignores_shapes.then_some(&flat)).map(|flat| placement(flat, ignores_shapes));
+        // Only a scan of several releases has several rule sets for one provider.
+        let shares = self.rule_sets.windows(2).any(|pair| Arc::ptr_eq(&pair[0].profile, &pair[1].profile));
+        let mut as_is_view = Placer::new(&flat, estimate, false, shares);
+        let fixed = fixed.as_ref().or(ignores_shapes.then_some(&flat));
+        let mut fixed_view = fixed.map(|flat| Placer::new(flat, estimate, ignores_shapes, shares));
+        let mut views = |rules| {
+            let (as_is, fixed) = (as_is_view.placement(rules), fixed_view.as_mut().map(|view| view.placement(rules)));
             (as_is.clone(), fixed.filter(|fixed| *fixed != as_is))
         };
         let (mut placed, mut assessments) = (vec![None; self.rule_sets.len()], Vec::new());

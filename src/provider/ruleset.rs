@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::condition::Condition;
-use super::hazard::Hazard;
+use super::hazard::{Hazard, Scope};
 use super::operator_name::{OperatorName, name_of};
 use super::profile::{Profile, Rule, within};
 use super::{CauseKind, Rules};
@@ -111,6 +111,30 @@ impl RuleSet {
         Arc::ptr_eq(&self.profile, &other.profile)
             && (&self.shape_demands, &self.operators) == (&other.shape_demands, &other.operators)
             && (&self.hazards, &self.trivial) == (&other.hazards, &other.trivial)
+    }
+
+    /// Whether the two would judge alike every model that has only these operators.
+    pub(super) fn same_for(&self, other: &Self, operators: &[OperatorName]) -> bool {
+        let is_same_condition = |(&mine, &theirs): (&Place, &Place)| {
+            let (a, b) = (self.check(mine), other.check(theirs));
+            mine == theirs || (a.general, &a.condition.text) == (b.general, &b.condition.text)
+        };
+        let is_same = |mine: &Demands, theirs: &Demands| {
+            (mine.conditions.len(), &mine.notes) == (theirs.conditions.len(), &theirs.notes)
+                && mine.conditions.iter().zip(&theirs.conditions).all(is_same_condition)
+        };
+        let treats_alike = |name: &OperatorName| match (self.operators.get(name), other.operators.get(name)) {
+            (Some(mine), Some(theirs)) => is_same(mine, theirs) && self.is_trivial(name) == other.is_trivial(name),
+            (None, None) => is_same(&self.shape_demands, &other.shape_demands),
+            _ => false,
+        };
+        let may_strike = |&&index: &&usize| {
+            let hazard = &self.profile.hazards[index];
+            hazard.on == Scope::Captures || operators.iter().any(|name| hazard.is_about(name))
+        };
+        Arc::ptr_eq(&self.profile, &other.profile)
+            && operators.iter().all(treats_alike)
+            && self.hazards.iter().filter(may_strike).eq(other.hazards.iter().filter(may_strike))
     }
 
     pub(super) fn hazards(&self) -> impl Iterator<Item = &Hazard> {

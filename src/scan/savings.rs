@@ -72,11 +72,14 @@ type Variant = (Level, Option<Platform>, bool);
 /// The needs of a zoo's models, joined by the opset that a re-export would start from.
 type Fleet = BTreeMap<Option<u32>, Needs>;
 
+/// With the models that are dropped.
+type FleetKey = (Variant, Vec<String>);
+
 struct Planner<'o> {
     options: &'o Options,
     release: Release,
     runs: Vec<(Variant, Rc<Run>)>,
-    fleets: Vec<((Variant, Vec<String>), Rc<Fleet>)>,
+    fleets: Vec<(FleetKey, Rc<Fleet>)>,
 }
 
 impl Savings {

@@ -40,3 +40,16 @@ fn an_operator_without_a_kernel_needs_the_body_of_that_release() {
     let has_trilu = |release| config(attention, &format!("--ort-version {release}")).concat().contains("Trilu");
     assert_eq!(["1.23", "1.32"].map(has_trilu), [true, false]);
 }
+
+#[test]
+fn a_scan_of_all_releases_gives_each_the_rows_of_its_own_scan() {
+    let (scratch, zoo) = (Scratch::new(), crate::harness::sample_zoo());
+    let rows = |releases: &str| {
+        scratch.run_args(&["scan", zoo.to_str().unwrap(), "--out", releases, "--ort-version", releases]).exits(0);
+        scratch.rows(&format!("{releases}/providers.csv"))
+    };
+    let all = rows("all");
+    for release in ["1.17", "1.20", "1.23", "1.24", "1.28", "1.32"] {
+        assert!(all.iter().filter(|row| row["ort_version"] == release).eq(&rows(release)), "{release}");
+    }
+}

@@ -13,7 +13,7 @@ fn with(model: &str) -> Scratch {
 #[test]
 fn usability_leads_with_a_failure_and_gives_the_way_round() {
     let line = "usability m.onnx --provider coreml-mlprogram --ort-version 1.24";
-    let outcome = with(SHAPE_END).run(line).exits(0).prints("Next step: Leave out the end of each Shape");
+    let outcome = with(SHAPE_END).run(line).exits(0).prints("Next step: Run `zooscan fix m.onnx ");
     let mut lines = outcome.stdout.lines().skip_while(|line| !line.starts_with("CoreML MLProgram"));
     assert!(lines.nth(1).unwrap().starts_with(r#"  Fails: making the session throws, because Shape node "dims""#));
     let advice = with(SHAPE_END).run(&format!("{line} --json")).json()["providers"][0].take();
@@ -22,6 +22,7 @@ fn usability_leads_with_a_failure_and_gives_the_way_round() {
         (&"NO".into(), &"Shape/failure/axis-out-of-range".into())
     );
     assert_eq!(advice["failure"], advice["as_is"]["failure"]);
+    assert!(advice["failures"][0].to_string().contains("the end of each Shape"), "{advice}");
 }
 
 #[test]

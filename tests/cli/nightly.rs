@@ -164,5 +164,5 @@ fn the_example_pipelines_run() {
         scratch.write(&file, std::fs::read(project.join(&file)).unwrap()).run(&format!("run {file}")).exits(0);
         assert!(!scratch.read(&format!("pipelines/out/{output}")).is_empty());
     }
-    scratch.run("run pipelines/nightly.toml").exits(0).prints("no changes").prints("3 gates passed\n");
+    scratch.run("run pipelines/nightly.toml").exits(0).prints("no changes").prints("5 gates passed\n");
 }

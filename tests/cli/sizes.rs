@@ -89,7 +89,7 @@ fn what_the_sizes_do_not_cause_leaves_the_verdict() {
             .model("m.onnx", &format!("{start}; {rest}"))
             .run("usability m.onnx --dim H=5")
             .exits(0)
-            .prints("As is");
+            .prints(if rest.contains("bad") { "the model does not load" } else { "As is" });
     }
 }
 

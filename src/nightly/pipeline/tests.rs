@@ -50,10 +50,12 @@ fn each_mistake_is_reported_with_its_line() {
 }
 
 #[test]
-fn the_file_in_the_manual_and_one_with_every_key_of_the_first_release_are_valid() {
+fn the_file_in_the_manual_and_those_with_every_key_of_each_release_are_valid() {
     let manual = include_str!("../../../docs/nightly.md");
     let example = manual.split("```toml").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    for (text, gates) in [(example, 7), (include_str!("../../../tests/fixtures/pipelines/every-key-1.toml"), 4)] {
+    let first = include_str!("../../../tests/fixtures/pipelines/every-key-1.toml");
+    let second = include_str!("../../../tests/fixtures/pipelines/every-key-2.toml");
+    for (text, gates) in [(example, 7), (first, 4), (second, 7)] {
         let pipeline = parse(text).unwrap();
         assert_eq!((pipeline.gates.len(), pipeline.groups.len()), (gates, 1));
         assert_eq!(pipeline.options.runtime.unwrap().save_to.unwrap(), Path::new("ci/out/ort"));
