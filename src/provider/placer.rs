@@ -1,62 +1,80 @@
-//! One view of a model under many rule sets. Neighbouring releases mostly differ in operators that it does not have.
+//! One view of a model under many rule sets. Neighbouring releases mostly differ in operators that it does not have, or
+//! in conditions that all its nodes meet.
 
 use std::sync::Arc;
 
 use super::Placement;
-use super::operator_name::OperatorName;
+use super::evaluate::Finding;
+use super::hazard::Scope;
 use super::partitioner::Partitioner;
 use super::rounds::Offer;
-use super::ruleset::{RuleSet, key};
+use super::ruleset::RuleSet;
+use super::site::Site;
 use crate::cost::Estimate;
+use crate::ir::{NodeId, Operator};
 
 pub(super) struct Placer<'p, 'm, 'a> {
     offer: &'p Offer<'m, 'a>,
     estimate: &'p Estimate<'m, 'a>,
     ignore_shapes: bool,
-    /// Those of the offered nodes, if placements are shared at all.
-    operators: Option<Vec<OperatorName>>,
-    last: Option<Placed<'p>>,
+    last: Option<Placed<'p, 'a>>,
 }
 
-struct Placed<'p> {
+struct Placed<'p, 'a> {
     rules: &'p RuleSet,
     placement: Arc<Placement>,
-    /// If function bodies were inlined: every operator that any round may have had.
-    later_operators: Option<Vec<OperatorName>>,
+    /// The operators that came from function bodies, in any round.
+    later_operators: Vec<&'a Operator<'a>>,
 }
 
 impl<'p, 'm, 'a> Placer<'p, 'm, 'a> {
-    /// `shares` says whether a provider has several rule sets.
-    pub(super) fn new(
-        offer: &'p Offer<'m, 'a>,
-        estimate: &'p Estimate<'m, 'a>,
-        ignore_shapes: bool,
-        shares: bool,
-    ) -> Self {
-        let operators = shares.then(|| {
-            let model = offer.flat.model;
-            let mut is_new = vec![true; model.operators().len()];
-            let all = offer.flat.nodes.iter().map(|&node| model[node].operator);
-            all.filter(|operator| std::mem::take(&mut is_new[operator.index])).map(key).collect()
-        });
-        Self { offer, estimate, ignore_shapes, operators, last: None }
+    pub(super) fn new(offer: &'p Offer<'m, 'a>, estimate: &'p Estimate<'m, 'a>, ignore_shapes: bool) -> Self {
+        Self { offer, estimate, ignore_shapes, last: None }
     }
 
     /// Gives the last placement again, if its rules and these agree on all that it met.
     pub(super) fn placement(&mut self, rules: &'p RuleSet) -> Arc<Placement> {
-        if let Some((last, offered)) = self.last.as_ref().zip(self.operators.as_ref())
-            && last.rules.same_for(rules, last.later_operators.as_ref().unwrap_or(offered))
-        {
+        if let Some(last) = self.last.as_ref().filter(|last| self.would_repeat(last, rules)) {
             return last.placement.clone();
         }
+        let first_new = self.offer.flat.model.node_limit();
         let (placement, later_operators) =
             Partitioner::run(self.offer, self.estimate, rules, self.ignore_shapes, |it| {
-                let had_rounds = self.operators.is_some() && !std::ptr::eq(it.model(), self.offer.flat.model);
-                let operators =
-                    had_rounds.then(|| it.model().operators().iter().map(|operator| key(operator)).collect());
-                (Arc::new(it.placement(true)), operators)
+                let model = it.model();
+                let mut is_new = vec![true; if model.node_limit() > first_new { model.operators().len() } else { 0 }];
+                let later = (first_new..model.node_limit()).map(|index| model[NodeId::at(index)].operator);
+                let later = later.filter(|operator| std::mem::take(&mut is_new[operator.index])).collect();
+                (Arc::new(it.placement(true)), later)
             });
         self.last = Some(Placed { rules, placement: placement.clone(), later_operators });
         placement
+    }
+
+    fn would_repeat(&self, last: &Placed, rules: &RuleSet) -> bool {
+        if !Arc::ptr_eq(&last.rules.profile, &rules.profile) {
+            return false;
+        }
+        let flat = &self.offer.flat;
+        let units = rules.traits().filter(|profile| profile.quantised_units).and_then(|_| flat.units());
+        let (operands, mut classes) = (units.map_or(&flat.operands, |units| &units.operands), 0);
+        let mut first_of_each_class = (0..flat.nodes.len()).filter(|&position| {
+            let is_first = operands.class(position) == classes;
+            classes += usize::from(is_first);
+            is_first
+        });
+        let agree = |position: usize| {
+            let quantised = units.is_some_and(|units| units.middles[position] == Some(position as u32));
+            let site = Site::new(flat, operands, position, quantised);
+            // After a round, the nodes are looked at again, and may fall into other classes.
+            let is_met = |it: &_| {
+                last.later_operators.is_empty() && matches!(site.check_class(it), Some(Finding::Holds | Finding::Moot))
+            };
+            last.rules.same_for(rules, site.node.operator, &is_met)
+        };
+        let heeds_captures = |rules: &RuleSet| rules.hazards().any(|hazard| hazard.on == Scope::Captures);
+        let has_subgraphs = flat.main_nodes() < flat.nodes.len() || !last.later_operators.is_empty();
+        (!has_subgraphs || heeds_captures(last.rules) == heeds_captures(rules))
+            && first_of_each_class.all(agree)
+            && last.later_operators.iter().all(|operator| last.rules.same_for(rules, operator, &|_| false))
     }
 }

@@ -143,11 +143,9 @@ impl ProviderSet {
         let fixed =
             matches!(if_fixed, IfFixed::Optimised(Some(_))).then(|| self.offer(model, if_fixed, View::IfFixed).0);
         let ignores_shapes = matches!(if_fixed, IfFixed::IgnoreShapes) && has_dynamic_input(model);
-        // Only a scan of several releases has several rule sets for one provider.
-        let shares = self.rule_sets.windows(2).any(|pair| Arc::ptr_eq(&pair[0].profile, &pair[1].profile));
-        let mut as_is_view = Placer::new(&flat, estimate, false, shares);
+        let mut as_is_view = Placer::new(&flat, estimate, false);
         let fixed = fixed.as_ref().or(ignores_shapes.then_some(&flat));
-        let mut fixed_view = fixed.map(|flat| Placer::new(flat, estimate, ignores_shapes, shares));
+        let mut fixed_view = fixed.map(|flat| Placer::new(flat, estimate, ignores_shapes));
         let mut views = |rules| {
             let (as_is, fixed) = (as_is_view.placement(rules), fixed_view.as_mut().map(|view| view.placement(rules)));
             (as_is.clone(), fixed.filter(|fixed| *fixed != as_is))

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::condition::Condition;
-use super::hazard::{Hazard, Scope};
+use super::hazard::Hazard;
 use super::operator_name::{OperatorName, name_of};
 use super::profile::{Profile, Rule, within};
 use super::{CauseKind, Rules};
@@ -113,28 +113,22 @@ impl RuleSet {
             && (&self.hazards, &self.trivial) == (&other.hazards, &other.trivial)
     }
 
-    /// Whether the two would judge alike every model that has only these operators.
-    pub(super) fn same_for(&self, other: &Self, operators: &[OperatorName]) -> bool {
-        let is_same_condition = |(&mine, &theirs): (&Place, &Place)| {
-            let (a, b) = (self.check(mine), other.check(theirs));
-            mine == theirs || (a.general, &a.condition.text) == (b.general, &b.condition.text)
-        };
-        let is_same = |mine: &Demands, theirs: &Demands| {
-            (mine.conditions.len(), &mine.notes) == (theirs.conditions.len(), &theirs.notes)
-                && mine.conditions.iter().zip(&theirs.conditions).all(is_same_condition)
-        };
-        let treats_alike = |name: &OperatorName| match (self.operators.get(name), other.operators.get(name)) {
-            (Some(mine), Some(theirs)) => is_same(mine, theirs) && self.is_trivial(name) == other.is_trivial(name),
-            (None, None) => is_same(&self.shape_demands, &other.shape_demands),
-            _ => false,
-        };
+    /// Whether two rule sets of one profile would judge alike some nodes of this operator, which all meet each
+    /// condition that `is_met`.
+    pub(super) fn same_for(&self, other: &Self, operator: &Operator, is_met: &dyn Fn(&Condition) -> bool) -> bool {
+        let name = key(operator);
+        let (mine, theirs) = (self.operators.get(&name), other.operators.get(&name));
+        let (a, b) = (mine.unwrap_or(&self.shape_demands), theirs.unwrap_or(&other.shape_demands));
+        let open = |&&place: &&Place| !is_met(place.condition(&self.profile));
         let may_strike = |&&index: &&usize| {
             let hazard = &self.profile.hazards[index];
-            hazard.on == Scope::Captures || operators.iter().any(|name| hazard.is_about(name))
+            hazard.is_about(&name) && !hazard.require.iter().all(is_met)
         };
-        Arc::ptr_eq(&self.profile, &other.profile)
-            && operators.iter().all(treats_alike)
-            && self.hazards.iter().filter(may_strike).eq(other.hazards.iter().filter(may_strike))
+        let (my_hazards, their_hazards) =
+            (self.hazards.iter().filter(may_strike), other.hazards.iter().filter(may_strike));
+        (mine.is_some(), &a.notes, self.is_trivial(&name)) == (theirs.is_some(), &b.notes, other.is_trivial(&name))
+            && (a.conditions == b.conditions || a.conditions.iter().filter(open).eq(b.conditions.iter().filter(open)))
+            && (self.hazards == other.hazards || my_hazards.eq(their_hazards))
     }
 
     pub(super) fn hazards(&self) -> impl Iterator<Item = &Hazard> {

@@ -44,8 +44,12 @@ fn an_operator_without_a_kernel_needs_the_body_of_that_release() {
 #[test]
 fn a_scan_of_all_releases_gives_each_the_rows_of_its_own_scan() {
     let (scratch, zoo) = (Scratch::new(), crate::harness::sample_zoo());
+    // From 1.27 on, CoreML would give up its partition even if it had the operator.
+    scratch.model("ceil.onnx", "input x: float[2]; y = Ceil(x); output y");
     let rows = |releases: &str| {
-        scratch.run_args(&["scan", zoo.to_str().unwrap(), "--out", releases, "--ort-version", releases]).exits(0);
+        scratch
+            .run_args(&["scan", zoo.to_str().unwrap(), "ceil.onnx", "--out", releases, "--ort-version", releases])
+            .exits(0);
         scratch.rows(&format!("{releases}/providers.csv"))
     };
     let all = rows("all");
