@@ -119,16 +119,14 @@ impl RuleSet {
         let name = key(operator);
         let (mine, theirs) = (self.operators.get(&name), other.operators.get(&name));
         let (a, b) = (mine.unwrap_or(&self.shape_demands), theirs.unwrap_or(&other.shape_demands));
-        let open = |&&place: &&Place| !is_met(place.condition(&self.profile));
-        let may_strike = |&&index: &&usize| {
+        let condition_is_idle = |place: Place| is_met(place.condition(&self.profile));
+        let hazard_is_idle = |index: usize| {
             let hazard = &self.profile.hazards[index];
-            hazard.is_about(&name) && !hazard.require.iter().all(is_met)
+            !hazard.is_about(&name) || hazard.require.iter().all(is_met)
         };
-        let (my_hazards, their_hazards) =
-            (self.hazards.iter().filter(may_strike), other.hazards.iter().filter(may_strike));
         (mine.is_some(), &a.notes, self.is_trivial(&name)) == (theirs.is_some(), &b.notes, other.is_trivial(&name))
-            && (a.conditions == b.conditions || a.conditions.iter().filter(open).eq(b.conditions.iter().filter(open)))
-            && (self.hazards == other.hazards || my_hazards.eq(their_hazards))
+            && differ_only_by(&a.conditions, &b.conditions, condition_is_idle)
+            && differ_only_by(&self.hazards, &other.hazards, hazard_is_idle)
     }
 
     pub(super) fn hazards(&self) -> impl Iterator<Item = &Hazard> {
@@ -179,6 +177,12 @@ impl RuleSet {
     pub(super) fn traits(&self) -> Option<&Profile> {
         (self.rules == Rules::Provider).then_some(&self.profile)
     }
+}
+
+/// Whether each item that only one of the lists has `is_idle`. Both are in the profile's order.
+fn differ_only_by<T: Copy + PartialEq>(a: &[T], b: &[T], is_idle: impl Fn(T) -> bool) -> bool {
+    let extras_are_idle = |one: &[T], other: &[T]| one.iter().all(|item| other.contains(item) || is_idle(*item));
+    a == b || extras_are_idle(a, b) && extras_are_idle(b, a)
 }
 
 /// The name under which a profile would list an operator.

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use rustc_hash::FxHashMap;
+
 use super::Report;
 use super::csv_writer::CsvWriter;
 use crate::cost::Footprint;
@@ -132,13 +134,17 @@ pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {
 }
 
 pub(super) fn blockers(report: &Report, out: &mut Sink) -> io::Result<()> {
-    let mut table = CsvWriter::new(out, BLOCKERS)?;
+    let (mut table, mut rewrites) = (CsvWriter::new(out, BLOCKERS)?, FxHashMap::default());
     for row in &report.overview.blockers {
         let (cause, id) = row.cause.parts();
         table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(cause).text(row.kind.name());
         table.value(row.models).value(row.nodes).value(row.freed_nodes).value(row.partitions);
         table.value(row.partitions_without).value(row.become_yes).value(row.become_maybe).text(&row.effect());
-        table.text(id.as_str()).optional(row.gain_added()).optional(crate::fix::rewrite_for(id)).end_row()?;
+        table
+            .text(id.as_str())
+            .optional(row.gain_added())
+            .optional(*rewrites.entry(id).or_insert_with(|| crate::fix::rewrite_for(id)))
+            .end_row()?;
     }
     table.finish()
 }
