@@ -141,7 +141,7 @@ impl Analyser {
         if let Some(providers) = &self.providers {
             providers.put_in_order(&mut analysis.assessments, |assessment| assessment);
         }
-        analysis.refuse_what_does_not_load();
+        analysis.refuse_what_does_not_load(settings.rules);
         (analysis, None)
     }
 

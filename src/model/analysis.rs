@@ -13,7 +13,7 @@ use crate::diagnostic::{self, Warning};
 use crate::digest::Digest;
 use crate::ir::{Binding, Census, Format};
 use crate::needs::Needs;
-use crate::provider::Assessment;
+use crate::provider::{Assessment, Rules};
 
 /// All that was found about a readable model. It does not depend on the file's name or on other models.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,9 +80,9 @@ impl Analysis {
     }
 
     /// No provider is of use in a release that refuses the model.
-    pub(super) fn refuse_what_does_not_load(&mut self) {
+    pub(super) fn refuse_what_does_not_load(&mut self, rules: Rules) {
         for assessment in &mut self.assessments {
-            self.needs.loading.iter().for_each(|loading| assessment.heed(loading));
+            self.needs.loading.iter().for_each(|loading| assessment.heed(loading, rules));
         }
     }
 

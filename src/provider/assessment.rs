@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::reason::Ground;
-use super::{Placement, Reason, Verdict};
+use super::{Placement, Reason, Rules, Verdict};
 use crate::catalog::Release;
 use crate::loadable::Loading;
 
@@ -50,26 +50,26 @@ impl Assessment {
     /// Makes both verdicts NO if the release does not load the model. No blocker is then worth removing.
     ///
     /// A fault in an optimizer above BASIC strikes only nodes that stay on the CPU, and only at that level. So the figures
-    /// stand, and the cause is the first caution instead of a failure.
-    pub(crate) fn heed(&mut self, loading: &Loading) {
+    /// stand, and the cause is the first caution instead of a failure. The checker's figures ask nothing of the runtime,
+    /// and stand beside the failure.
+    pub(crate) fn heed(&mut self, loading: &Loading, rules: Rules) {
         let Some(cause) = loading.refusal(self.ort_version) else { return };
-        if !loads_at_basic(loading, self.ort_version) || self.as_is.is_none() {
-            return self.refuse(&cause);
+        let is_caution = loads_at_basic(loading, self.ort_version) && self.as_is.is_some();
+        if !is_caution && (rules == Rules::Provider || self.as_is.is_none()) {
+            let nodes = self.as_is.as_ref().map_or(0, |placement| placement.nodes);
+            (self.as_is, self.if_fixed) = (Some(Arc::new(Placement { nodes, ..Placement::default() })), None);
         }
-        let caution = Reason::new(None, Ground::NotLoaded, &format!("the model does not load on the CPU: {cause}"));
+        let place = if is_caution { " on the CPU" } else { "" };
+        let reason = Reason::new(None, Ground::NotLoaded, &format!("the model does not load{place}: {cause}"));
         for placement in [&mut self.as_is, &mut self.if_fixed].into_iter().flatten().map(Arc::make_mut) {
             placement.verdict = Verdict::No;
             placement.blockers.iter_mut().flat_map(|it| &mut it.without).for_each(|then| then.verdict = Verdict::No);
-            placement.cautions = [&caution].into_iter().chain(&placement.cautions).cloned().collect();
+            if is_caution {
+                placement.cautions = [&reason].into_iter().chain(&placement.cautions).cloned().collect();
+            } else {
+                placement.failure = Some(reason.clone());
+            }
         }
-    }
-
-    /// Leaves only the failure to load, and the number of nodes.
-    fn refuse(&mut self, cause: &str) {
-        let failure = Some(Reason::new(None, Ground::NotLoaded, &format!("the model does not load: {cause}")));
-        let nodes = self.as_is.as_ref().map_or(0, |placement| placement.nodes);
-        self.as_is = Some(Arc::new(Placement { verdict: Verdict::No, failure, nodes, ..Placement::default() }));
-        self.if_fixed = None;
     }
 
     pub(crate) fn verdict(&self, view: View) -> Verdict {

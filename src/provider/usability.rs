@@ -10,7 +10,9 @@ use super::advice::{Adviser, Failure, Step, runs_on_cpu};
 use super::assessment::loads_at_basic;
 use super::device::Decimal;
 use super::partitioner::Partitioner;
-use super::{Assessment, Blocker, IfFixed, Percent, ProviderRelease, ProviderSet, Reason, Unchecked, Verdict, View};
+use super::{
+    Assessment, Blocker, IfFixed, Percent, ProviderRelease, ProviderSet, Reason, Rules, Unchecked, Verdict, View,
+};
 use crate::catalog::Releases;
 use crate::cost::Estimate;
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
@@ -94,7 +96,7 @@ impl Usability {
     ) {
         for mut assessment in set.assess(model, if_fixed, wanted) {
             let target = set.index_of(&assessment).expect("an assessment is for one of the targets");
-            assessment.heed(loading);
+            assessment.heed(loading, set.rules());
             let adviser = Adviser { graphs: (model, if_fixed), set, target, loading };
             self.providers.push(ProviderAdvice::new(&adviser, assessment, list_nodes));
         }
@@ -134,9 +136,10 @@ impl ProviderAdvice {
         };
         let release = assessment.ort_version;
         let is_loaded = adviser.loading.on(release) != Loads::No || loads_at_basic(adviser.loading, release);
+        let has_figures = is_loaded || set.rules() == Rules::Checker;
         let (nodes, assignment) =
-            is_loaded.then(|| set.again(graphs, View::AsIs, target, assign).ok()).flatten().unzip();
-        let (partition_nodes, heaviest_on_cpu) = nodes.unwrap_or_default();
+            has_figures.then(|| set.again(graphs, View::AsIs, target, assign).ok()).flatten().unzip();
+        let (partition_nodes, heaviest_on_cpu) = nodes.unwrap_or_else(|| (list_nodes.then(Vec::new), Vec::new()));
 
         let mut seen = FxHashSet::default();
         let first = assessment.placement(View::AsIs).and_then(|placement| placement.failure.as_ref());

@@ -40,7 +40,8 @@ def difference(zooscan: str, path: Path, minor: int, expected: onnx.GraphProto) 
     """Empty if zooscan finds the same operators, and warns of nothing."""
     command = [zooscan, "inspect", "--json", f"--ort-version=1.{minor}", str(path)]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
-    if run.returncode or run.stderr:
+    # The graphs are compared at BASIC, and `inspect` also warns of a fault in a later optimizer.
+    if run.returncode or any("from level extended on" not in line for line in run.stderr.splitlines()):
         return run.stderr.strip() or f"exit status {run.returncode}"
     # The runtime holds Constant nodes as initializers, but saves a subgraph that it never changed as it was written.
     want = Counter(node.op_type for node in nodes_of(expected) if node.op_type != "Constant")
