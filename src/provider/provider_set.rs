@@ -39,6 +39,11 @@ pub(crate) struct ProviderSet {
 impl ProviderSet {
     /// Reads the profiles, on the calling thread.
     pub(crate) fn new(choice: &ProviderChoice) -> Result<Self, ProviderError> {
+        Self::read(choice, true)
+    }
+
+    /// Reads the profiles on two threads, unless told to keep to `one_thread`. A scan waits for them.
+    pub(crate) fn read(choice: &ProviderChoice, one_thread: bool) -> Result<Self, ProviderError> {
         let mut names: Vec<&str> = Vec::new();
         for name in choice.providers.iter().map(String::as_str) {
             let mut meant: Vec<_> =
@@ -49,7 +54,10 @@ impl ProviderSet {
         if names.is_empty() {
             names.extend(profile::ids());
         }
-        Self::of(names.into_iter().map(Profile::find).collect::<Result<_, _>>()?, choice)
+        let find = |names: &[&str]| names.iter().map(|name| Profile::find(name)).collect::<Vec<_>>();
+        let (first, second) = names.split_at(names.len() / 2);
+        let (first, second) = crate::threads::both(one_thread, || find(first), || find(second));
+        Self::of(first.into_iter().chain(second).collect::<Result<_, _>>()?, choice)
     }
 
     /// A set of one profile or operator table that is in no file.

@@ -32,7 +32,7 @@ pub(crate) struct Saved {
 
 /// Reads the profiles, unless no verdicts are wanted.
 pub(super) fn providers(options: &Options) -> Result<Option<ProviderSet>, Error> {
-    Ok((!options.needs_only).then(|| ProviderSet::new(&options.providers)).transpose()?)
+    Ok((!options.needs_only).then(|| ProviderSet::read(&options.providers, options.one_thread())).transpose()?)
 }
 
 impl Analysers {

@@ -135,11 +135,19 @@ class Builds(RuntimeCase):
 
     def test_verdicts_and_gates_are_for_the_saved_files(self) -> None:
         self.add("m.onnx", CONV_RELU)
-        for level, verdict, status in [("all", "NO", 1), ("basic", "YES", 0)]:
+        for level, style, verdict, status in [
+            ("all", 'scan.optimization_style = "Fixed"', "NO", 1),
+            ("basic", 'scan.optimization_style = "Fixed"', "YES", 0),
+            ("all", "", "YES", 0),
+        ]:
             (self.folder / "p.toml").write_text(f"""
                 sources = "zoo"
                 outputs.folder = "out"
-                scan = {{ providers = "nnapi", runtime = "{sys.prefix}", save_ort = "saved", level = "{level}" }}
+                scan.providers = "nnapi"
+                scan.runtime = "{sys.prefix}"
+                scan.save_ort = "saved"
+                scan.level = "{level}"
+                {style}
                 gates.least_verdict = [{{ provider = "nnapi", verdict = "YES" }}]""")
             self.zooscan("run", "p.toml", status=status)
             self.zooscan("scan", "saved", "--out", "again", "--provider", "nnapi")
