@@ -11,7 +11,7 @@ use bumpalo::Bump;
 
 use crate::audit::Audit;
 use crate::catalog::Release;
-use crate::config::{Config, Coverage, Difference};
+use crate::config::{AsBuilt, Config, Coverage, Difference};
 use crate::ir::{Format, Model};
 use crate::model::{self, Analyser, Analysis, Stage};
 use crate::needs::{BuildTarget, Needs};
@@ -86,12 +86,13 @@ fn samples(arena: &Bump) -> impl Iterator<Item = Model<'_>> {
     SAMPLES.iter().map(|bytes| load::decode_bytes(bytes, arena).expect("the samples load"))
 }
 
-/// A reduced-build config: written again, merged, compared, and checked against models.
+/// A reduced-build config: written again, merged, compared, and checked against models as the runtime would build it.
 pub fn config(bytes: &[u8]) -> bool {
     static NEEDS: LazyLock<Vec<Needs>> = LazyLock::new(|| samples(&Bump::new()).map(needs_of).collect());
     let Ok((config, _)) = Config::parse(&text::decode(bytes)) else { return false };
     assert_reads_back(&config);
-    let coverage = Coverage::new(&config, Release::NEWEST);
+    let built = AsBuilt::decode(bytes).expect("a config that can be read has a build, or a line that prevents one");
+    let coverage = Coverage::new(&built.config, Release::NEWEST);
     NEEDS.iter().for_each(|needs| drop(coverage.lacks(needs)));
     coverage.unneeded(&NEEDS.iter().collect::<Vec<_>>());
     let mut merged = Config::from_needs(NEEDS.iter());

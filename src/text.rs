@@ -103,6 +103,16 @@ pub(crate) fn byte_change(old: u64, new: u64) -> String {
     format!("{} -> {} bytes ({sign}{change})", in_thousands(old), in_thousands(new))
 }
 
+/// The sizes in a shape such as `batch,Max(1, n),3`. PyTorch names a size by its formula, so a comma within
+/// parentheses is part of a name.
+pub(crate) fn split_shape(shape: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    shape.split_terminator(move |c| {
+        depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+        c == ',' && depth == 0
+    })
+}
+
 /// The text as one word of a POSIX shell's command.
 pub(crate) fn shell_word(text: &str) -> Cow<'_, str> {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,=:+@".contains(c));
@@ -136,6 +146,12 @@ mod tests {
     #[test]
     fn terminal_controls_are_escaped() {
         assert_eq!(printable("a\nb\x1b[2J\u{202e}é"), r"a\nb\u{1b}[2J\u{202e}é");
+    }
+
+    #[test]
+    fn a_comma_in_a_formula_does_not_end_a_size() {
+        assert_eq!(Vec::from_iter(split_shape("n,Max(1, Min(n, 8)),3")), ["n", "Max(1, Min(n, 8))", "3"]);
+        assert_eq!(split_shape("").count(), 0);
     }
 
     #[test]

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::config::build_from;
 use super::provider_args::provider_names;
 use super::sizes::SizeArgs;
 use super::target_args::TargetArgs;
 use super::{Status, console, convert_worker};
 use crate::catalog::Release;
-use crate::config::AsBuilt;
 use crate::files::{Batch, Inputs};
 use crate::fix::{Figures, Fixed, Job};
 use crate::needs::{BuildTarget, Kernel};
@@ -93,22 +93,18 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 
 impl Args {
     fn job(&self) -> anyhow::Result<Job> {
-        let built = self.config.as_deref().map(AsBuilt::read).transpose()?;
-        if let Some(refusal) = built.as_ref().zip(self.config.as_deref()).and_then(|(built, path)| built.refusal(path))
-        {
-            anyhow::bail!(refusal);
-        }
+        let config = self.config.as_deref().map(build_from).transpose()?;
         let runtime = self.runtime.clone().map(|library| {
             let (time_limit, worker) = (Duration::from_secs(self.runtime_timeout), convert_worker::command());
             Runtime::open(&runtime::Options { library, save_to: None, style: None, time_limit, worker })
         });
         Ok(Job {
-            providers: self.providers.iter().flat_map(|given| provider_names(given)).map(str::to_owned).collect(),
+            providers: provider_names(&self.providers),
             release: self.release,
             sizes: self.sizes.sizes(),
             approximates: self.approximate,
             build: BuildTarget { level: self.target.level, platform: self.target.target_platform, ..<_>::default() },
-            config: built.map(|built| built.config),
+            config,
             runtime: runtime.transpose()?,
         })
     }

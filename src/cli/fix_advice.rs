@@ -6,6 +6,7 @@ use crate::catalog::Release;
 use crate::fix;
 use crate::ir::Sizes;
 use crate::provider::{CauseKind, NamedType, ProviderSet, Usability, View};
+use crate::text::{shell_word, split_shape};
 
 /// `given` are the providers as the user named them, since a profile's id is not its path.
 pub(super) fn add(usability: &mut Usability, model: &Path, sizes: &Sizes, providers: &ProviderSet, given: &[String]) {
@@ -58,15 +59,9 @@ fn command(model: &Path, provider: &str, release: Option<Release>, sizes: &Sizes
         flag("--input-shape", format!("{name}={}", shape.iter().map(i64::to_string).collect::<Vec<_>>().join(",")));
     }
     for NamedType { name, ty } in open {
-        let shape = ty.split_once('[').map_or("N", |(_, shape)| shape.trim_end_matches(']'));
-        let shape: Vec<_> = shape.split(',').map(|size| if size.parse::<u64>().is_ok() { size } else { "N" }).collect();
+        let shape = split_shape(ty.split_once('[').map_or("N", |(_, shape)| shape.trim_end_matches(']')));
+        let shape: Vec<_> = shape.map(|size| if size.parse::<u64>().is_ok() { size } else { "N" }).collect();
         flag("--input-shape", format!("{name}={}", shape.join(",")));
     }
-    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
-}
-
-/// A word for a POSIX shell. A model's own names must not become commands.
-fn quoted(word: &str) -> String {
-    let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./,=:+".contains(&byte));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
 }

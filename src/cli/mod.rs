@@ -18,6 +18,7 @@ mod provider_args;
 mod run;
 mod runtime_args;
 mod scan;
+mod search_args;
 mod sizes;
 mod status;
 mod target_args;

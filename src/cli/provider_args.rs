@@ -21,14 +21,21 @@ pub(super) struct ProviderArgs {
 
 impl ProviderArgs {
     pub(super) fn choice(&self) -> ProviderChoice {
-        let providers = self.providers.iter().flat_map(|given| provider_names(given)).map(str::to_owned).collect();
-        ProviderChoice { providers, releases: self.releases.concat(), rules: self.rules }
+        ProviderChoice {
+            providers: provider_names(&self.providers),
+            releases: self.releases.concat(),
+            rules: self.rules,
+        }
     }
 }
 
 /// Commas separate providers, unless they are part of a file's name.
-pub(super) fn provider_names(given: &str) -> Vec<&str> {
-    if std::path::Path::new(given).exists() { vec![given] } else { given.split_terminator(',').collect() }
+pub(super) fn provider_names(given: &[String]) -> Vec<String> {
+    let split = |list: &String| match std::path::Path::new(list).exists() {
+        true => vec![list.clone()],
+        false => list.split_terminator(',').map(str::to_owned).collect(),
+    };
+    given.iter().flat_map(split).collect()
 }
 
 /// For commands that can show what one provider does with each node.

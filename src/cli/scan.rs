@@ -1,17 +1,17 @@
 //! `zooscan scan`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::Status;
 use super::destination_args::{self, DestinationArgs};
 use super::provider_args::ProviderArgs;
 use super::runtime_args::RuntimeArgs;
+use super::search_args::SearchArgs;
 use super::sizes::SizeArgs;
 use super::target_args::TargetArgs;
-use super::{Status, progress};
 use crate::run::Shard;
 use crate::scan::Options;
-use crate::scan::discover::Search;
+use crate::scan::discover::Formats;
 
 /// Analyse a zoo: a reduced-build config, verdicts per provider, and CSV, JSON and HTML reports
 #[derive(clap::Args)]
@@ -27,18 +27,8 @@ pub(super) struct Args {
     /// Analyse every model again, even if the history has its result
     #[arg(long)]
     no_cache: bool,
-    /// Take only models that match this glob, read as in .gitignore (may repeat)
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
-    /// Leave out models and folders that match this glob (may repeat)
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-    /// Also search the .zip, .tar and .tar.gz files in folders; one that is named is always searched
-    #[arg(long)]
-    archives: bool,
-    /// How many models to analyse at once, up to one for each core [default: that many]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    search: SearchArgs,
     /// Scan only part K of N, counted from 1; `zooscan merge` joins the parts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -60,14 +50,6 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let options = Options {
-        search: Search {
-            paths: args.paths,
-            include: args.include,
-            exclude: args.exclude,
-            archives: args.archives,
-            ..Search::default()
-        },
-        jobs: args.jobs,
         shard: args.shard,
         label: args.destination.label.clone(),
         providers: args.providers.choice(),
@@ -77,8 +59,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
         platform: args.target.target_platform,
         types: args.enable_type_reduction,
         runtime: args.runtime.options(),
-        listener: progress::LISTENER,
-        ..Options::default()
+        ..args.search.options(&args.paths, Formats::Both)
     };
     let (run, written) = args.destination.destination().scan(&options, !args.no_cache)?;
     // The process ends now, and freeing the records of a big zoo one by one would only delay that.

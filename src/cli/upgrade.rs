@@ -1,15 +1,16 @@
 //! `zooscan upgrade`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::provider_args::provider_names;
+use super::search_args::SearchArgs;
 use super::sizes::SizeArgs;
 use super::target_args::TargetArgs;
-use super::{Status, console, progress};
+use super::{Status, console};
 use crate::catalog::Release;
 use crate::provider::ProviderChoice;
 use crate::report;
-use crate::scan::discover::Search;
+use crate::scan::discover::Formats;
 use crate::scan::{Options, Upgrade};
 
 /// Show what a zoo gains, and what breaks, between two releases of ONNX Runtime
@@ -27,20 +28,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Judge for these providers only (may repeat) [default: all]
-    #[arg(long = "provider", value_name = "ID|FILE", value_delimiter = ',')]
+    #[arg(long = "provider", value_name = "ID|FILE")]
     providers: Vec<String>,
-    /// Take only models that match this glob, read as in .gitignore (may repeat)
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
-    /// Leave out models and folders that match this glob (may repeat)
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-    /// Also search the .zip, .tar and .tar.gz files in folders; one that is named is always searched
-    #[arg(long)]
-    archives: bool,
-    /// How many models to analyse at once, up to one for each core [default: that many]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    search: SearchArgs,
     #[command(flatten)]
     sizes: SizeArgs,
     #[command(flatten)]
@@ -55,20 +46,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let options = Options {
-        search: Search {
-            paths: args.paths,
-            include: args.include,
-            exclude: args.exclude,
-            archives: args.archives,
-            ..Search::default()
-        },
-        jobs: args.jobs,
-        providers: ProviderChoice { providers: args.providers, ..ProviderChoice::default() },
+        providers: ProviderChoice { providers: provider_names(&args.providers), ..ProviderChoice::default() },
         sizes: args.sizes.sizes(),
         level: args.target.level,
         platform: args.target.target_platform,
-        listener: progress::LISTENER,
-        ..Options::default()
+        ..args.search.options(&args.paths, Formats::Both)
     };
     let upgrade = Upgrade::of(args.old, args.new, &options, args.config.as_deref())?;
     if args.json {

@@ -4,6 +4,7 @@ use super::names::{listed, spelt};
 use super::part::distinct;
 use crate::ir::{Dim, ElemType, Model, Name, Type, ValueId};
 use crate::load::MAX_DEPTH;
+use crate::text::split_shape;
 
 /// NumPy's names for the types that ONNX names otherwise.
 const ALIASES: [(&str, ElemType); 2] = [("float32", ElemType::Float), ("float64", ElemType::Double)];
@@ -37,7 +38,7 @@ fn parse_elem(text: &str) -> Option<ElemType> {
 fn parse_tensor<'a>(model: &mut Model<'a>, text: &str) -> Option<Type<'a>> {
     let Some((elem, dims)) = text.split_once('[') else { return Some(Type::Tensor(Some(parse_elem(text)?), None)) };
     let dims = dims.trim_end().strip_suffix(']')?.trim();
-    let shape: Option<Vec<_>> = dims.split_terminator(',').map(|dim| parse_dim(model, dim.trim())).collect();
+    let shape: Option<Vec<_>> = split_shape(dims).map(|dim| parse_dim(model, dim.trim())).collect();
     Some(Type::tensor(parse_elem(elem)?, model.arena.alloc_slice_copy(&shape?)))
 }
 

@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind};
 use crate::history::{self, History};
 use crate::run::compare::Comparison;
 use crate::run::{GateOutcome, ModelRecord, Run};
-use crate::scan::discover::ModelPath;
+use crate::scan::discover::{ModelPath, is_model_name};
 use crate::scan::{Options, Plan};
 
 pub(crate) struct PullRequest {
@@ -99,9 +99,7 @@ fn subjects(plan: &Plan, earlier: &Run, paths: &[PathBuf]) -> Result<BTreeSet<St
         };
         let meant: Vec<_> = models.iter().filter(is_meant).map(|(name, _)| name.to_string()).collect();
         let was_model = earlier.models.iter().any(|model| path.ends_with(&model.path));
-        let is_model =
-            path.extension().is_some_and(|end| ["onnx", "ort"].iter().any(|model| end.eq_ignore_ascii_case(model)));
-        match (meant.is_empty() && is_model, path.exists()) {
+        match (meant.is_empty() && is_model_name(path), path.exists()) {
             (true, false) if !was_model => {
                 let absent = format!("{} is neither a file nor a model of the baseline", path.display());
                 return Err(ErrorKind::Unreachable.says(absent));

@@ -6,7 +6,7 @@ use super::gates::cannot_tell;
 use crate::model::Port;
 use crate::run::compare::{Cause, Comparison};
 use crate::run::{ModelRecord, Run};
-use crate::text::counted;
+use crate::text::{counted, split_shape};
 
 /// A comparison that would pass because it has nothing to compare.
 #[derive(Debug, thiserror::Error)]
@@ -116,8 +116,9 @@ fn port_changes(side: &str, old: &[Port], new: &[Port]) -> Vec<String> {
 
 /// A type's words, with `?` for each dynamic size. Exporters number those anew each time, and no caller sees it.
 fn outline(ty: &str) -> impl Iterator<Item = &str> {
-    let (element, shape) = ty.split_once('[').map_or((ty, None), |(element, shape)| (element, Some(shape)));
-    let sizes = shape.into_iter().flat_map(|shape| shape.trim_end_matches([']', ')', '>']).split(','));
+    // The bracket stays with the element type, since it tells a scalar from a tensor of unknown rank.
+    let (element, shape) = ty.split_at(ty.find('[').map_or(ty.len(), |bracket| bracket + 1));
+    let sizes = split_shape(shape.trim_end_matches([']', '>']));
     std::iter::once(element)
         .chain(sizes.map(|size| if size.bytes().all(|byte| byte.is_ascii_digit()) { size } else { "?" }))
 }
@@ -141,4 +142,18 @@ fn shares_a_provider(old: &Run, new: &Run) -> bool {
             releases.0 == releases.1 || releases == (old.newest_release(), new.newest_release())
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_formula_is_one_dynamic_size_and_a_scalar_has_a_rank() {
+        let are_alike = |old, new| outline(old).eq(outline(new));
+        assert!(are_alike("float[n,3]", "float[Max(1, n),3]"));
+        assert!(!are_alike("float[a,b,3]", "float[Max(a, b),3]"));
+        assert!(!are_alike("float[]", "float[n]"));
+        assert!(!are_alike("float[]", "float"));
+    }
 }

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use self::found::Zoo;
 pub(crate) use self::found::{Found, ModelPath};
-pub(crate) use self::kind::Formats;
+pub(crate) use self::kind::{Formats, is_model_name};
 pub(crate) use self::passed_over::PassedOver;
 use self::walk::Walk;
 use super::globs::{Globs, PathFilter};

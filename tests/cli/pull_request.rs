@@ -95,6 +95,7 @@ fn a_signature_goes_by_names_types_and_shapes_but_not_by_the_names_of_sizes() {
         scratch.run("run p.toml --only zoo/other.onnx --baseline main")
     };
     with("float[batch]").exits(0);
+    with("float[\"Max(1, batch)\"]").exits(0);
     with("float[8]").exits(1).prints("the input \"p\" was float[N], and is float[8]");
     with("float[N,2]").exits(1);
     // A night holds it too, until the change is accepted.

@@ -32,6 +32,14 @@ fn an_upgrade_names_what_starts_loading_and_a_downgrade_what_stops() {
 }
 
 #[test]
+fn an_upgrade_takes_a_profile_whose_name_has_a_comma() {
+    let scratch = zoo();
+    scratch.write("npu,v2.toml", "id = 'npu'\nsince = '1.24'\n[[rule]]\noperators = ['Tanh']");
+    let changes = scratch.run("upgrade 1.22 1.24 zoo --provider npu,v2.toml --json").exits(0).json();
+    assert_eq!(changes["verdicts"][0]["provider"], "npu");
+}
+
+#[test]
 fn an_upgrade_breaks_on_what_the_shipped_config_lacks_and_on_what_it_cannot_read() {
     let scratch = zoo();
     scratch.run("config create zoo shipped.config --ort-version 1.18").exits(0);

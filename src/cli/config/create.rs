@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use super::shared::ZooArgs;
 use crate::cli::{Status, console};
-use crate::scan::discover::Formats;
+use crate::scan::discover::{Formats, is_model_name};
 use crate::scan::{self, Options};
 use crate::text::counted;
 
@@ -59,11 +59,8 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
          give --runtime PATH to convert the models, or -f ORT for models that are converted already"
     );
     let destination = args.destination();
-    let is_model = |path: &Path| {
-        path.extension().is_some_and(|end| ["onnx", "ort"].iter().any(|model| end.eq_ignore_ascii_case(model)))
-    };
     ensure!(
-        !is_model(&destination) && !crate::source::is_archive(&destination.to_string_lossy()),
+        !is_model_name(&destination) && !crate::source::is_archive(&destination.to_string_lossy()),
         "{} names a model, not a config to write; give one model or folder",
         destination.display()
     );

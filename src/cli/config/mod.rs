@@ -8,6 +8,7 @@ mod show;
 mod size;
 mod why;
 
+pub(super) use self::shared::build_from;
 use super::Status;
 
 /// Create and work with configs for a reduced ONNX Runtime build

@@ -1,16 +1,16 @@
 //! The flags that the subcommands of `zooscan config` share, and their ways to print.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use crate::catalog::{Release, kernels};
 use crate::cli::runtime_args::RuntimeArgs;
+use crate::cli::search_args::SearchArgs;
 use crate::cli::target_args::TargetArgs;
 use crate::cli::{console, progress};
 use crate::config::{Config, REFERENCE_BUILD};
 use crate::files::{self, Inputs};
 use crate::provider::ProviderChoice;
-use crate::scan::discover::{Formats, Search};
+use crate::scan::discover::Formats;
 use crate::scan::{Options, ZooNeeds, read_build};
 
 /// Raised when a field of the `--json` output changes its meaning or goes.
@@ -32,7 +32,7 @@ impl ReleaseArgs {
 }
 
 /// The config as the runtime's build reads it.
-pub(super) fn build_from(path: &Path) -> anyhow::Result<Config> {
+pub(in crate::cli) fn build_from(path: &Path) -> anyhow::Result<Config> {
     let built = read_build(path, progress::LISTENER)?;
     match built.refusal(path) {
         Some(refusal) => anyhow::bail!("{refusal}\n{}", built.cure(path).unwrap_or_default()),
@@ -51,39 +51,22 @@ pub(super) struct ZooArgs {
     #[command(flatten)]
     runtime: RuntimeArgs,
 
-    /// Take only models whose relative path matches this glob; may repeat
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
-
-    /// Leave out models whose relative path matches this glob; may repeat
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-
-    /// Also search the .zip, .tar and .tar.gz files in folders; one that is named is always searched
-    #[arg(long)]
-    archives: bool,
+    #[command(flatten)]
+    search: SearchArgs,
 
     /// Go on, and exit with 0, although some models cannot be read
     #[arg(long)]
     pub allow_failures: bool,
-
-    /// How many models to read at once, up to one for each core [default: that many]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
 }
 
 impl ZooArgs {
     pub fn options(&self, paths: &[PathBuf], formats: Formats) -> Options {
-        let (include, exclude) = (self.include.clone(), self.exclude.clone());
         Options {
-            search: Search { paths: paths.to_vec(), include, exclude, formats, archives: self.archives },
-            jobs: self.jobs,
             providers: ProviderChoice { releases: Vec::from_iter(self.release.ort_version), ..Default::default() },
             level: self.target.level,
             platform: self.target.target_platform,
             runtime: self.runtime.options(),
-            listener: progress::LISTENER,
-            ..Options::default()
+            ..self.search.options(paths, formats)
         }
     }
 

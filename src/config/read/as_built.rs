@@ -4,12 +4,13 @@
 //! list replace the others, and gives the opsets that one line introduces a single list of operators.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{ReadError, Warning, type_json};
 use crate::config::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE};
 use crate::needs::types::GLOBAL_TYPE_NAMES;
 use crate::needs::{TypeFilter, type_usage};
+use crate::text::shell_word;
 
 /// The build from a config file.
 #[derive(Debug)]
@@ -30,7 +31,7 @@ impl AsBuilt {
         Self::decode(&bytes).map_err(|cause| ReadError::Parse { path: path.into(), cause })
     }
 
-    pub(super) fn decode(bytes: &[u8]) -> Result<Self, super::ParseError> {
+    pub(crate) fn decode(bytes: &[u8]) -> Result<Self, super::ParseError> {
         let (meant, warnings) = Config::decode(bytes)?;
         if warnings.is_empty() {
             return Ok(Self { config: meant, refused_line: None, warnings, is_mendable: false });
@@ -52,11 +53,8 @@ impl AsBuilt {
 
     /// The command that mends the file that is called `name`, if it needs mending.
     pub(crate) fn cure(&self, name: &Path) -> Option<String> {
-        let word = |path: PathBuf| {
-            let (text, is_plain) = (path.display().to_string(), |c: char| c.is_alphanumeric() || "._-/\\:".contains(c));
-            if text.chars().all(is_plain) { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
-        };
-        let (from, to) = (word(name.into()), word(name.with_extension("mended.config")));
+        let word = |path: &Path| shell_word(&path.to_string_lossy()).into_owned();
+        let (from, to) = (word(name), word(&name.with_extension("mended.config")));
         self.is_mendable.then(|| {
             format!("the runtime misreads {from}; build from the result of: zooscan config show {from} -o {to}")
         })

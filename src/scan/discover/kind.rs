@@ -1,5 +1,7 @@
 //! What a file's name says that it is.
 
+use std::path::Path;
+
 use crate::source;
 
 /// Which model formats a search takes, going by file extension.
@@ -9,6 +11,11 @@ pub(crate) enum Formats {
     Ort,
     #[default]
     Both,
+}
+
+/// Whether a search takes a file of this name for a model.
+pub(crate) fn is_model_name(path: &Path) -> bool {
+    matches!(Kind::of(&path.file_name().unwrap_or_default().to_string_lossy()), Kind::Model(_))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

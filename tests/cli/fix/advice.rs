@@ -15,6 +15,12 @@ fn usability_gives_a_command_that_does_what_it_says() {
 }
 
 #[test]
+fn a_size_that_is_named_by_a_formula_gets_one_place_in_the_command() {
+    let scratch = with_model(&FLATTEN.replace("[N,", "[\"Max(1, n)\","));
+    scratch.run("usability m.onnx --provider nnapi").exits(0).prints("--input-shape x=N,2,3`");
+}
+
+#[test]
 fn the_table_of_blockers_names_the_rewrite_for_a_cause() {
     let scratch = with_model(GATED);
     scratch.run("scan m.onnx --provider nnapi --out report").exits(0);
