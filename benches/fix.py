@@ -6,21 +6,18 @@ its start-up and imports; zooscan's includes its start-up, and its rewrites for 
 targets, or the two results compute other values.
 """
 
-import argparse
-import statistics
 import sys
-import tempfile
 from pathlib import Path
 
-from extract import apart, measure
+from side_by_side import Job, main
 
-LEAST_RATIO, MOST_MEGABYTES = 10, 100
+LEAST_RATIO = 10
 LAYERS, WIDTH, TOKENS = 128, 768, 16  # 302 MB of float weights
 
-PYTHON_TOOL = """
+PYTHON_TOOL = f"""
 import sys, time, onnxslim
 began = time.perf_counter()
-onnxslim.slim(sys.argv[1], sys.argv[2], input_shapes=[sys.argv[3]])
+onnxslim.slim(sys.argv[1], sys.argv[2], input_shapes=["h0:1,{TOKENS},{WIDTH}"])
 print(time.perf_counter() - began)
 """
 
@@ -54,30 +51,6 @@ def compare_results(ours: Path, theirs: Path) -> None:
         sys.exit("the two results compute other values")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("zooscan", type=Path, help="a release binary")
-    parser.add_argument("--runs", type=int, default=3, help="runs of each tool; the median time counts")
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        model, ours, theirs = (Path(folder) / f"{name}.onnx" for name in ("model", "ours", "theirs"))
-        apart(make_model, model)
-        our_runs, their_runs = [], []
-        for _ in range(args.runs):
-            our_runs.append(measure(ours, args.zooscan, "fix", model, ours, "--provider=nnapi", "--dim=batch=1"))
-            their_runs.append(
-                measure(theirs, sys.executable, "-c", PYTHON_TOOL, model, theirs, f"h0:1,{TOKENS},{WIDTH}")
-            )
-        apart(compare_results, ours, theirs)
-    our_time = statistics.median(run.seconds for run in our_runs)
-    their_time = statistics.median(float(run.stdout.splitlines()[-1]) for run in their_runs)
-    our_peak, their_peak = (max(run.megabytes for run in runs) for runs in (our_runs, their_runs))
-    print(our_runs[-1].stdout)
-    print(f"zooscan:  {our_time:.3f} s, {our_peak:.0f} MB at peak (want under {MOST_MEGABYTES})")
-    print(f"onnxslim: {their_time:.3f} s, {their_peak:.0f} MB at peak")
-    print(f"{their_time / our_time:.1f} times as fast (want {LEAST_RATIO})")
-    sys.exit(their_time / our_time < LEAST_RATIO or our_peak >= MOST_MEGABYTES)
-
-
 if __name__ == "__main__":
-    main()
+    flags = ["--provider=nnapi", "--dim=batch=1"]
+    main(Job(make_model, "fix", flags, "onnxslim", PYTHON_TOOL, compare_results, LEAST_RATIO), __doc__)
