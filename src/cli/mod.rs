@@ -8,7 +8,6 @@ mod destination_args;
 mod diff;
 mod extract;
 mod fix;
-mod fix_advice;
 mod history;
 mod inspect;
 mod interrupt;
