@@ -3,15 +3,13 @@
 //! People make a size dynamic by editing only the input, which leaves the traced size in every other declaration. So
 //! once the given sizes contradict one, no declared size is believed: a part declares only what inference derives.
 
-use bumpalo::Bump;
-
 use super::names::listed;
 use super::part::distinct;
 use super::types;
 use crate::catalog::Op;
-use crate::ir::{Dim, GraphId, Model, Role, Type, ValueId};
+use crate::ir::{Dim, GraphId, Model, Role, ValueId};
 use crate::wire::onnx::TypeProto;
-use crate::write::{encode_type, without_declared_sizes};
+use crate::write::{encode_type, reshaped, without_declared_sizes};
 
 /// A Loop's inputs, and its body's, start with a count and a condition.
 const LOOP_CONTROLS: usize = 2;
@@ -56,25 +54,13 @@ pub(super) fn contradiction(written: &Model, unaided: &Model, aided: &Model) -> 
 
 /// Drops the numbers from the declared shapes of a freshly decoded model, except from those of its inputs.
 pub(super) fn forget_sizes(model: &mut Model) {
+    let (arena, blank) = (model.arena, |dim: &Dim| if dim.known().is_some() { Dim::Unknown } else { *dim });
     for id in (0..model.value_limit()).map(ValueId::at) {
         let value = model[id];
         let is_fed = value.role == Role::Input && value.graph != GraphId::MAIN;
         if is_fed || (value.role == Role::Computed && !value.constant) {
-            model[id].ty = without_sizes(model.arena, value.ty);
+            model[id].ty =
+                reshaped(arena, value.ty, &|shape| Some(arena.alloc_slice_fill_iter(shape.iter().map(blank))));
         }
-    }
-}
-
-fn without_sizes<'a>(arena: &'a Bump, ty: Type<'a>) -> Type<'a> {
-    let inner = |contents: &Type<'a>| &*arena.alloc(without_sizes(arena, *contents));
-    let blank = |dim: &Dim| if dim.known().is_some() { Dim::Unknown } else { *dim };
-    match ty {
-        Type::Tensor(elem, shape) => {
-            Type::Tensor(elem, shape.map(|dims| &*arena.alloc_slice_fill_iter(dims.iter().map(blank))))
-        }
-        Type::Sparse(contents) => Type::Sparse(inner(contents)),
-        Type::Sequence(contents) => Type::Sequence(inner(contents)),
-        Type::Optional(contents) => Type::Optional(inner(contents)),
-        Type::Map(key, contents) => Type::Map(key, inner(contents)),
     }
 }

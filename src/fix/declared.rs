@@ -5,8 +5,9 @@
 
 use bumpalo::Bump;
 
-use super::draft::{Draft, reshaped};
+use super::draft::Draft;
 use crate::ir::{Dim, GraphId, Role, Type, ValueId};
+use crate::write::reshaped;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Mended {

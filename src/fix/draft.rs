@@ -2,14 +2,13 @@
 //!
 //! Its types are never inferred: they are what the file would declare, so that a copy is judged as the file would be.
 
-use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 use super::site::{Found, MALFORMED, Plan, Site, Step, Term, Why, require};
 use crate::catalog::Op;
 use crate::ir::{Attr, AttrValue, Data, Dim, GraphId, Model, Name, NodeId, Role, Tensor, Type, ValueId};
 use crate::model::infer_as_written;
-use crate::write::{Original, raw_elements};
+use crate::write::{Original, raw_elements, reshaped};
 
 /// From here on, arithmetic broadcasts as NumPy does.
 const OLDEST_OPSET: u32 = 7;
@@ -66,18 +65,6 @@ impl<'a> Edit<'a> {
 fn is_plain(attr: &Attr) -> bool {
     use AttrValue::*;
     matches!(attr.value, Int(_) | Float(_) | String(_) | Ints(_) | Floats(_))
-}
-
-/// A type with another shape for the tensors in it.
-pub(super) fn reshaped<'a>(arena: &'a Bump, ty: Type<'a>, change: &dyn Fn(&'a [Dim]) -> Option<&'a [Dim]>) -> Type<'a> {
-    let inner = |contents: &Type<'a>| &*arena.alloc(reshaped(arena, *contents, change));
-    match ty {
-        Type::Tensor(elem, shape) => Type::Tensor(elem, shape.and_then(change)),
-        Type::Sparse(contents) => Type::Sparse(inner(contents)),
-        Type::Sequence(contents) => Type::Sequence(inner(contents)),
-        Type::Optional(contents) => Type::Optional(inner(contents)),
-        Type::Map(key, contents) => Type::Map(key, inner(contents)),
-    }
 }
 
 impl<'a> Draft<'a> {

@@ -1,5 +1,6 @@
 //! Encodes types, and the declarations that give them to values.
 
+use bumpalo::Bump;
 use prost::Message as _;
 
 use super::rope::Rope;
@@ -47,6 +48,18 @@ fn denoted<'a>(ty: &TypeProto, earlier: &[&'a [u8]]) -> Rope<'a> {
     }
     keep(&mut rope, earlier, TYPE_DENOTATION);
     rope
+}
+
+/// A type with another shape for the tensors in it.
+pub(crate) fn reshaped<'a>(arena: &'a Bump, ty: Type<'a>, change: &dyn Fn(&'a [Dim]) -> Option<&'a [Dim]>) -> Type<'a> {
+    let inner = |contents: &Type<'a>| &*arena.alloc(reshaped(arena, *contents, change));
+    match ty {
+        Type::Tensor(elem, shape) => Type::Tensor(elem, shape.and_then(change)),
+        Type::Sparse(contents) => Type::Sparse(inner(contents)),
+        Type::Sequence(contents) => Type::Sequence(inner(contents)),
+        Type::Optional(contents) => Type::Optional(inner(contents)),
+        Type::Map(key, contents) => Type::Map(key, inner(contents)),
+    }
 }
 
 /// A declared type, which is in pieces, without the numbers in its shape. `None` if it has no shape.

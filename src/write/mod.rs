@@ -16,7 +16,7 @@ mod rope;
 mod side_file;
 mod splice;
 
-pub(crate) use declaration::{encode_type, without_declared_sizes};
+pub(crate) use declaration::{encode_type, reshaped, without_declared_sizes};
 pub(crate) use edited::{PLAIN_INITIALIZERS_SINCE, edited_graph};
 pub(crate) use encode::{is_encodable, raw_elements};
 pub(crate) use error::SpliceError;
