@@ -46,6 +46,7 @@ mod report;
 mod run;
 mod runtime;
 pub mod scan;
+mod sorting;
 mod source;
 #[cfg(feature = "internals")]
 #[doc(hidden)]

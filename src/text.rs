@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::sorting;
+
 /// The most that a list or a config may have. A config names each model in a comment.
 pub(crate) const MOST_BYTES: u64 = 64 << 20;
 /// The most that a TOML file or an operator table may have, since parsing one takes many times its size.
@@ -78,7 +80,7 @@ pub(crate) fn suggestions<S: AsRef<str>>(typed: &str, known: impl IntoIterator<I
     let is_short = |name: &S| typed.len().max(name.as_ref().len()) <= LONGEST_COMPARED;
     let scored = known.into_iter().filter(is_short).map(|name| (likeness(&name), name));
     let mut close: Vec<_> = scored.filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
-    close.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sorting::sort_by(&mut close, |a, b| b.0.total_cmp(&a.0));
     close.into_iter().take(3).map(|(_, name)| name).collect()
 }
 

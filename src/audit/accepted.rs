@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::checkout::read;
 use super::{Audit, Error, Finding};
+use crate::sorting;
 use crate::text::numbered_lines;
 
 /// Stands in an operator's place for a list that could not be read.
@@ -51,7 +52,7 @@ impl Accepted {
                 claims.extend(found.map(|found| (entry.line.map_or(u32::MAX, |line| line.abs_diff(found)), e, at)));
             }
         }
-        claims.sort_unstable();
+        sorting::sort(&mut claims);
         let findings = audit.findings.iter_mut().map(|finding| &mut finding.accepted);
         let mut accepted: Vec<_> = findings.chain(audit.unresolved.iter_mut().map(|list| &mut list.accepted)).collect();
         let mut used = vec![false; self.0.len()];

@@ -31,6 +31,7 @@ pub(crate) use self::finding::{Finding, Unresolved};
 use self::lists::{Form, List};
 use self::versions::Versions;
 use crate::catalog::qualified;
+use crate::sorting;
 
 /// The version of the JSON form.
 const FORMAT_VERSION: u32 = 1;
@@ -88,9 +89,9 @@ impl Audit {
             let included = included_by(file, files).into_iter().filter_map(|header| headers.get(header)).collect();
             audit.add_file(file, &Source::read(text, included, &arena));
         }
-        audit.findings.sort();
+        sorting::sort(&mut audit.findings);
         audit.findings.dedup();
-        audit.unresolved.sort();
+        sorting::sort(&mut audit.unresolved);
         audit.unresolved.dedup();
         audit
     }

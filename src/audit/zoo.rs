@@ -7,6 +7,7 @@ use super::{Audit, Finding};
 use crate::ir::Operator;
 use crate::load::LoadError;
 use crate::model;
+use crate::sorting;
 use crate::source::Location;
 
 /// The findings that touch one model, by their place in [`Audit::findings`].
@@ -36,6 +37,6 @@ impl Audit {
         let mut counts = vec![0; self.findings.len()];
         zoo.iter().flat_map(|usage| &usage.0).for_each(|&index| counts[index] += 1);
         self.findings.iter_mut().zip(counts).for_each(|(finding, count)| finding.models = Some(count));
-        self.findings.sort_by_key(|finding| Reverse(finding.models));
+        sorting::sort_by_key(&mut self.findings, |finding| Reverse(finding.models));
     }
 }

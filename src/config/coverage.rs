@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Config, Entry, size};
@@ -138,7 +139,7 @@ impl<'a> Coverage<'a> {
     /// The entries that could go without any of these models noticing.
     pub(crate) fn unneeded(&self, models: &[&Needs]) -> Vec<Entry<'a>> {
         let needed: BTreeSet<Kernel> = models.iter().flat_map(|needs| needs.kernels(self.release)).collect();
-        let named: BTreeSet<_> =
+        let named: FxHashSet<_> =
             models.iter().flat_map(|needs| needs.iter()).map(|need| (need.domain, need.operator)).collect();
         let is_needed = |entry: &Entry| {
             let mut selected = Kernel::selected(entry.domain, entry.operator, entry.opset, self.release).peekable();

@@ -6,6 +6,7 @@ use super::error::Fault;
 use super::names::listed;
 use super::part::{Part, distinct};
 use crate::ir::{Model, Role, ValueId};
+use crate::sorting;
 use crate::wire::field::graph;
 use crate::write::{Original, PLAIN_INITIALIZERS_SINCE, Rope, Splicer};
 
@@ -16,10 +17,10 @@ pub(super) fn of_part<'a>(
     splicer: &mut Splicer<'_, 'a>,
 ) -> Result<Rope<'a>, Fault> {
     let mut nodes: Vec<_> = part.nodes.iter().copied().collect();
-    nodes.sort_unstable_by_key(|node| original.nodes[node.index()].0);
+    sorting::sort_by_key(&mut nodes, |node| original.nodes[node.index()].0);
     let computed = nodes.iter().flat_map(|&node| model[node].results());
     let mut stored: Vec<_> = part.stored.iter().copied().collect();
-    stored.sort_unstable();
+    sorting::sort(&mut stored);
     let values = distinct(part.inputs.iter().copied().chain(stored).chain(computed));
     let annotations = || values.iter().flat_map(|&value| &original.value(value).annotations);
     let parameters = annotations().flat_map(|(_, parameters)| parameters);

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::error::Fault;
 use crate::ir::{GraphId, Model, Name, NodeId, ValueId};
+use crate::sorting;
 use crate::text;
 
 /// Things by name. A name that cannot stand on a line of text is also found under its [`spelt`] form.
@@ -89,7 +90,7 @@ impl<'m, 'a> Names<'m, 'a> {
         if let Some(graph) = model.graphs().into_iter().skip(1).find(holds) {
             return Fault::InsideSubgraph { name, place: place_of(model, graph) };
         }
-        known.sort_unstable();
+        sorting::sort(&mut known);
         known.dedup();
         let hint = match &text::suggestions(typed, known)[..] {
             [] => "`zooscan inspect --skip-optimize` lists the names".to_owned(),

@@ -8,6 +8,7 @@ use super::error::Fault;
 use super::names::listed;
 use super::node_list::NodeList;
 use crate::ir::{GraphId, Model, NodeId, Role, ValueId};
+use crate::sorting;
 use crate::text::counted;
 
 #[derive(Default)]
@@ -101,7 +102,7 @@ impl Part {
                 _ => missing.push(value),
             }
         }
-        missing.sort_unstable();
+        sorting::sort(&mut missing);
         missing
     }
 

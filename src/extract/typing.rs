@@ -10,6 +10,7 @@ use crate::diagnostic::WarningId;
 use crate::infer;
 use crate::ir::{Model, NodeId, Sizes, Type, ValueId};
 use crate::model::infer_as_written;
+use crate::sorting;
 
 /// What the user says about a model's types, beyond what it declares.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +60,7 @@ fn infer_with(model: &mut Model, given: &[(String, String)]) -> Result<(), Fault
     infer_as_written(model);
     // Inference prefers a derived name to a number, so a given shape is put back, and its readers are inferred again.
     given.retain(|(_, ty)| ty.shape().is_some());
-    given.sort_by_key(|&(value, _)| value);
+    sorting::sort_by_key(&mut given, |&(value, _)| value);
     for &(value, ty) in &given {
         model.set_type(value, ty);
         infer_as_written(model);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Error;
+use crate::sorting;
 
 /// Where a Python environment has the library, in order of preference: the folder that holds one folder for each
 /// version of Python, and the place within that.
@@ -78,7 +79,7 @@ fn library_in(folder: &Path) -> Option<PathBuf> {
 /// Sorted, so that the same library is chosen every time. A folder that is absent has none.
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort();
+    sorting::sort(&mut paths);
     paths
 }
 

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::path::{MAIN_SEPARATOR, Path};
 
+use crate::sorting;
+
 /// Calls the file at `model` by its `name` in the zoo, and its neighbours likewise.
 pub(super) fn relative(message: &str, model: &Path, name: &str) -> String {
     let folder_name = name.rsplit_once('/').map(|(folder, _)| folder);
@@ -19,7 +21,7 @@ pub(super) fn relative(message: &str, model: &Path, name: &str) -> String {
         spellings.push((format!("{}{MAIN_SEPARATOR}", folder.display()), prefix));
         spellings.push((folder.display().to_string(), folder_name.unwrap_or(".").to_owned()));
     }
-    spellings.sort_by_key(|(spelling, _)| Reverse(spelling.len()));
+    sorting::sort_by_key(&mut spellings, |(spelling, _)| Reverse(spelling.len()));
 
     let (mut text, mut rest) = (String::new(), message);
     while let Some(next) = rest.chars().next() {

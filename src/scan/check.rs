@@ -11,6 +11,7 @@ use super::zoo_needs::{Unreadable, ZooNeeds};
 use crate::config::{AsBuilt, Coverage, Entry, Lack};
 use crate::error::{Error, ErrorKind};
 use crate::needs::Needs;
+use crate::sorting;
 use crate::text::{counted, printable_lines};
 
 /// What the build from a config lacks. It displays as `zooscan config check` prints it, and serialises as its JSON.
@@ -142,7 +143,7 @@ impl fmt::Display for Check {
             lines.extend(lacks.iter().map(|lack| format!("  {lack}")));
         }
         let mut unneeded = self.unneeded();
-        unneeded.sort_unstable();
+        sorting::sort(&mut unneeded);
         lines.extend((!unneeded.is_empty()).then(|| "No model needs".to_owned()));
         lines.extend(unneeded.chunk_by(|a, b| (a.domain, a.opset) == (b.domain, b.opset)).map(|line| {
             let operators: Vec<_> = line.iter().map(|entry| entry.operator).collect();

@@ -1,9 +1,10 @@
 //! Splitting a zoo over machines, and joining the parts into exactly the run that one machine would have made.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 use crate::error::{Error, ErrorKind};
 use crate::run::{Header, Run, Shard};
+use crate::sorting;
 
 /// How many missing shards an error lists.
 const LISTED_SHARDS: usize = 10;
@@ -37,7 +38,7 @@ pub(crate) fn merge(shards: Vec<(String, Run)>) -> Result<Run, Error> {
     whole.header.shard = None;
     // To the millisecond, as the parts are.
     whole.header.seconds = (whole.header.seconds * 1e3).round() / 1e3;
-    whole.models.sort_by(|a, b| a.path.cmp(&b.path));
+    sorting::sort_by(&mut whole.models, |a, b| a.path.cmp(&b.path));
     whole.check_sizes_used(&whole.header.settings.sizes)?;
     Ok(whole)
 }
@@ -46,7 +47,7 @@ fn check_complete(shards: &[(String, Run)]) -> Result<(), MergeError> {
     let (first, reference) = shards.first().ok_or(MergeError::Nothing)?;
     let part_of = |name: &String, run: &Run| run.header.shard.ok_or_else(|| MergeError::Whole(name.clone()));
     let count = part_of(first, reference)?.shard.count;
-    let mut seen = BTreeMap::new();
+    let mut seen = FxHashMap::default();
     for (position, (name, run)) in shards.iter().enumerate() {
         let shard = part_of(name, run)?.shard;
         // A change shows only between a shard from before it and the one with the file, so every pair is compared.

@@ -7,6 +7,7 @@ use super::listener::Listener;
 use super::workers;
 use crate::audit::Audit;
 use crate::error::Error;
+use crate::sorting;
 
 /// Puts the findings that touch most models first. Returns an error for each model that could not be read.
 pub(crate) fn rank_findings(audit: &mut Audit, zoo: &[PathBuf], listener: Listener) -> Result<Vec<Error>, Error> {
@@ -22,6 +23,6 @@ pub(crate) fn rank_findings(audit: &mut Audit, zoo: &[PathBuf], listener: Listen
         usage.map_err(|error| failures.push(error.about(file.name.as_ref()))).ok()
     })?;
     audit.rank(&Vec::from_iter(usages.into_iter().flatten()));
-    failures.sort_by_key(Error::to_string);
+    sorting::sort_by_key(&mut failures, Error::to_string);
     Ok(failures)
 }

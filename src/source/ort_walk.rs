@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::onnx_walk::LEAST_HOLE_BYTES;
 use super::pieces::Pieces;
+use crate::sorting;
 use crate::wire::message::MAX_DEPTH;
 
 // The places of fields in their tables, as in `proto/ort.fbs`.
@@ -35,7 +36,7 @@ pub(super) fn read(pieces: &mut Pieces) -> io::Result<()> {
     walk.graph(graph, 0)?;
 
     let (mut holes, mut done) = (walk.holes, 0);
-    holes.sort_unstable_by_key(|hole| hole.start);
+    sorting::sort_by_key(&mut holes, |hole| hole.start);
     for hole in holes.into_iter().chain(std::iter::once(length..length)) {
         pieces.fill(done..hole.start)?;
         done = done.max(hole.end);
@@ -110,5 +111,30 @@ impl Walk<'_, '_> {
         let mut word = [0; 4];
         self.pieces.read(at, &mut word[..BYTES])?;
         Ok(Some(u32::from_le_bytes(word) as usize))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The generated reader needs the whole file, and keeps the places to itself.
+    #[test]
+    fn the_places_are_those_of_the_schema() {
+        let place = |table: &str, field: &str| {
+            let (_, fields) = include_str!("../../proto/ort.fbs").split_once(&format!("table {table} {{"))?;
+            fields.split('}').next()?.split(';').position(|entry| entry.trim().starts_with(&format!("{field}:")))
+        };
+        for (table, field, ours) in [
+            ("Session", "model", SESSION_MODEL),
+            ("Model", "graph", MODEL_GRAPH),
+            ("Graph", "initializers", GRAPH_INITIALIZERS),
+            ("Graph", "nodes", GRAPH_NODES),
+            ("Node", "attributes", NODE_ATTRIBUTES),
+            ("Attribute", "graph", ATTRIBUTE_GRAPH),
+            ("Tensor", "data", TENSOR_DATA),
+        ] {
+            assert_eq!(place(table, field), Some(ours), "{table}.{field}");
+        }
     }
 }

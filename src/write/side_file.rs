@@ -12,6 +12,7 @@ use super::location::{beside, leads_elsewhere};
 use super::rope::{Rope, copy_range};
 use crate::ir::ElemType;
 use crate::load::LoadError;
+use crate::sorting;
 use crate::text;
 use crate::wire::Payload;
 use crate::wire::field::{entry, tensor};
@@ -125,7 +126,7 @@ impl SideFile {
 
     pub fn write(&self, out: &mut File) -> Result<(), SpliceError> {
         let mut stretches: Vec<_> = self.offsets.iter().collect();
-        stretches.sort_unstable_by_key(|&(_, offset)| offset);
+        sorting::sort_by_key(&mut stretches, |&(_, offset)| offset);
         for of_one_file in stretches.chunk_by(|a, b| a.0.0 == b.0.0) {
             let path = &of_one_file[0].0.0;
             let from =

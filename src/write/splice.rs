@@ -17,6 +17,7 @@ use super::side_file::SideFile;
 use crate::files::{Batch, Role};
 use crate::ir::{Model, Name, NodeId, ValueId};
 use crate::load::LoadError;
+use crate::sorting;
 use crate::wire::field::{graph, model, node, opset, value_info};
 use crate::wire::message::{MAX_MESSAGE_DEPTH, Message};
 use crate::wire::onnx::TypeProto;
@@ -85,7 +86,7 @@ impl<'s, 'a> Splicer<'s, 'a> {
         while let Some(function) = self.functions.pop() {
             functions.push((function.as_ptr(), self.copy(Message::Function, function)?));
         }
-        functions.sort_unstable_by_key(|&(place_in_file, _)| place_in_file);
+        sorting::sort_by_key(&mut functions, |&(place_in_file, _)| place_in_file);
         functions.into_iter().for_each(|(_, function)| rope.push_field(model::FUNCTION, function));
         Ok(rope)
     }

@@ -6,6 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::{ReadError, Warning, type_json};
 use crate::config::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE};
 use crate::needs::types::GLOBAL_TYPE_NAMES;
@@ -125,7 +127,7 @@ impl<'t> Reading<'t> {
     fn list(&mut self, domain: &'t str, opsets: &[u32], operators: &[&'t str]) {
         let fresh = self.lists.len();
         self.lists.push(BTreeSet::new());
-        let lists: BTreeSet<_> =
+        let lists: FxHashSet<_> =
             opsets.iter().map(|&opset| *self.list_of.entry((domain, opset)).or_insert(fresh)).collect();
         lists.into_iter().for_each(|list| self.lists[list].extend(operators));
     }

@@ -20,6 +20,7 @@ use self::line::{Line, Mention};
 pub use self::warning::{Warning, WarningId};
 use super::document::{ALL_OPERATORS_DIRECTIVE, Config, GLOBAL_TYPES_DIRECTIVE, INCOMPLETE, Listing};
 use crate::needs::TypeFilter;
+use crate::sorting;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 /// How many pairs of operator and opset a config may list. One for every kernel of the runtime has a few thousand.
@@ -257,7 +258,7 @@ impl Reader {
             }
             (None, false) => {}
         }
-        self.warnings.sort_by_key(|warning| warning.line);
+        sorting::sort_by_key(&mut self.warnings, |warning| warning.line);
         (self.config, self.warnings)
     }
 }

@@ -9,12 +9,15 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
+use rustc_hash::FxHashSet;
+
 use super::error::{Fault, WriteError};
 use super::inputs::Inputs;
 use super::ledger::{self, Ledger};
 use super::lock::LockFile;
 use super::scratch::{Scratch, uninterrupted};
 use super::system::{copy_access, is_stream, remove_if_present};
+use crate::sorting;
 use crate::threads::locked;
 
 /// Large enough that a report on a hundred models takes a handful of system calls.
@@ -187,7 +190,7 @@ impl Batch {
 
     fn remove_stale(&self, recorded: &[PathBuf]) -> Result<(), WriteError> {
         let staged = locked(&self.staged);
-        let current: BTreeSet<_> = staged.iter().map(|file| &file.name).collect();
+        let current: FxHashSet<_> = staged.iter().map(|file| &file.name).collect();
         for name in recorded.iter().chain(&self.retired).filter(|name| !current.contains(name)) {
             if self.check(name).is_ok() {
                 let path = self.folder.join(name);
@@ -202,7 +205,7 @@ impl Batch {
 
     fn place(&self) -> Result<(), WriteError> {
         let mut staged = locked(&self.staged);
-        staged.sort_by_key(|file| file.role);
+        sorting::sort_by_key(&mut staged, |file| file.role);
         let each = |step: &dyn Fn(&Staged, &Path) -> io::Result<()>| {
             staged.iter().try_for_each(|file| {
                 let place = self.folder.join(&file.name);

@@ -6,6 +6,7 @@ use crate::catalog::Op::{self, *};
 use crate::fix::site::{Found, MALFORMED, Site, Term, Why, float, require};
 use crate::infer::position;
 use crate::ir::ElemType;
+use crate::sorting;
 
 /// The weight of the cube in the tanh form of Gelu.
 const GELU_CUBE: f64 = 0.044715;
@@ -101,7 +102,7 @@ fn reduced_axes(at: &Site) -> Result<Vec<i64>, Why> {
     }
     let axes: Option<Vec<_>> = axes.iter().map(|&axis| Some(position(axis, rank)? as i64)).collect();
     let mut axes = axes.ok_or(MALFORMED)?;
-    axes.sort_unstable();
+    sorting::sort(&mut axes);
     axes.dedup();
     require(!axes.is_empty(), "it reduces no axis").map(|()| axes)
 }

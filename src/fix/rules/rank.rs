@@ -4,6 +4,7 @@ use super::layout::{split_bounds, target};
 use crate::catalog::Op::*;
 use crate::fix::site::{Found, MALFORMED, Site, Term, around, int, require};
 use crate::infer::position;
+use crate::sorting;
 
 /// The rank that every provider takes.
 const USUAL_RANK: usize = 4;
@@ -62,7 +63,7 @@ pub(super) fn transpose(at: &Site) -> Found {
         }
     }
     let mut present = wanted.clone();
-    present.sort_unstable();
+    sorting::sort(&mut present);
     let place = |runs: &[(usize, usize, i64)], run| runs.iter().take_while(|&&other| other != run).count();
     if (2..=USUAL_RANK).contains(&wanted.len()) {
         let perm: Vec<_> = wanted.iter().map(|&run| place(&present, run) as i64).collect();

@@ -10,6 +10,7 @@ use crate::address;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
 use crate::scan::waiting;
+use crate::sorting;
 use crate::source::{self, Named};
 
 pub(super) struct Root {
@@ -33,7 +34,7 @@ pub(super) fn named(paths: &[PathBuf]) -> Result<Vec<Root>, Error> {
     let has_url = paths.iter().any(|path| address::is_url(path));
     let roots = if has_url { waiting::map_at_once(paths, locate) } else { waiting::map(paths, locate) };
     let mut roots = roots.into_iter().collect::<Result<Vec<_>, _>>()?;
-    roots.sort_by(|a, b| (&a.real_path, &a.spelling).cmp(&(&b.real_path, &b.spelling)));
+    sorting::sort_by(&mut roots, |a, b| (&a.real_path, &a.spelling).cmp(&(&b.real_path, &b.spelling)));
     roots.dedup_by(|a, b| a.real_path == b.real_path);
 
     let longest = roots.iter().map(|root| root.spelling.iter().count()).max().unwrap_or(0);
