@@ -1,12 +1,15 @@
 //! Runs that earlier versions stored stay readable. The files under `tests/fixtures` are never made again.
 
-use serde_json::json;
+use serde_json::{Value, json};
+use zooscan::scan::{Destination, Run};
 
 use super::pick;
 use crate::harness::Scratch;
 use crate::scan::outputs::{between, plain};
 
 const SCAN_JSON_1: &str = include_str!("../../fixtures/runs/scan-1.json");
+const SCAN_JSON_1_OF_0_2: &str = include_str!("../../fixtures/runs/scan-1-of-0.2.0.json");
+const PROFILE_1_OF_0_2: &str = include_str!("../../providers/profile_v1_of_0.2.0.toml");
 const HISTORY_1: &str = include_str!("../../fixtures/runs/history-1.sql");
 const HISTORY_2: &str = include_str!("../../fixtures/runs/history-2.sql");
 const PIPELINE_1: &str = include_str!("../../fixtures/pipelines/nightly-1.toml");
@@ -68,6 +71,43 @@ fn version_2_of_the_history_is_read() {
     // The model of the second run has an error, and its needs all the same.
     assert_eq!(scratch.run("diff v1 misfit --history h.db --json").exits(0).json()["kernels_lost"], json!([]));
     scratch.run("run p.toml").exits(0).prints("that passed (v1)");
+}
+
+/// Whether `new` has all that `old` has. It may have more fields.
+fn has_all_of(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (_, Value::Object(old)) => old.iter().all(|(key, old)| has_all_of(&new[key], old)),
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| has_all_of(new, old))
+        }
+        _ => new == old,
+    }
+}
+
+#[test]
+fn a_run_with_apps_loading_and_work_loses_nothing_when_it_is_read() {
+    let scratch = Scratch::new();
+    let run = Run::read(scratch.write("old.json", SCAN_JSON_1_OF_0_2).path("old.json")).unwrap();
+    Destination::new(scratch.path("out")).history(scratch.path("h.db")).write(&run).unwrap();
+    let [new, old]: [Value; 2] =
+        [&scratch.read("out/scan.json"), SCAN_JSON_1_OF_0_2].map(|text| serde_json::from_str(text).unwrap());
+    assert!(has_all_of(&new["run"], &old["run"]), "{}", new["run"]);
+    // The other fields are worked out anew, from these and from today's facts.
+    let [new, old] = [new, old].map(|run| pick(&run["models"], "path bytes error_id analysis"));
+    assert!(has_all_of(&new, &old), "{new}");
+    assert!(scratch.read("out/releases.csv").contains("recent.onnx,1.18,no,"));
+    scratch.run("diff old.json v2 --history h.db").exits(0).prints("no changes");
+}
+
+#[test]
+fn a_profile_with_failures_cautions_sources_and_a_device_is_read() {
+    let scratch = Scratch::new();
+    scratch.write("npu.toml", PROFILE_1_OF_0_2).write("m.onnx", between("b = Erf(a)"));
+    let answer = scratch.run("usability m.onnx --provider npu.toml --json").exits(0).json();
+    let provider = &answer["providers"][0];
+    assert_eq!([&provider["estimated"], &provider["device"]["advantage"]], [&json!(true), &json!(9.5)]);
+    assert_eq!(provider["as_is"]["failure_id"], "Erf/failure/flat-erf");
+    assert_eq!(provider["as_is"]["cautions"][0]["id"], "Tanh/caution/wide-tanh");
 }
 
 #[test]
