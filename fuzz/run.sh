@@ -4,7 +4,7 @@
 # Usage: fuzz/run.sh [SECONDS [TARGET...]]     (default: 600 seconds each for onnx fix ort config profile cpp archive)
 #
 # A finding is saved in fuzz/artifacts/TARGET; replay it with `cargo fuzz run --sanitizer none TARGET FILE`, and keep
-# it as a test beside the fix. The corpus in fuzz/corpus grows from run to run.
+# it as a test beside the fix. The corpus in fuzz/corpus grows from run to run; remove it to seed it anew.
 set -eu
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
@@ -27,8 +27,12 @@ seed() {
 failed=0
 for target; do
     corpus=fuzz/corpus/$target
-    mkdir -p "$corpus"
-    seed "$target" "$corpus"
+    if [ ! -d "$corpus" ]; then
+        mkdir -p "$corpus"
+        seed "$target" "$corpus"
+        # The tests build thousands of like models, and loading the corpus counts towards each run's time.
+        cargo fuzz cmin --sanitizer none "$target" "$corpus" -- -max_len=32768
+    fi
     cargo fuzz run --sanitizer none "$target" "$corpus" -- \
         -max_total_time="$seconds" -max_len=32768 -timeout=10 -rss_limit_mb=2048 || failed=$((failed + 1))
 done

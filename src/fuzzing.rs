@@ -38,6 +38,11 @@ pub fn ort(bytes: &[u8]) -> bool {
 
 /// An ONNX model, fixed for two providers and an old release. What is written must be read, and be fixed already.
 pub fn fix(bytes: &[u8]) -> bool {
+    // A larger model takes seconds without any fault, which would pass for a hang.
+    const MOST_NODES: usize = 5_000;
+    if !load::decode_bytes(bytes, &Bump::new()).is_ok_and(|model| model.node_limit() <= MOST_NODES) {
+        return false;
+    }
     let folder = tempfile::tempdir().expect("a folder can be made");
     let [source, fixed, again] = ["source", "fixed", "again"].map(|name| folder.path().join(name));
     std::fs::write(&source, bytes).expect("a file can be written");

@@ -18,6 +18,8 @@ use crate::write::Original;
 
 /// The search is repeated on its own result until it finds nothing, so that fixing a fixed model changes nothing.
 const MAX_SEARCHES: usize = 8;
+/// A search holds many copies of the graph, and a small file's functions may expand to a million nodes.
+const MOST_SEARCHED_NODES: usize = 100_000;
 
 /// What is asked for one model.
 pub(super) struct Steps<'s> {
@@ -130,13 +132,19 @@ impl Steps<'_> {
         Ok((best.standing.refusal.is_none() && (helps || !lowered.is_empty())).then_some(new.verdict))
     }
 
-    fn sized<'a>(&self, decoded: &Model<'a>, report: &mut Fixed) -> Result<(Draft<'a>, Binding), SizeError> {
+    fn sized<'a>(&self, decoded: &Model<'a>, report: &mut Fixed) -> Result<(Draft<'a>, Binding), Error> {
+        if self.judge.providers.is_some() && decoded.node_limit() > MOST_SEARCHED_NODES {
+            return Err(ErrorKind::OverLimit.says(format_args!(
+                "with its functions' bodies it has more than {MOST_SEARCHED_NODES} nodes, the most that are rewritten \
+                 for a provider; leave out --provider, or extract a part"
+            )));
+        }
         let mut model = decoded.clone();
         let binding = model.bind(self.sizes)?;
         let changed = model[GraphId::MAIN].inputs.iter().filter(|&&input| model[input].ty != decoded[input].ty).count();
         if changed > 0 {
             if let Some((_, fault)) = infer::new_contradictions(decoded.clone(), model.clone()).into_iter().next() {
-                return Err(SizeError::Contradicted(fault));
+                return Err(SizeError::Contradicted(fault).into());
             }
             report.note("sizes", "inputs given fixed sizes", changed, false);
         }

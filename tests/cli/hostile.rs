@@ -77,17 +77,31 @@ fn functions_that_expand_exponentially_are_refused() {
     assert!(error_of_text(&of_nothing).contains("expand to more than 2000000 calls"));
 }
 
+/// A model whose calls expand to `side` times `side` Neg nodes.
+fn square_of_calls(side: usize) -> Scratch {
+    let chain = |callee| (0..side).map(|at| format!("v{} = z.{callee}(v{at})\n", at + 1)).collect::<String>();
+    let (row, rows, scratch) = (chain("One"), chain("Row"), Scratch::new());
+    let text = format!(
+        "opset z 1; function z.One(p) -> (q) {{ q = Neg(p) }}; function z.Row(v0) -> (v{side}) {{ {row} }}
+         input v0: float[1]; {rows} output v{side}"
+    );
+    scratch.model("m.onnx", &text);
+    scratch
+}
+
+#[test]
+fn no_rewrites_are_searched_for_in_a_model_that_expands_far() {
+    let suggests_fix = |side| {
+        let advice = square_of_calls(side).run("usability m.onnx --provider coreml-neuralnetwork").exits(0);
+        advice.stdout.contains("zooscan fix")
+    };
+    assert_eq!([3, 230].map(suggests_fix), [true, false]);
+    square_of_calls(230).run("fix m.onnx out.onnx --provider nnapi").exits(2).complains("more than 100000 nodes");
+}
+
 #[test]
 fn the_limit_on_expansion_counts_the_nodes_that_remain() {
-    let inspect = |side: usize| {
-        let chain = |callee| (0..side).map(|at| format!("v{} = z.{callee}(v{at})\n", at + 1)).collect::<String>();
-        let (row, rows) = (chain("One"), chain("Row"));
-        let text = format!(
-            "function z.One(p) -> (q) {{ q = Neg(p) }}; function z.Row(v0) -> (v{side}) {{ {row} }}
-             input v0: float[1]; {rows} output v{side}"
-        );
-        Scratch::new().model("m.onnx", &text).run("inspect m.onnx --node-names")
-    };
+    let inspect = |side| square_of_calls(side).run("inspect m.onnx --node-names");
     inspect(708).exits(0).prints("v708");
     inspect(1001).exits(2).complains("function calls expand to more than 1000000 nodes");
 }
