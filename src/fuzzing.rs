@@ -71,7 +71,7 @@ fn model(bytes: &[u8]) -> bool {
         [false, true].map(|skip| Options::default().skip_optimize(skip).analyser(Some(providers()), None))
     });
     let arena = Bump::new();
-    let census = load::census(bytes.into()).unwrap_or_default();
+    let census = load::census(bytes.into()).ok().flatten().unwrap_or_default();
     let Ok(model) = load::decode_bytes(bytes, &arena) else { return false };
     assert_reads_back(&Config::from_needs([&needs_of(model.clone()), &Needs::from_census(&census)]));
     for analyser in &*ANALYSERS {

@@ -78,6 +78,7 @@ pub(crate) struct Head {
     pub bytes: usize,
     /// The length of the string, message or packed list that follows.
     pub contents: Option<usize>,
+    pub varint: Option<u64>,
 }
 
 /// Reads the head of the first field, of which `message` need hold no more.
@@ -85,9 +86,12 @@ pub(crate) struct Head {
 pub(crate) fn head(message: &[u8]) -> Result<Head, WireError> {
     let mut fields = Fields::of(message);
     let (number, wire_type) = fields.key()?;
-    let contents =
-        if wire_type == DELIMITED { Some(fields.length()?) } else { fields.number(wire_type).map(|_| None)? };
-    Ok(Head { number, bytes: message.len() - fields.rest.len(), contents })
+    let (contents, varint) = match wire_type {
+        DELIMITED => (Some(fields.length()?), None),
+        VARINT => (None, Some(varint(&mut fields.rest)?)),
+        _ => fields.number(wire_type).map(|_| (None, None))?,
+    };
+    Ok(Head { number, bytes: message.len() - fields.rest.len(), contents, varint })
 }
 
 /// Yields each field's number and payload, and ends after the first error.

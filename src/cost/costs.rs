@@ -67,13 +67,17 @@ impl Costs {
 
     /// A time as a share of that of all nodes.
     pub(crate) fn thousandths(&self, nanoseconds: u64) -> u16 {
-        (1000.0 * nanoseconds as f64 / self.total.nanoseconds.max(1) as f64 + 0.5).min(1000.0) as u16
+        thousandths(nanoseconds, self.total.nanoseconds)
     }
 
     /// The multiply-accumulates, bytes and time of all nodes.
     pub(crate) fn total(&self) -> &NodeCost {
         &self.total
     }
+}
+
+pub(crate) fn thousandths(part: u64, all: u64) -> u16 {
+    (1000.0 * part as f64 / all.max(1) as f64 + 0.5).min(1000.0) as u16
 }
 
 /// Costs a model and its edited copies at the same sizes. Nothing is worked out before it is asked for.

@@ -15,5 +15,5 @@ mod sized;
 mod tests;
 mod work;
 
-pub(crate) use costs::{Costs, Estimate, NodeCost};
+pub(crate) use costs::{Costs, Estimate, NodeCost, thousandths};
 pub(crate) use footprint::{Footprint, parameters};

@@ -55,10 +55,7 @@ pub(crate) fn decode_bytes<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model
     }
 }
 
-/// What [`Model::census`] gives, without building the graph.
-pub(crate) fn census(encoded: Encoded) -> Result<Census, LoadError> {
-    match format_of(encoded.all) {
-        Format::Onnx => onnx::census(encoded),
-        Format::Ort => Ok(ort::decode(encoded.all, &Bump::new())?.census()),
-    }
+/// What [`Model::census`] gives, without building the graph. `None` for a file in the ORT format.
+pub(crate) fn census(encoded: Encoded) -> Result<Option<Census>, LoadError> {
+    (format_of(&encoded.start()?) == Format::Onnx).then(|| onnx::census(encoded)).transpose()
 }

@@ -53,7 +53,7 @@ fn a_node_is_sorted_after_what_its_branches_read() {
 #[test]
 fn the_quick_census_equals_that_of_the_graph() {
     let text = format!("{BRANCHES}; z = zoo.Mystery(x)");
-    let census = census(onnx_text::encode(&text)[..].into()).unwrap();
+    let census = census(onnx_text::encode(&text)[..].into()).unwrap().unwrap();
     assert_eq!(census, model(&text).census());
     let counts: Vec<_> = census.iter().map(|entry| (&*entry.operator, entry.nodes, entry.imported)).collect();
     assert_eq!(counts, [("Abs", 2, true), ("If", 1, true), ("Neg", 1, true), ("Mystery", 1, false)]);

@@ -55,8 +55,11 @@ pub(super) fn side_files_of(model: &Model, location: &Location) -> Vec<PathBuf> 
 /// What a build needs to load the file as it is: predicted for ONNX, and exact for the ORT format.
 pub(super) fn needs(location: &Location, target: &BuildTarget) -> Result<Needs, LoadError> {
     with_file(location.clone(), |file| {
-        if target.level == Level::Written && !target.types && file.format() == Format::Onnx {
-            return load::census(file.encoded()).map(|census| Needs::from_census(&census));
+        if target.level == Level::Written
+            && !target.types
+            && let Some(census) = load::census(file.encoded())?
+        {
+            return Ok(Needs::from_census(&census));
         }
         // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
         load::decode_bytes(file.bytes(), &Bump::new()).map(|model| {

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::condition::{Clause, Condition, Measure, Operands, Property, Side, Test};
+use super::clause::{Clause, Measure, Operands, Property, Side, Test};
+use super::condition::Condition;
+use super::marks::Marks;
 use super::operands::{Operand, State};
 use super::site::{RESIZE_REDESIGN, Site};
 use crate::catalog::Op;
@@ -52,6 +54,19 @@ pub(super) enum Seen<'a> {
     Type(ElemType),
 }
 
+impl Seen<'_> {
+    /// The same, unless it quotes the model.
+    pub(super) fn unborrowed(self) -> Option<Seen<'static>> {
+        Some(match self {
+            Self::Nothing => Seen::Nothing,
+            Self::Int(number) => Seen::Int(number),
+            Self::Float(bits) => Seen::Float(bits),
+            Self::Word(_) => return None,
+            Self::Type(elem) => Seen::Type(elem),
+        })
+    }
+}
+
 impl fmt::Display for Seen<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -86,8 +101,17 @@ impl<'a> Finding<'a> {
 }
 
 impl<'s, 'a> Site<'s, 'a> {
+    /// Whether a condition holds or is moot for every node of this one's class, which has these marks.
+    #[inline]
+    pub(super) fn class_meets(&self, condition: &Condition, marks: &Marks) -> bool {
+        !condition.is_in_doubt(marks) || matches!(self.check_class(condition), Some(Finding::Holds | Finding::Moot))
+    }
+
     /// What a condition comes to for every node of this one's class, if that is the same for all.
     pub(super) fn check_class(&self, condition: &Condition) -> Option<Finding<'a>> {
+        if condition.guards.is_empty() && condition.clause.goes_by_class() {
+            return Some(self.clause(&condition.clause));
+        }
         let rules_out = |guard: &Clause| matches!(self.clause(guard), Finding::Moot | Finding::Fails(_));
         if condition.guards.iter().filter(|guard| guard.goes_by_class()).any(rules_out)
             || condition
@@ -251,18 +275,6 @@ pub(super) fn bytes(ty: Type) -> Option<f64> {
 }
 
 impl Test {
-    /// Models store most floats as `f32`, which 0.2 in a profile would never equal unless it were rounded too.
-    #[inline]
-    fn admits(&self, number: f64, is_float: bool) -> bool {
-        let equal = |listed: f64| listed == number || (is_float && f64::from(listed as f32) == number);
-        match self {
-            Self::AtMost(bound) => number <= *bound || equal(*bound),
-            Self::AtLeast(bound) => number >= *bound || equal(*bound),
-            Self::In(items) => items.iter().any(|item| item.number.is_some_and(equal)),
-            Self::NotIn(items) => !items.iter().any(|item| item.number.is_some_and(equal)),
-        }
-    }
-
     #[inline]
     fn int(&self, number: i64) -> Finding<'static> {
         Finding::of(self.admits(number as f64, false), Seen::Int(number))

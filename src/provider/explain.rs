@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::Reason;
-use super::condition::Clause;
+use super::clause::Clause;
 use super::evaluate::Seen;
 use super::flat_graph::FlatGraph;
 use super::operator_name::{OperatorName, name_of};
 use super::partition::Dropped;
 use super::profile::Profile;
 use super::reason::Ground;
-use super::ruleset::Check;
-use super::screen::{Cause, Screening};
+use super::ruleset::{Check, Worded};
+use super::screening::{Cause, Screening};
 use super::wording;
+use crate::catalog::Op;
 use crate::ir::Operator;
+use crate::threads::locked;
 
 /// How many operators a sentence gives as examples.
 const NAMED_OPERATORS: usize = 3;
@@ -23,11 +25,28 @@ const NAMED_OPERATORS: usize = 3;
 pub(super) struct Explainer<'e, 'a> {
     pub flat: &'e FlatGraph<'e, 'a>,
     pub profile: &'e Profile,
+    pub worded: &'e Worded,
     pub screening: &'e Screening<'e, 'a>,
 }
 
 impl<'e, 'a> Explainer<'e, 'a> {
+    /// Most causes recur from model to model, and are put into words once.
     pub(super) fn reason(self, cause: u32) -> Reason {
+        let op = |operator: usize| Some(self.flat.model.operators()[operator].op).filter(|&op| op != Op::Custom);
+        let key = match self.screening.causes[cause as usize] {
+            Cause::Operator(operator) => op(operator).map(|op| (0, Some(op), Seen::Nothing)),
+            Cause::Condition(check, None, _) if forbids_quantised(check) => None,
+            Cause::Condition(check, operator, seen) => {
+                let op = operator.map_or(Some(None), |operator| op(operator).map(Some));
+                op.zip(seen.unborrowed()).map(|(op, seen)| (std::ptr::from_ref(check.condition).addr(), op, seen))
+            }
+            _ => None,
+        };
+        let Some(key) = key else { return self.in_words(cause) };
+        locked(self.worded).entry(key).or_insert_with(|| self.in_words(cause)).clone()
+    }
+
+    fn in_words(self, cause: u32) -> Reason {
         match self.screening.causes[cause as usize] {
             Cause::Operator(operator) => {
                 self.about(Some(operator), Ground::Unsupported, "the operator is not supported")

@@ -73,6 +73,12 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
         })
     }
 
+    /// The operands as a provider sees them, and by position the middles of the units, if it `has_units` and any exist.
+    pub(super) fn seen(&self, has_units: bool) -> (&OperandTable, &[Option<u32>]) {
+        let units = if has_units { self.units() } else { None };
+        units.map_or((&self.operands, &[]), |units| (&units.operands, &units.middles))
+    }
+
     /// The quantised units, if the model has any.
     pub(super) fn units(&self) -> Option<&Units> {
         self.units.get_or_init(|| Units::find(self.model, &self.nodes, &self.positions, &self.operands)).as_ref()
@@ -81,16 +87,28 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
 
 impl Links {
     fn new(model: &Model, nodes: &[NodeId], positions: &[u32], graphs: Vec<Range<usize>>) -> Self {
-        let producers = Vec::with_capacity(2 * nodes.len());
-        let mut links = Self { graphs, producers, starts: vec![0] };
+        let (producers, starts) = (Vec::with_capacity(2 * nodes.len()), Vec::with_capacity(nodes.len() + 1));
+        let mut links = Self { graphs, producers, starts };
+        links.starts.push(0);
         for &node in nodes {
-            let captures = if model[node].nests { model.captures(node) } else { Vec::new() };
-            let producers = model.operands(node).chain(captures).filter_map(|value| model[value].producer);
-            let local = producers.filter(|&producer| model[producer].graph == model[node].graph);
-            links.producers.extend(local.map(|producer| positions[producer.index()]));
+            let mut link = |value: ValueId| {
+                let local = model[value].producer.filter(|_| model[value].graph == model[node].graph);
+                links.producers.extend(local.map(|producer| positions[producer.index()]));
+            };
+            model.operands(node).for_each(&mut link);
+            if model[node].nests {
+                model.captures(node).into_iter().for_each(link);
+            }
             links.starts.push(links.producers.len() as u32);
         }
         links
+    }
+
+    /// [`Self::producers`] for each position.
+    #[inline]
+    pub(super) fn all_producers(&self) -> impl Iterator<Item = &[u32]> {
+        let bounds = self.starts.windows(2);
+        bounds.map(|bounds| &self.producers[bounds[0] as usize..bounds[1] as usize])
     }
 
     /// The positions of the nodes in the same graph that a node, or its subgraphs, read from.

@@ -7,12 +7,12 @@ use super::condition::Condition;
 use super::evaluate::{Finding, bytes};
 use super::flat_graph::FlatGraph;
 use super::hazard::{Hazard, Scope};
-use super::operands::{Operand, State};
+use super::operands::{Class, Operand, State};
 use super::operator_name::name_of;
 use super::partition::{ON_CPU, Partitions};
 use super::reason::Ground;
 use super::ruleset::{RuleSet, key};
-use super::screen::{Cause, Screening};
+use super::screening::{Cause, Screening};
 use super::site::Site;
 use crate::catalog::Op;
 use crate::ir::{Model, Name, NodeId, ValueId};
@@ -95,33 +95,33 @@ pub(super) fn incidents<'r>(
             found.extend(rows.map(|hazard| Incident { node, hazard, tensor: None, certain: true }));
         }
     }
-    let units = rules.traits().filter(|profile| profile.quantised_units).and_then(|_| flat.units());
-    let operands = units.map_or(&flat.operands, |units| &units.operands);
-    let heeds_refused = rules.hazards().any(|hazard| hazard.on == Scope::Offered);
+    let (operands, middles) = flat.seen(rules.has_units());
     // By class: its part of `open`, which has the conditions that the class alone does not show to be met.
-    let (mut plans, mut open) = (vec![None::<Range<usize>>; operands.classes()], Vec::<(&Hazard, &Condition)>::new());
-    for (position, &slot) in partitions.slots.iter().enumerate().filter(|node| heeds_refused || *node.1 != ON_CPU) {
-        let middle = units.and_then(|units| units.middles[position]);
+    let mut open = Vec::<(&Hazard, &Condition)>::new();
+    let plan = |&Class { first, marks }: &Class| {
+        let site = Site::new(flat, operands, first, middles.get(first) == Some(&Some(first as u32)));
+        let (start, name) = (open.len(), key(site.node.operator));
+        for hazard in rules.hazards().filter(|hazard| hazard.is_about(&name)) {
+            let marks = if hazard.is_caution { marks.without_unknown_bytes() } else { marks };
+            let in_doubt = hazard.require.iter().filter(|condition| !site.class_meets(condition, &marks));
+            in_doubt.for_each(|condition| open.push((hazard, condition)));
+        }
+        start..open.len()
+    };
+    let plans: Vec<Range<usize>> = operands.classes().iter().map(plan).collect();
+    let classes = if open.is_empty() { &[] } else { operands.class_of() };
+    for (position, &class) in classes.iter().enumerate().filter(|&(_, &class)| !plans[class as usize].is_empty()) {
+        let (slot, middle) = (partitions.slots[position], middles.get(position).copied().flatten());
         if middle.is_some_and(|middle| middle as usize != position) {
             continue;
         }
-        let site = || Site::new(flat, operands, position, middle.is_some());
-        let plan = plans[operands.class(position)].get_or_insert_with(|| {
-            let (start, site) = (open.len(), site());
-            let name = key(site.node.operator);
-            for hazard in rules.hazards().filter(|hazard| hazard.is_about(&name)) {
-                let is_met = |condition| matches!(site.check_class(condition), Some(Finding::Holds | Finding::Moot));
-                open.extend(hazard.require.iter().filter(|&it| !is_met(it)).map(|condition| (hazard, condition)));
-            }
-            start..open.len()
-        });
-        for &(hazard, condition) in &open[plan.clone()] {
+        for &(hazard, condition) in &open[plans[class as usize].clone()] {
             let is_passed_over =
                 |&cause: &u32| matches!(screening.causes[cause as usize], Cause::Subgraph | Cause::Stopped);
             if slot == ON_CPU && (hazard.on != Scope::Offered || screening.of(position).iter().any(is_passed_over)) {
                 continue;
             }
-            let site = site();
+            let site = Site::new(flat, operands, position, middle.is_some());
             let certain = match site.check(condition) {
                 Finding::Fails(_) => true,
                 // A caution that may or may not apply would be given for every dynamic shape.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::marks::{self, Marks};
 use crate::catalog::Op;
 use crate::ir::{Data, Dim, ElemType, Model, NodeId, Role, ValueId};
 
@@ -43,8 +44,18 @@ pub(super) struct OperandTable {
     operands: Vec<Option<Operand>>,
     /// For each node, where its inputs start, where its outputs start, and where they end.
     bounds: Vec<[u32; 3]>,
-    classes: Vec<u32>,
-    class_count: usize,
+    /// By position.
+    class_of: Vec<u32>,
+    classes: Vec<Class>,
+}
+
+/// Nodes that have the same operator, and operands of the same types, ranks and states. A model has few classes, and
+/// most conditions need to be decided only once for each.
+#[derive(Clone)]
+pub(super) struct Class {
+    /// The position of its first node.
+    pub first: usize,
+    pub marks: Marks,
 }
 
 /// A value, with the answers to the commonest questions about it.
@@ -58,19 +69,30 @@ pub(super) struct Operand {
     pub rank: u8,
     /// A bit for each [`State`] that holds. `Absent`, `Named` and `Taken` are never set: they are not about a value.
     states: u16,
+    /// It has at most two to the power of this many bytes; 0 if that is not known.
+    magnitude: u8,
 }
 
 impl OperandTable {
     pub(super) fn new(model: &Model, nodes: &[NodeId]) -> Self {
         let (mut operands, mut bounds) = (Vec::with_capacity(4 * nodes.len()), Vec::with_capacity(nodes.len()));
-        let mut append = |values: &[Option<ValueId>]| {
-            let start = operands.len() as u32;
-            operands.extend(values.iter().map(|value| value.map(|value| Operand::new(model, value, None))));
-            (start, operands.len() as u32)
-        };
+        // By value: where it first stands among the operands.
+        let mut firsts = vec![u32::MAX; model.value_limit()];
         for &node in nodes {
-            let ((inputs, _), (outputs, end)) = (append(model.inputs(node)), append(model[node].outputs));
-            bounds.push([inputs, outputs, end]);
+            let (start, inputs) = (operands.len(), model.inputs(node));
+            for values in [inputs, model[node].outputs] {
+                for &value in values {
+                    let operand = value.and_then(|value| {
+                        let first = &mut firsts[value.index()];
+                        operands.get(*first as usize).copied().unwrap_or_else(|| {
+                            *first = operands.len() as u32;
+                            Some(Operand::new(model, value, None))
+                        })
+                    });
+                    operands.push(operand);
+                }
+            }
+            bounds.push([start, start + inputs.len(), operands.len()].map(|bound| bound as u32));
         }
         let mut table = Self { operands, bounds, ..Self::default() };
         if model.may_have(SIZED_BY_DATA) {
@@ -92,35 +114,35 @@ impl OperandTable {
         }
     }
 
-    /// Numbers the classes. It must follow any change of operands.
+    /// Numbers the classes, in order of appearance. It must follow any change of operands.
     pub(super) fn classified(mut self, model: &Model, nodes: &[NodeId]) -> Self {
-        let (mut numbers, mut key) = (FxHashMap::<Vec<u32>, u32>::default(), Vec::new());
+        let traits: Vec<_> = self.operands.iter().map(|operand| operand.map_or(0, Operand::traits)).collect();
+        let mut numbers = FxHashMap::with_capacity_and_hasher(nodes.len().min(100), <_>::default());
+        let (mut classes, opset) = (Vec::<Class>::new(), model.opset());
         let class = |(position, &node): (usize, &NodeId)| {
-            let (operands, inputs) = self.of(position);
-            key.clear();
-            key.extend([model[node].operator.index as u32, inputs as u32]);
-            key.extend(operands.iter().map(|operand| operand.map_or(0, Operand::traits)));
-            numbers.get(&key).copied().unwrap_or_else(|| {
-                let number = numbers.len() as u32;
-                numbers.insert(key.clone(), number);
-                number
-            })
+            let ([start, _, end], (tensors, inputs)) = (self.bounds[position], self.of(position));
+            let operator = model[node].operator;
+            let key = (operator.index, inputs, &traits[start as usize..end as usize]);
+            let number = *numbers.entry(key).or_insert_with(|| {
+                classes.push(Class { first: position, marks: marks_of(tensors, inputs, operator.since, opset) });
+                classes.len() - 1
+            });
+            // The nodes of a class differ in their sizes.
+            let bytes = tensors.iter().flatten().fold(0, |bits, operand| bits | 1 << operand.magnitude);
+            classes[number].marks.0[marks::BYTES] |= bytes;
+            number as u32
         };
-        self.classes = nodes.iter().enumerate().map(class).collect();
-        self.class_count = numbers.len();
-        self
+        self.class_of = nodes.iter().enumerate().map(class).collect();
+        Self { classes, ..self }
     }
 
-    /// Nodes of one class have the same operator, and operands of the same types, ranks and states. A model has few
-    /// classes, and most conditions need to be decided only once for each. They are numbered in order of appearance.
-    #[inline]
-    pub(super) fn class(&self, position: usize) -> usize {
-        self.classes[position] as usize
+    /// By position: the node's index in [`Self::classes`].
+    pub(super) fn class_of(&self) -> &[u32] {
+        &self.class_of
     }
 
-    /// How many classes there are.
-    pub(super) fn classes(&self) -> usize {
-        self.class_count
+    pub(super) fn classes(&self) -> &[Class] {
+        &self.classes
     }
 
     /// A node's inputs followed by its outputs, and how many of them are inputs.
@@ -140,8 +162,14 @@ impl Operand {
     pub(super) fn new(model: &Model, id: ValueId, quantiser: Option<NodeId>) -> Self {
         let value = &model[id];
         let shape = value.ty.shape();
-        let fixed = value.ty.is_static();
-        let nonempty = !shape.is_some_and(|shape| shape.contains(&Dim::Known(0)));
+        let (mut fixed, mut nonempty) = (shape.is_some(), true);
+        let mut bits = shape.and(value.ty.elem()).and_then(ElemType::bits).map(|bits| bits as u64);
+        for &size in shape.unwrap_or_default() {
+            fixed &= size.is_static();
+            nonempty &= size != Dim::Known(0);
+            bits = bits.zip(size.known()).map(|(bits, size)| bits.saturating_mul(size.cast_unsigned()));
+        }
+        let magnitude = |bits: u64| if bits == u64::MAX { 63 } else { (bits.div_ceil(8).max(2) - 1).ilog2() as u8 + 1 };
         let bit = |state: State, holds: bool| u16::from(holds) << state as u16;
         let states = bit(State::Present, true)
             | bit(State::Constant, value.constant)
@@ -162,6 +190,7 @@ impl Operand {
             elem: value.ty.elem(),
             rank: shape.map_or(0, |shape| shape.len().try_into().unwrap_or(u8::MAX)),
             states,
+            magnitude: bits.map_or(0, magnitude),
         }
     }
 
@@ -177,6 +206,21 @@ impl Operand {
     pub(super) fn is(self, state: State) -> bool {
         self.states >> state as u16 & 1 == 1
     }
+}
+
+/// The marks of a class, but for its sizes.
+fn marks_of(tensors: &[Option<Operand>], inputs: usize, opset: u32, model_opset: u32) -> Marks {
+    let is_quantised = tensors.iter().flatten().any(|operand| operand.quantiser.is_some());
+    let form = if is_quantised { marks::QUANTISED } else { marks::FLOAT };
+    let versions = marks::OPSETS.bit(opset) | marks::MODEL_OPSETS.bit(model_opset);
+    let mut found = Marks::in_word(marks::NODE, marks::ANY | form | versions);
+    for (index, operand) in tensors.iter().enumerate().filter_map(|(index, operand)| Some((index, (*operand)?))) {
+        let rank = if operand.is(State::Ranked) { operand.rank.into() } else { u32::MAX };
+        let elem = operand.elem.map_or(0, |elem| elem as u32);
+        found.0[if index < inputs { index.min(marks::OTHER_INPUTS) } else { marks::OUTPUTS }] |=
+            u64::from(!operand.states) | marks::TYPES.bit(elem) | marks::RANKS.bit(rank);
+    }
+    found
 }
 
 fn has_one_constant_scale(model: &Model, quantiser: NodeId) -> bool {

@@ -31,6 +31,11 @@ fn raise(stage: &mut Lanes, other: &Lanes) {
     }
 }
 
+#[inline(always)]
+fn differing_lanes(a: &Lanes, b: &Lanes) -> u8 {
+    (0..LANES).fold(0, |lanes, lane| lanes | u8::from(a[lane] != b[lane]) << lane)
+}
+
 /// Why a provider gives a whole partition back to the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Dropped {
@@ -44,33 +49,91 @@ pub(super) enum Dropped {
 
 impl Dropped {
     pub(super) const ALL: [Self; 3] = [Self::Alone, Self::Trivial, Self::Constant];
+
+    pub(super) fn bit(self) -> u8 {
+        1 << self as u8
+    }
 }
 
 /// What bears on partitions besides which nodes are supported. Nodes are given by their positions.
 #[derive(Default)]
 pub(super) struct Ties {
-    /// By [`Dropped`]: the nodes of which such a partition is made.
-    pub droppable: [Vec<u32>; 3],
+    /// By position: the [bits](Dropped::bit) of the kinds of dropped partition that the node may be part of. It is empty
+    /// if no node has any.
+    pub droppable: Vec<u8>,
     /// Each DequantizeLinear of a quantised unit, with the operator whose partition it joins.
     pub dequantisers: Vec<(u32, u32)>,
+}
+
+impl Ties {
+    pub(super) fn unless_idle(mut self) -> Self {
+        if self.droppable.iter().fold(0, |all, bits| all | bits) == 0 {
+            self.droppable.clear();
+        }
+        self
+    }
+}
+
+/// Some nodes of one partition.
+#[derive(Clone, Copy)]
+struct Tally {
+    nodes: u32,
+    /// The bits of [`Ties::droppable`] that they all have.
+    droppable: u8,
+}
+
+impl Tally {
+    const EMPTY: Self = Self { nodes: 0, droppable: u8::MAX };
+
+    #[inline]
+    fn add(&mut self, other: Self) {
+        *self = Self { nodes: self.nodes + other.nodes, droppable: self.droppable & other.droppable };
+    }
+
+    /// Why the provider gives up a partition of just these nodes, if it does.
+    #[inline]
+    fn dropped(self) -> Option<Dropped> {
+        let bits = match self.nodes {
+            0 => 0,
+            1 => self.droppable,
+            _ => self.droppable & !Dropped::Alone.bit(),
+        };
+        Dropped::ALL.get(bits.trailing_zeros() as usize).copied()
+    }
+
+    fn is_kept(self) -> bool {
+        self.nodes > 0 && self.dropped().is_none()
+    }
+}
+
+/// The lanes whose bits are set in a mask.
+#[inline]
+pub(super) fn lanes_of(mut mask: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
 }
 
 pub(super) struct Stages<'l> {
     links: &'l Links,
     stages: Vec<Lanes>,
-    /// By graph: the number of partitions, dropped ones included.
-    counts: Vec<Lanes>,
+    /// By position: the lanes that support the node.
+    masks: Vec<u8>,
+    /// The partitions of each graph in running order, dropped ones included. A lane may have fewer than there are rows.
+    tallies: Vec<[Tally; LANES]>,
+    /// By graph: its first row in `tallies`.
+    first_rows: Vec<usize>,
 }
 
 /// The partitions of one choice.
 #[derive(Default)]
 pub(super) struct Partitions {
-    /// By slot: the partitions of each graph in running order. One that was dropped has the size 0.
+    /// By slot: the partitions of each graph in running order, but for those that were dropped.
     pub sizes: Vec<u32>,
     /// By position: the slot of the node's partition, or [`ON_CPU`].
     pub slots: Vec<u32>,
-    /// By graph: how many partitions are kept.
-    pub counts: Vec<u32>,
     /// The positions of the nodes whose partitions were dropped.
     pub dropped: Vec<(u32, Dropped)>,
     /// By [`Dropped`]: how many partitions that was.
@@ -97,119 +160,125 @@ impl Figures {
 }
 
 impl<'l> Stages<'l> {
-    pub(super) fn new(links: &'l Links, masks: &[u8], ties: &Ties) -> Self {
-        let (mut stages, mut counts) = (vec![[0; LANES]; masks.len()], Vec::with_capacity(links.graphs.len()));
-        for graph in &links.graphs {
-            let mut highest = [0; LANES];
-            for position in graph.clone() {
-                let supported = &SPREAD[usize::from(masks[position])];
-                let (mut stage, others) = match links.producers(position) {
-                    [first, others @ ..] => (stages[*first as usize], others),
-                    none => ([0; LANES], none),
-                };
-                for &producer in others {
-                    raise(&mut stage, &stages[producer as usize]);
-                }
-                for lane in 0..LANES {
-                    stage[lane] += (stage[lane] ^ supported[lane]) & 1;
-                }
-                raise(&mut highest, &stage);
-                stages[position] = stage;
+    pub(super) fn new(links: &'l Links, masks: Vec<u8>, ties: &Ties) -> Self {
+        let mut stages = Vec::<Lanes>::with_capacity(masks.len());
+        for (producers, &mask) in links.all_producers().zip(&masks) {
+            let (mut stage, others) = match producers {
+                [first, others @ ..] => (stages[*first as usize], others),
+                none => ([0; LANES], none),
+            };
+            for &producer in others {
+                raise(&mut stage, &stages[producer as usize]);
             }
-            counts.push(highest.map(|stage| (stage + 1) / 2));
+            let supported = &SPREAD[usize::from(mask)];
+            stages.push(std::array::from_fn(|lane| stage[lane] + ((stage[lane] ^ supported[lane]) & 1)));
         }
         for &(member, middle) in &ties.dequantisers {
             stages[member as usize] = stages[middle as usize];
         }
-        Self { links, stages, counts }
+        Self::tallied(links, stages, masks, ties)
     }
 
-    /// The figures of a lane in which `accepted` nodes are supported, before any partition is dropped, and the nodes
-    /// that are.
-    pub(super) fn figures(&self, lane: usize, accepted: u32, ties: &Ties) -> (Figures, Vec<(u32, Dropped)>) {
-        let stage = |position: usize| self.stages[position][lane];
-        // A partition is dropped only if the node that opens it is droppable. Without one, the sizes are not needed.
-        let opens_partition = |&position: &u32| {
-            let own = stage(position as usize);
-            own % 2 == 1 && self.links.producers(position as usize).iter().all(|&from| stage(from as usize) < own)
-        };
-        if ties.droppable.iter().flatten().any(opens_partition) {
-            let partitions = self.partitions(lane, ties);
-            return (partitions.figures(), partitions.dropped);
+    /// Has these stages in lane 0, and no node in the others.
+    pub(super) fn given(links: &'l Links, stages: &[u32], ties: &Ties) -> Self {
+        let masks = stages.iter().map(|stage| (stage % 2) as u8).collect();
+        Self::tallied(links, stages.iter().map(|stage| [stage.cast_signed(); LANES]).collect(), masks, ties)
+    }
+
+    fn tallied(links: &'l Links, stages: Vec<Lanes>, masks: Vec<u8>, ties: &Ties) -> Self {
+        let (mut tallies, mut first_rows) = (Vec::with_capacity(16), Vec::with_capacity(links.graphs.len()));
+        for graph in &links.graphs {
+            let first_row = tallies.len();
+            let mut add = |position: usize, lanes: u8, tally: Tally| {
+                for lane in lanes_of(lanes) {
+                    let row = first_row + (stages[position][lane] >> 1) as usize;
+                    if row >= tallies.len() {
+                        tallies.resize(row + 1, [Tally::EMPTY; LANES]);
+                    }
+                    tallies[row][lane].add(tally);
+                }
+            };
+            // The nodes that every lane supports mostly follow one with the same stages, and are added up first.
+            let (mut first_of_run, mut run) = (graph.start, Tally::EMPTY);
+            for (position, &mask) in graph.clone().zip(&masks[graph.clone()]).filter(|&(_, &mask)| mask != 0) {
+                let own = Tally { nodes: 1, droppable: ties.droppable.get(position).copied().unwrap_or(0) };
+                if own.droppable & Dropped::Constant.bit() != 0 {
+                    // What the CPU computes from constants is no constant.
+                    let differing = |&producer: &u32| differing_lanes(&stages[position], &stages[producer as usize]);
+                    let fed = links.producers(position).iter().map(differing).fold(0, |all, lanes| all | lanes);
+                    add(position, mask & !fed, own);
+                    add(position, mask & fed, Tally { droppable: own.droppable & !Dropped::Constant.bit(), ..own });
+                } else if mask != u8::MAX {
+                    add(position, mask, own);
+                } else if run.nodes > 0 && differing_lanes(&stages[position], &stages[first_of_run]) == 0 {
+                    run.add(own);
+                } else {
+                    add(first_of_run, if run.nodes > 0 { u8::MAX } else { 0 }, run);
+                    (first_of_run, run) = (position, own);
+                }
+            }
+            add(first_of_run, if run.nodes > 0 { u8::MAX } else { 0 }, run);
+            first_rows.push(first_row);
         }
-        let partitions = self.counts.iter().map(|counts| counts[lane].cast_unsigned()).sum();
-        (Figures { supported_nodes: accepted, partitions }, Vec::new())
+        Self { links, stages, masks, tallies, first_rows }
     }
 
-    pub(super) fn partitions(&self, lane: usize, ties: &Ties) -> Partitions {
-        Partitions::new(self.links, self.in_lane(lane), ties)
+    /// The partitions that a lane keeps, and their nodes.
+    pub(super) fn figures(&self, lane: usize) -> Figures {
+        let kept = self.tallies.iter().map(|row| row[lane]).filter(|tally| tally.is_kept());
+        kept.fold(Figures::default(), |figures, tally| figures.plus(tally.nodes, 1))
     }
 
-    /// Each node's stage in one lane.
-    pub(super) fn in_lane(&self, lane: usize) -> Vec<u32> {
-        self.stages.iter().map(|stages| stages[lane].cast_unsigned()).collect()
+    /// By position: the lanes in which the node is in a partition that is kept.
+    pub(super) fn into_taken(mut self, ties: &Ties) -> Vec<u8> {
+        let lanes_dropping = |row: &[Tally; LANES]| {
+            row.iter().rev().fold(0_u8, |lanes, tally| lanes << 1 | u8::from(tally.dropped().is_some()))
+        };
+        let dropping: Vec<_> =
+            self.tallies.iter().take_while(|_| !ties.droppable.is_empty()).map(lanes_dropping).collect();
+        let any = dropping.iter().fold(0, |all, lanes| all | lanes);
+        for (graph, &first_row) in self.links.graphs.iter().zip(&self.first_rows).take_while(|_| any != 0) {
+            for position in graph.clone().filter(|&position| ties.droppable[position] != 0) {
+                let (mask, stages) = (&mut self.masks[position], &self.stages[position]);
+                lanes_of(*mask & any)
+                    .for_each(|lane| *mask &= !(dropping[first_row + (stages[lane] >> 1) as usize] & 1 << lane));
+            }
+        }
+        self.masks
+    }
+
+    /// Those of lane 0.
+    pub(super) fn partitions(&self) -> Partitions {
+        let mut found = Partitions { slots: Vec::with_capacity(self.masks.len()), ..Partitions::default() };
+        let mut slot_of = |[tally, ..]: &[Tally; LANES]| {
+            tally.dropped().inspect(|&why| found.dropped_counts[why as usize] += 1);
+            found.sizes.extend(tally.is_kept().then_some(tally.nodes));
+            if tally.is_kept() { found.sizes.len() as u32 - 1 } else { ON_CPU }
+        };
+        let slots: Vec<_> = self.tallies.iter().map(&mut slot_of).collect();
+        for (graph, &first_row) in self.links.graphs.iter().zip(&self.first_rows) {
+            let row = |position: usize| first_row + (self.stages[position][0] >> 1) as usize;
+            let nodes = graph.clone().zip(&self.masks[graph.clone()]);
+            found.slots.extend(
+                nodes.clone().map(|(position, mask)| if mask & 1 == 1 { slots[row(position)] } else { ON_CPU }),
+            );
+            if found.dropped_counts != [0; 3] {
+                let given_up = nodes.filter(|&(position, mask)| mask & 1 == 1 && found.slots[position] == ON_CPU);
+                let why = |(position, _)| Some((position as u32, self.tallies[row(position)][0].dropped()?));
+                found.dropped.extend(given_up.filter_map(why));
+            }
+        }
+        found
+    }
+
+    /// Each node's stage in lane 0.
+    pub(super) fn in_first_lane(&self) -> Vec<u32> {
+        self.stages.iter().map(|stages| stages[0].cast_unsigned()).collect()
     }
 }
 
 impl Partitions {
-    /// The partitions of the nodes with odd `stages`, less those that the provider drops.
-    pub(super) fn new(links: &Links, stages: Vec<u32>, ties: &Ties) -> Self {
-        let (mut slots, mut sizes, mut ends) = (stages, Vec::new(), Vec::with_capacity(links.graphs.len()));
-        for graph in &links.graphs {
-            let first = sizes.len() as u32;
-            for slot in &mut slots[graph.clone()] {
-                *slot = if *slot % 2 == 1 { first + *slot / 2 } else { ON_CPU };
-                if *slot != ON_CPU {
-                    if *slot as usize >= sizes.len() {
-                        sizes.resize(*slot as usize + 1, 0);
-                    }
-                    sizes[*slot as usize] += 1;
-                }
-            }
-            ends.push(sizes.len());
-        }
-        let mut partitions = Self { sizes, slots, ..Self::default() };
-        for (why, positions) in Dropped::ALL.into_iter().zip(&ties.droppable).filter(|kind| !kind.1.is_empty()) {
-            partitions.drop_those_of(links, positions, why);
-        }
-        let starts = [0].into_iter().chain(ends.iter().copied());
-        let kept =
-            |(start, &end): (usize, &usize)| partitions.sizes[start..end].iter().filter(|&&size| size > 0).count();
-        partitions.counts = starts.zip(&ends).map(|graph| kept(graph) as u32).collect();
-        partitions
-    }
-
-    /// Drops the partitions that have no nodes but those at `positions`.
-    fn drop_those_of(&mut self, links: &Links, positions: &[u32], why: Dropped) {
-        let mut others = self.sizes.clone();
-        for &position in positions {
-            let slot = self.slots[position as usize];
-            let counts = || match why {
-                Dropped::Alone => self.sizes[slot as usize] == 1,
-                Dropped::Trivial => true,
-                // What the CPU computes from constants is no constant.
-                Dropped::Constant => links.producers(position as usize).iter().all(|&p| self.slots[p as usize] == slot),
-            };
-            if slot != ON_CPU && counts() {
-                others[slot as usize] -= 1;
-            }
-        }
-        for &position in positions {
-            let slot = self.slots[position as usize] as usize;
-            if others.get(slot) == Some(&0) {
-                self.dropped_counts[why as usize] += u32::from(std::mem::take(&mut self.sizes[slot]) > 0);
-                self.slots[position as usize] = ON_CPU;
-                self.dropped.push((position, why));
-            }
-        }
-    }
-
-    /// The sizes of those that remain.
-    pub(super) fn kept(&self) -> impl Iterator<Item = u32> {
-        self.sizes.iter().copied().filter(|&size| size > 0)
-    }
-
     pub(super) fn figures(&self) -> Figures {
-        Figures { supported_nodes: self.sizes.iter().sum(), partitions: self.counts.iter().sum() }
+        Figures { supported_nodes: self.sizes.iter().sum(), partitions: self.sizes.len() as u32 }
     }
 }

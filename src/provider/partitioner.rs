@@ -13,7 +13,7 @@ use super::partition::{Figures, ON_CPU, Partitions, Stages};
 use super::reason::Ground;
 use super::rounds::Offer;
 use super::ruleset::{Check, RuleSet};
-use super::screen::{Cause, Screening};
+use super::screening::{Cause, Screening};
 use super::what_if::Effect;
 use super::workload::{Part, Workload};
 use super::{Blocker, CauseId, CauseKind, Outcome, Placement, Reason, Refusals, Unchecked, Verdict, what_if};
@@ -62,12 +62,17 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     }
 
     fn explainer(&self) -> Explainer<'_, 'a> {
-        Explainer { flat: self.flat, profile: &self.rules.profile, screening: &self.screening }
+        Explainer {
+            flat: self.flat,
+            profile: &self.rules.profile,
+            worded: &self.rules.worded,
+            screening: &self.screening,
+        }
     }
 
     /// The partitions as they are. The nodes of dropped ones get their cause.
     fn partition(&mut self) -> Partitions {
-        let first_round = || what_if::stages(self.flat, &self.screening, &[None]).partitions(0, &self.screening.ties);
+        let first_round = || what_if::first_round(self.flat, &self.screening).partitions();
         let partitions = self.settled.take().unwrap_or_else(first_round);
         self.screening.refuse_dropped(&partitions);
         partitions
@@ -88,7 +93,6 @@ impl<'l, 'a> Partitioner<'l, 'a> {
                 }
             }
         }
-        partitions.retain(|nodes| !nodes.is_empty());
         let mut told = FxHashMap::default();
         let tell = |incident: Incident| {
             let kind = (std::ptr::from_ref(incident.hazard).addr(), self.flat.model[incident.node].operator.index);
@@ -155,7 +159,7 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             nodes: self.flat.nodes.len() as u32,
             supported_nodes: now.supported_nodes,
             subgraph_nodes: (self.flat.nodes.len() - self.flat.main_nodes()) as u32,
-            partition_sizes: partitions.kept().collect(),
+            partition_sizes: partitions.sizes.as_slice().into(),
             work: Some(workload.figures(&part, profile)),
             partition_work: workload.by_partition(&partitions),
             refused,
@@ -187,11 +191,11 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             return None;
         }
         let (links, ties) = (&self.flat.links, &self.screening.ties);
-        let mut masks = what_if::masks(self.flat, &self.screening, &[None]);
+        let mut masks = what_if::masks(&self.screening, &[None]);
         self.undecided().for_each(|(position, _)| masks[position] &= 1);
-        let stages = Stages::new(links, &masks, ties);
-        let [met, unmet] = [0, 1].map(|lane| stages.partitions(lane, ties).figures());
-        let mut is_sure: Vec<_> = self.positions().map(|position| self.screening.of(position).is_empty()).collect();
+        let stages = Stages::new(links, masks, ties);
+        let [met, unmet] = [0, 1].map(|lane| stages.figures(lane));
+        let mut is_sure: Vec<_> = self.positions().map(|position| self.screening.is_taken(position)).collect();
         self.undecided().for_each(|(position, _)| is_sure[position] = false);
         let part = self.part_if(|position| is_sure[position]);
         let worst = self.outcome((unmet.with_later_rounds(now, met), part), verdict).verdict;
@@ -203,22 +207,25 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     fn undecided(&self) -> impl Iterator<Item = (usize, Check<'l>)> {
         let left = self.screening.undecided.iter().filter(|found| self.flat.model[found.0].alive);
         let found = left.map(|&(node, check)| (self.flat.position(node), check));
-        found.filter(|found| self.screening.of(found.0).is_empty())
+        found.filter(|found| self.screening.is_taken(found.0))
     }
 
     /// Refused nodes by kind, and by cause.
     fn count_refusals(&self) -> (Refusals, Vec<u32>) {
-        let kinds: Vec<usize> = self.screening.causes.iter().map(|cause| 1 << cause.kind() as u8).collect();
-        // Nodes are counted by the set of their kinds, with a bit for each of the four.
+        let screening = &self.screening;
+        // By set. A node of a function body is not in the model, and counts among the refused only if it is.
+        let mut in_model = screening.nodes_by_set();
+        let mut refused = in_model.clone();
+        for (position, set) in screening.late() {
+            in_model[set as usize] -= 1;
+            refused[set as usize] -= u32::from(screening.is_taken(position));
+        }
+        // Nodes are counted by their kinds of cause, with a bit for each of the four.
+        let kinds: Vec<usize> = screening.causes.iter().map(|cause| 1 << cause.kind() as u8).collect();
         let (mut by_kinds, mut counts) = ([0; 1 << 4], vec![0; kinds.len()]);
-        for position in self.positions() {
-            let mut bits = 0;
-            let is_late = self.screening.is_late(position);
-            for &cause in self.screening.blamed(position) {
-                counts[cause as usize] += u32::from(!is_late);
-                bits |= kinds[cause as usize];
-            }
-            by_kinds[bits] += u32::from(!is_late || !self.screening.of(position).is_empty());
+        for ((causes, in_model), refused) in screening.sets().zip(in_model).zip(refused) {
+            causes.iter().for_each(|&cause| counts[cause as usize] += in_model);
+            by_kinds[causes.iter().fold(0, |bits, &cause| bits | kinds[cause as usize])] += refused;
         }
         // A blocker counts the nodes of the model, and not those of their bodies.
         self.screening.inlined().flat_map(|node| node.1).for_each(|&cause| counts[cause as usize] += 1);
@@ -241,7 +248,7 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     }
 
     fn unchecked(&self) -> Box<[Unchecked]> {
-        let taken = |&position: &usize| self.screening.of(position).is_empty();
+        let taken = |&position: &usize| self.screening.is_taken(position);
         let mut undecided: FxHashMap<_, u32> = FxHashMap::default();
         for (position, check) in self.undecided() {
             *undecided.entry((check, (!check.general).then(|| self.operator_at(position)))).or_default() += 1;

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::Placement;
-use super::evaluate::Finding;
 use super::hazard::Scope;
+use super::operands::Class;
 use super::partitioner::Partitioner;
 use super::rounds::Offer;
 use super::ruleset::RuleSet;
@@ -55,26 +55,17 @@ impl<'p, 'm, 'a> Placer<'p, 'm, 'a> {
             return false;
         }
         let flat = &self.offer.flat;
-        let units = rules.traits().filter(|profile| profile.quantised_units).and_then(|_| flat.units());
-        let (operands, mut classes) = (units.map_or(&flat.operands, |units| &units.operands), 0);
-        let mut first_of_each_class = (0..flat.nodes.len()).filter(|&position| {
-            let is_first = operands.class(position) == classes;
-            classes += usize::from(is_first);
-            is_first
-        });
-        let agree = |position: usize| {
-            let quantised = units.is_some_and(|units| units.middles[position] == Some(position as u32));
-            let site = Site::new(flat, operands, position, quantised);
+        let (operands, middles) = flat.seen(rules.has_units());
+        let agree = |&Class { first, ref marks }: &Class| {
+            let site = Site::new(flat, operands, first, middles.get(first) == Some(&Some(first as u32)));
             // After a round, the nodes are looked at again, and may fall into other classes.
-            let is_met = |it: &_| {
-                last.later_operators.is_empty() && matches!(site.check_class(it), Some(Finding::Holds | Finding::Moot))
-            };
+            let is_met = |condition: &_| last.later_operators.is_empty() && site.class_meets(condition, marks);
             last.rules.same_for(rules, site.node.operator, &is_met)
         };
         let heeds_captures = |rules: &RuleSet| rules.hazards().any(|hazard| hazard.on == Scope::Captures);
         let has_subgraphs = flat.main_nodes() < flat.nodes.len() || !last.later_operators.is_empty();
         (!has_subgraphs || heeds_captures(last.rules) == heeds_captures(rules))
-            && first_of_each_class.all(agree)
+            && operands.classes().iter().all(agree)
             && last.later_operators.iter().all(|operator| last.rules.same_for(rules, operator, &|_| false))
     }
 }

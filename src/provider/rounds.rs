@@ -7,9 +7,10 @@
 use std::cell::OnceCell;
 
 use super::flat_graph::FlatGraph;
-use super::partition::{ON_CPU, Partitions};
+use super::partition::{ON_CPU, Partitions, Stages, Ties};
 use super::ruleset::RuleSet;
-use super::screen::{Screening, screen, screen_new};
+use super::screen::{screen, screen_from};
+use super::screening::Screening;
 use super::what_if;
 use super::workload::Workload;
 use crate::catalog::Registry;
@@ -58,11 +59,11 @@ impl<'m, 'a> Offer<'m, 'a> {
     /// Takes the graph through all its rounds under one provider, and calls `conclude` once.
     pub(super) fn place<'r>(&self, rules: &'r RuleSet, ignore_shapes: bool, conclude: Conclude<'_, 'r, 'a>) {
         let (flat, screening) = (&self.flat, screen(&self.flat, rules, ignore_shapes));
-        let is_refused = |&node: &NodeId| !screening.of(flat.position(node)).is_empty();
+        let is_refused = |&node: &NodeId| !screening.is_taken(flat.position(node));
         let Some(mode) = self.mode.filter(|_| self.inlinable.iter().any(is_refused)) else {
             return conclude(flat, &self.next.workload, screening, None);
         };
-        let stages = what_if::stages(flat, &screening, &[None]).in_lane(0);
+        let stages = what_if::first_round(flat, &screening).in_first_lane();
         let size_limit = flat.model.node_limit() + MAX_INLINED_NODES;
         let ranks = (0..flat.nodes.len() as u32).collect();
         let mut round = Round { rules, mode, size_limit, number: 1, screening, ranks, dropped_counts: [0; 3] };
@@ -92,7 +93,7 @@ struct Round<'r, 'a> {
 impl<'r, 'a> Round<'r, 'a> {
     /// Inlines those of `offered` that the provider left, and does the next round if there are any.
     fn go_on(mut self, flat: &FlatGraph<'_, 'a>, offered: &[NodeId], memo: &Memo<'a>, conclude: Conclude<'_, 'r, 'a>) {
-        let is_refused = |node: &NodeId| !self.screening.of(flat.position(*node)).is_empty();
+        let is_refused = |node: &NodeId| !self.screening.is_taken(flat.position(*node));
         let left: Vec<_> = offered.iter().copied().filter(is_refused).collect();
         if left.is_empty() || self.number > MAX_DEPTH {
             let partitions = self.partitions(flat);
@@ -118,7 +119,8 @@ impl<'r, 'a> Round<'r, 'a> {
         for &(node, _) in replaced {
             self.screening.note_inlined(flat.position(node), flat.model[node].operator.index);
         }
-        self.screening = screen_new(&graph, self.rules, self.screening, &earlier, first_new);
+        let carried_over = self.screening.carried_over(&graph.nodes, &earlier, first_new);
+        self.screening = screen_from(first_new, &graph, self.rules, false, carried_over);
         self.ranks = earlier.iter().map(|&position| self.ranks[position]).collect();
         self.number += 1;
         let stages = self.stages(&graph, first_new);
@@ -135,10 +137,6 @@ impl<'r, 'a> Round<'r, 'a> {
         order
     }
 
-    fn is_taken(&self, position: usize) -> bool {
-        self.screening.of(position).is_empty()
-    }
-
     /// The stages of a later round, in which each earlier partition is one node that the provider cannot take.
     fn stages(&self, flat: &FlatGraph, first_new: usize) -> Vec<u32> {
         let is_new = |position: usize| flat.nodes[position].index() >= first_new;
@@ -147,7 +145,7 @@ impl<'r, 'a> Round<'r, 'a> {
         for fused in order.chunk_by(|&a, &b| !is_new(a) && !is_new(b) && self.ranks[a] == self.ranks[b]) {
             let producers = fused.iter().flat_map(|&position| flat.links.producers(position));
             let stage = producers.map(|&producer| stages[producer as usize]).max().unwrap_or(0);
-            let parity = u32::from(is_new(fused[0]) && self.is_taken(fused[0]));
+            let parity = u32::from(is_new(fused[0]) && self.screening.is_taken(fused[0]));
             fused.iter().for_each(|&position| stages[position] = stage + ((stage ^ parity) & 1));
         }
         stages
@@ -156,12 +154,12 @@ impl<'r, 'a> Round<'r, 'a> {
     /// Refuses the nodes of dropped partitions, and gives each other partition its one rank.
     fn close(&mut self, flat: &FlatGraph, stages: Vec<u32>) {
         let order = self.in_order(flat, &stages);
-        let found = Partitions::new(&flat.links, stages, &self.screening.ties);
+        let found = Stages::given(&flat.links, &stages, &self.screening.ties).partitions();
         self.screening.refuse_dropped(&found);
         self.dropped_counts = std::array::from_fn(|why| self.dropped_counts[why] + found.dropped_counts[why]);
         // A node that is taken, but not in this round, is in the earlier partition that its rank stands for.
         let partition = |position: usize| match found.slots[position] {
-            ON_CPU => self.is_taken(position).then(|| (ON_CPU, self.ranks[position])),
+            ON_CPU => self.screening.is_taken(position).then(|| (ON_CPU, self.ranks[position])),
             slot => Some((slot, 0)),
         };
         let mut ranks = vec![0; order.len()];
@@ -178,10 +176,13 @@ impl<'r, 'a> Round<'r, 'a> {
         let mut stages = vec![0; flat.nodes.len()];
         for graph in &flat.links.graphs {
             let first = self.ranks[graph.clone()].iter().copied().min().unwrap_or(0);
-            for position in graph.clone().filter(|&position| self.is_taken(position)) {
+            for position in graph.clone().filter(|&position| self.screening.is_taken(position)) {
                 stages[position] = 2 * (self.ranks[position] - first) + 1;
             }
         }
-        Partitions { dropped_counts: self.dropped_counts, ..Partitions::new(&flat.links, stages, &Default::default()) }
+        Partitions {
+            dropped_counts: self.dropped_counts,
+            ..Stages::given(&flat.links, &stages, &Ties::default()).partitions()
+        }
     }
 }

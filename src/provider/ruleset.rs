@@ -1,15 +1,16 @@
 //! A profile resolved for one release and one kind of rules: each operator with the conditions that apply to it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::condition::Condition;
+use super::evaluate::Seen;
 use super::hazard::Hazard;
 use super::operator_name::{OperatorName, name_of};
 use super::profile::{Profile, Rule, within};
-use super::{CauseKind, Rules};
+use super::{CauseKind, Reason, Rules};
 use crate::catalog::{Op, Release};
 use crate::ir::Operator;
 
@@ -25,7 +26,11 @@ pub(super) struct RuleSet {
     hazards: Vec<usize>,
     /// The operators of which no partition is kept.
     trivial: Vec<OperatorName>,
+    pub worded: Worded,
 }
+
+/// The reasons given so far, by the address of the condition (0 for a lacking operator), the operator, and what was seen.
+pub(super) type Worded = Mutex<FxHashMap<(usize, Option<Op>, Seen<'static>), Reason>>;
 
 /// A condition or a note of the profile, by the index of its rule and its index there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,7 +108,7 @@ impl RuleSet {
         let trivial = active().filter(|(_, rule)| rule.trivial && rules == Rules::Provider);
         let trivial = trivial.flat_map(|(_, rule)| &rule.operators).flatten().cloned().collect();
         let checker = checker_conditions(profile.checker_rank_limit);
-        Self { checker, profile, rules, shape_demands, operators, hazards, trivial }
+        Self { checker, profile, rules, shape_demands, operators, hazards, trivial, worded: Worded::default() }
     }
 
     /// Whether the two would judge every model alike, as a profile does in most neighbouring releases.
@@ -141,19 +146,15 @@ impl RuleSet {
         self.operators.get(&key(operator))
     }
 
-    pub(super) fn has(&self, operator: &Operator) -> bool {
-        self.demands(operator).is_some()
-    }
-
-    /// The conditions to test on the nodes of an operator.
-    pub(super) fn checks(&self, operator: &Operator) -> impl Iterator<Item = Check<'_>> {
-        let demands = self.demands(operator).unwrap_or(&self.shape_demands);
+    /// Whether the provider has an operator, and the conditions to test on its nodes.
+    pub(super) fn checks(&self, name: &OperatorName) -> (bool, impl Iterator<Item = Check<'_>> + use<'_>) {
+        let demands = self.operators.get(name);
         let (own, checker) = match self.rules {
-            Rules::Provider => (&demands.conditions[..], &[][..]),
+            Rules::Provider => (&demands.unwrap_or(&self.shape_demands).conditions[..], &[][..]),
             Rules::Checker => (&[][..], &self.checker[..]),
         };
         let checker = checker.iter().map(|condition| Check { condition, general: true });
-        own.iter().map(|&place| self.check(place)).chain(checker)
+        (demands.is_some(), own.iter().map(|&place| self.check(place)).chain(checker))
     }
 
     /// The provider's own conditions on an operator, where the checker's rules are applied instead.
@@ -171,6 +172,10 @@ impl RuleSet {
     fn check(&self, place: Place) -> Check<'_> {
         let general = self.profile.rules[place.0 as usize].operators.is_none();
         Check { condition: place.condition(&self.profile), general }
+    }
+
+    pub(super) fn has_units(&self) -> bool {
+        self.traits().is_some_and(|profile| profile.quantised_units)
     }
 
     /// The profile, if what it says of the provider as a whole applies; the checker knows none of that.

@@ -7,14 +7,14 @@ use std::cmp::Reverse;
 
 use super::flat_graph::FlatGraph;
 use super::partition::{Figures, LANES, ON_CPU, Partitions, Stages};
-use super::screen::{Cause, Screening};
+use super::screening::{Cause, Screening};
 use super::workload::{Part, Workload};
 
 /// The effect of removing a cause is worked out for at most this many, so that time stays linear in a model's size.
 const MAX_WHAT_IFS: usize = 255;
 
 /// By position: the lanes that support the node, where each lane is as if its cause in `removed`, if any, were gone.
-pub(super) fn masks(flat: &FlatGraph, screening: &Screening, removed: &[Option<u32>]) -> Vec<u8> {
+pub(super) fn masks(screening: &Screening, removed: &[Option<u32>]) -> Vec<u8> {
     // Each lane finds out for itself which partitions are dropped.
     let lanes_without = |cause: &Cause| if matches!(cause, Cause::Dropped(_)) { u8::MAX } else { 0 };
     let mut frees: Vec<_> = screening.causes.iter().map(lanes_without).collect();
@@ -23,12 +23,13 @@ pub(super) fn masks(flat: &FlatGraph, screening: &Screening, removed: &[Option<u
     }
     // A node is supported in a lane if that lane removes every cause it has.
     let mask = |causes: &[u32]| causes.iter().fold(u8::MAX, |mask, &cause| mask & frees[cause as usize]);
-    (0..flat.nodes.len()).map(|position| mask(screening.blamed(position))).collect()
+    let by_set: Vec<_> = screening.sets().map(mask).collect();
+    screening.blamed().iter().map(|&set| by_set[set as usize]).collect()
 }
 
-/// The first round, as if the causes in `removed` were gone.
-pub(super) fn stages<'l>(flat: &'l FlatGraph, screening: &Screening, removed: &[Option<u32>]) -> Stages<'l> {
-    Stages::new(&flat.links, &masks(flat, screening, removed), &screening.ties)
+/// The first round as it is, in lane 0.
+pub(super) fn first_round<'l>(flat: &'l FlatGraph, screening: &Screening) -> Stages<'l> {
+    Stages::new(&flat.links, masks(screening, &[None]), &screening.ties)
 }
 
 /// The counts and the work that one choice of nodes comes to.
@@ -44,9 +45,9 @@ pub(super) fn effects(
     settled: Option<Partitions>,
 ) -> (Partitions, Effect, Vec<Option<Effect>>) {
     let mut sole_cause_of = vec![0_u32; screening.causes.len()];
-    for position in 0..flat.nodes.len() {
-        if let [cause] = screening.blamed(position) {
-            sole_cause_of[*cause as usize] += 1;
+    for (causes, nodes) in screening.sets().zip(screening.nodes_by_set()) {
+        if let [cause] = causes {
+            sole_cause_of[*cause as usize] += nodes;
         }
     }
     let mut freeing: Vec<u32> = (0..).zip(&sole_cause_of).filter(|pair| *pair.1 > 0).map(|pair| pair.0).collect();
@@ -54,33 +55,25 @@ pub(super) fn effects(
     // The first lane of the first pass removes nothing, and so gives the first round as it is.
     let trials: Vec<_> = [None].into_iter().chain(freeing.into_iter().take(MAX_WHAT_IFS).map(Some)).collect();
 
-    let pass_over = |removed| {
-        let masks = masks(flat, screening, removed);
-        (Stages::new(&flat.links, &masks, &screening.ties), masks)
-    };
-    let (mut lanes, mut taken) = pass_over(&trials[..trials.len().min(LANES)]);
-    let first_round = lanes.partitions(0, &screening.ties);
-    let before = first_round.figures();
-    let accepted = before.supported_nodes + first_round.dropped.len() as u32;
+    let pass_over = |removed| Stages::new(&flat.links, masks(screening, removed), &screening.ties);
+    let first_pass = pass_over(&trials[..trials.len().min(LANES)]);
+    let before = first_pass.figures(0);
     let spared = settled.as_ref().map(|partitions| later_rounds_spared(screening, partitions)).unwrap_or_default();
-    let partitions = settled.unwrap_or(first_round);
+    let partitions = settled.unwrap_or_else(|| first_pass.partitions());
     let mut now = (partitions.figures(), Part::default());
-    let mut effects = vec![None; sole_cause_of.len()];
+    let (mut effects, mut first_pass) = (vec![None; sole_cause_of.len()], Some(first_pass));
     for (pass, removed) in trials.chunks(LANES).enumerate() {
-        if pass > 0 {
-            (lanes, taken) = pass_over(removed);
-        }
+        let lanes = first_pass.take().unwrap_or_else(|| pass_over(removed));
         let mut figures = [now.0; LANES];
         let causes = || removed.iter().enumerate().filter_map(|(lane, cause)| Some((lane, (*cause)? as usize)));
         for (lane, cause) in causes() {
-            let (then, dropped) = lanes.figures(lane, accepted + sole_cause_of[cause], &screening.ties);
-            dropped.iter().for_each(|&(position, _)| taken[position as usize] &= !(1 << lane));
+            let then = lanes.figures(lane);
             // What later rounds added stays, but for what the first round now takes instead.
             let (nodes, partitions) = spared.get(cause).copied().unwrap_or_default();
             figures[lane] = then.with_later_rounds(now.0, before.plus(nodes, partitions));
         }
         // A node that is taken now is taken in every lane, and the lane that removes nothing has no others.
-        let others = if pass == 0 { !1 } else { u8::MAX };
+        let (mut taken, others) = (lanes.into_taken(&screening.ties), if pass == 0 { !1 } else { u8::MAX });
         for (mask, &slot) in taken.iter_mut().zip(&partitions.slots) {
             *mask = if slot == ON_CPU { *mask & others } else { u8::MAX };
         }
@@ -99,8 +92,8 @@ fn later_rounds_spared(screening: &Screening, partitions: &Partitions) -> Vec<(u
     let mut spared = vec![(0, 0); screening.causes.len()];
     // By slot: the sole cause of its first node, and how many of its nodes have it.
     let mut shares = vec![None; partitions.sizes.len()];
-    for (position, &slot) in partitions.slots.iter().enumerate().filter(|node| *node.1 != ON_CPU) {
-        if let &[cause] = screening.blamed(position) {
+    for (&set, &slot) in screening.blamed().iter().zip(&partitions.slots).filter(|node| *node.1 != ON_CPU) {
+        if let &[cause] = screening.set(set) {
             spared[cause as usize].0 += 1;
             let (first, nodes) = shares[slot as usize].get_or_insert((cause, 0));
             *nodes += u32::from(*first == cause);

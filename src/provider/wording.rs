@@ -1,6 +1,7 @@
 //! Conditions in words: what one demands, and why a node fails it.
 
-use super::condition::{Clause, Condition, Measure, Operands, Property, Side, Test};
+use super::clause::{Clause, Measure, Operands, Property, Side, Test};
+use super::condition::Condition;
 use super::evaluate::Seen;
 use super::operands::State;
 

@@ -4,10 +4,14 @@
 //! page tables, and the work of undoing both; a positioned read is cheaper. So a walk that keeps no slice of the file
 //! is better made this way.
 
+use bumpalo::Bump;
+
 use super::error::SourceError;
 use super::read_at::ReadAt;
 use super::window::{PAGE_BYTES, Window};
+use crate::wire::Payload::{self, Bytes, Varint};
 
+const START_BYTES: usize = 32;
 const MOST_AHEAD_BYTES: usize = 8 * PAGE_BYTES;
 /// A longer field may hold weights, and so is left in the mapping.
 const LONGEST_COPIED_FIELD: usize = 2 * PAGE_BYTES;
@@ -26,7 +30,33 @@ impl<'f> From<&'f [u8]> for Encoded<'f> {
     }
 }
 
-impl Encoded<'_> {
+impl<'f> Encoded<'f> {
+    /// The first bytes, which tell the format. Those of a shorter file are filled up with zeros.
+    pub(crate) fn start(self) -> Result<[u8; START_BYTES], SourceError> {
+        let mut start = [0; START_BYTES];
+        self.storage.unwrap_or(&self.all).read_at(0, &mut start[..self.all.len().min(START_BYTES)])?;
+        Ok(start)
+    }
+
+    /// Visits the outermost fields that hold a varint or bytes. Bytes are left in the mapping, but for short ones of the
+    /// field `copied`, which go into `arena`.
+    pub(crate) fn each_outermost(
+        self,
+        (copied, arena): (u32, &'f Bump),
+        visit: &mut dyn FnMut((u32, Payload<'f>)),
+    ) -> Result<(), SourceError> {
+        let (mut buffer, mut unwalked) = ([0; 2 * PAGE_BYTES], 0..self.all.len());
+        let mut window = Window::new(self.storage.unwrap_or(&self.all), unwalked.clone(), &mut buffer, 0);
+        while let Some((number, contents)) =
+            window.step_noting(&mut unwalked, |number, it| visit((number, Varint(it))))?
+        {
+            let is_copied = number == copied && contents.len() <= PAGE_BYTES;
+            let bytes = if is_copied { arena.alloc_slice_copy(window.read(contents)?) } else { &self.all[contents] };
+            visit((number, Bytes(bytes)));
+        }
+        Ok(())
+    }
+
     /// Visits the strings or messages in the fields of one number. `message` must be a slice of [`Self::all`].
     pub(crate) fn each_of<E: From<SourceError>>(
         self,

@@ -36,10 +36,21 @@ impl<'w> Window<'w> {
     /// list. Gives that field's number and the place of its contents, which are not read.
     #[inline(always)]
     pub(super) fn step(&mut self, message: &mut Range<usize>) -> Result<Option<(u32, Range<usize>)>, SourceError> {
+        self.step_noting(message, |_, _| {})
+    }
+
+    /// As [`Self::step`], and tells `note` of the number and the value of each varint field on the way.
+    #[inline(always)]
+    pub(super) fn step_noting(
+        &mut self,
+        message: &mut Range<usize>,
+        mut note: impl FnMut(u32, u64),
+    ) -> Result<Option<(u32, Range<usize>)>, SourceError> {
         while message.start < message.end {
             let head = self.read(message.start..message.end.min(message.start + LONGEST_HEAD))?;
             let head = wire::head(head).map_err(SourceError::Damaged)?;
             message.start += head.bytes;
+            head.varint.inspect(|&value| note(head.number, value));
             let Some(length) = head.contents else { continue };
             if length > message.end - message.start {
                 return Err(SourceError::Damaged(WireError::Overrun));

@@ -1,10 +1,13 @@
 //! The top level of a model, which both the decoder and the census start from.
 
+use bumpalo::Bump;
+
 use crate::catalog::Domain;
 use crate::diagnostic::{Warning, WarningId};
 use crate::ir::{Name, Opsets};
 use crate::load::LoadError;
-use crate::wire::Payload::{Bytes, Varint};
+use crate::source::{Encoded, SourceError};
+use crate::wire::Payload::{self, Bytes, Varint};
 use crate::wire::field::{model, opset};
 use crate::wire::{Fields, Pieces, WireError};
 
@@ -26,13 +29,28 @@ pub(super) struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    /// Protobuf has no magic number, so this is also where a file is judged to be no model, or only the start of one.
     pub(super) fn read(bytes: &'a [u8]) -> Result<Self, LoadError> {
-        if bytes.starts_with(LFS_POINTER) {
+        let mut header = Self::default();
+        let walked = Fields::of(bytes).try_for_each(|field| field.map(|field| header.take(field)));
+        header.checked(bytes, walked)
+    }
+
+    /// The same, without touching the mapping.
+    pub(super) fn fetch(source: Encoded<'a>, arena: &'a Bump) -> Result<Self, LoadError> {
+        let mut header = Self::default();
+        let walked = match source.each_outermost((model::OPSET_IMPORT, arena), &mut |field| header.take(field)) {
+            Err(SourceError::Damaged(fault)) => Err(fault),
+            other => Ok(other?),
+        };
+        header.checked(&source.start()?, walked)
+    }
+
+    /// Protobuf has no magic number, so this is where a file is judged to be no model, or only the start of one.
+    fn checked(self, start: &[u8], walked: Result<(), WireError>) -> Result<Self, LoadError> {
+        if start.starts_with(LFS_POINTER) {
             return Err(LoadError::LfsPointer);
         }
-        let mut header = Self::default();
-        let walked = header.read_fields(bytes);
+        let mut header = self;
         let Some(ir_version @ 1..100) = header.ir_version else { return Err(LoadError::NotAModel) };
         match walked {
             Err(WireError::Overrun) => return Err(LoadError::Truncated),
@@ -49,19 +67,16 @@ impl<'a> Header<'a> {
         Ok(header)
     }
 
-    fn read_fields(&mut self, bytes: &'a [u8]) -> Result<(), WireError> {
-        for field in Fields::of(bytes) {
-            match field? {
-                (model::IR_VERSION, Varint(version)) => self.ir_version = Some(version.cast_signed()),
-                (model::PRODUCER_NAME, Bytes(name)) => self.producer[0] = Name(name),
-                (model::PRODUCER_VERSION, Bytes(version)) => self.producer[1] = Name(version),
-                (model::GRAPH, Bytes(graph)) => self.graph.push(graph),
-                (model::OPSET_IMPORT, Bytes(import)) => self.imports.push(import),
-                (model::FUNCTION, Bytes(function)) => self.functions.push(function),
-                _ => {}
-            }
+    fn take(&mut self, field: (u32, Payload<'a>)) {
+        match field {
+            (model::IR_VERSION, Varint(version)) => self.ir_version = Some(version.cast_signed()),
+            (model::PRODUCER_NAME, Bytes(name)) => self.producer[0] = Name(name),
+            (model::PRODUCER_VERSION, Bytes(version)) => self.producer[1] = Name(version),
+            (model::GRAPH, Bytes(graph)) => self.graph.push(graph),
+            (model::OPSET_IMPORT, Bytes(import)) => self.imports.push(import),
+            (model::FUNCTION, Bytes(function)) => self.functions.push(function),
+            _ => {}
         }
-        Ok(())
     }
 
     fn import(&mut self, (domain, version): (&'a [u8], u32)) {
