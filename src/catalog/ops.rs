@@ -1,5 +1,9 @@
 //! Every operator that ONNX or ONNX Runtime defines, and the types that each of its versions takes and gives.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use Param::{Mixed, Optional, Single, Variadic};
 use Status::{Contrib, Deprecated, Standard};
 
@@ -160,8 +164,9 @@ impl Op {
     }
 
     pub(crate) fn find(domain: Domain, name: &[u8]) -> Option<Self> {
-        let at = ENTRIES.binary_search_by_key(&(domain, name), |entry| (entry.domain, entry.name.as_bytes()));
-        at.ok().map(|index| ENTRIES[index].op)
+        static BY_NAME: LazyLock<FxHashMap<(Domain, &[u8]), Op>> =
+            LazyLock::new(|| ENTRIES.iter().map(|entry| ((entry.domain, entry.name.as_bytes()), entry.op)).collect());
+        BY_NAME.get(&(domain, name)).copied()
     }
 
     /// As [`Self::find`], with the domain as a model or a config spells it.

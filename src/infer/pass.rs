@@ -95,6 +95,8 @@ impl Pass {
         let earlier = model[value].ty;
         if matches!(earlier, Type::Tensor(None, None)) {
             return model.set_type(value, derived);
+        } else if derived == earlier {
+            return;
         }
         let (arena, trusts_declarations) = (model.arena, !self.is_full());
         let mut merger = merge::Merger { arena, trusts_declarations, conflict: false, types_conflict: false };

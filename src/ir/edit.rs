@@ -11,10 +11,10 @@ use crate::catalog::Op;
 impl<'a> Model<'a> {
     /// Makes room for this many more nodes and values.
     pub(crate) fn reserve(&mut self, nodes: usize, values: usize) {
-        self.nodes.reserve(nodes);
-        self.values.reserve(values);
-        self.slots.reserve(2 * nodes);
-        self.links.reserve(2 * nodes);
+        self.nodes.expect(nodes);
+        self.values.expect(values);
+        self.slots.expect(2 * nodes);
+        self.links.expect(2 * nodes);
     }
 
     /// An empty graph, for an attribute or the body of `parent`.

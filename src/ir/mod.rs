@@ -17,6 +17,7 @@ mod opsets;
 mod order;
 mod release;
 mod remarks;
+mod roomy;
 mod sizes;
 mod tensor;
 mod types;

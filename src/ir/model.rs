@@ -8,6 +8,7 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::roomy::Roomy;
 use super::tensor::Decoded;
 use super::{
     Dim, ElemType, Graph, GraphId, Ints, Name, Node, NodeId, Operator, Opsets, Remarks, Symbol, Use, Value, ValueId,
@@ -64,11 +65,11 @@ pub(crate) struct Model<'a> {
     decoded_ints: Decoded<'a, Dim>,
     decoded_floats: Decoded<'a, f64>,
     pub(super) graphs: Vec<Graph>,
-    pub(super) nodes: Vec<Node<'a>>,
-    pub(super) values: Vec<Value<'a>>,
+    pub(super) nodes: Roomy<Node<'a>>,
+    pub(super) values: Roomy<Value<'a>>,
     /// The inputs of all nodes, each node's side by side; `links` runs parallel to it.
-    pub(super) slots: Vec<Option<ValueId>>,
-    pub(super) links: Vec<Link>,
+    pub(super) slots: Roomy<Option<ValueId>>,
+    pub(super) links: Roomy<Link>,
     pub(super) visits: u32,
 }
 
@@ -121,10 +122,10 @@ impl<'a> Model<'a> {
             decoded_ints: Decoded::new(),
             decoded_floats: Decoded::new(),
             graphs: vec![Graph::default()],
-            nodes: Vec::new(),
-            values: Vec::new(),
-            slots: Vec::new(),
-            links: Vec::new(),
+            nodes: Roomy::new(),
+            values: Roomy::new(),
+            slots: Roomy::new(),
+            links: Roomy::new(),
             visits: 0,
         }
     }

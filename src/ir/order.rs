@@ -39,6 +39,13 @@ impl Model<'_> {
         let mut pending = Vec::new();
         let mut outcome = Ok(());
         for root in nodes {
+            // Most nodes are in order already.
+            let is_placed = |value: ValueId| self[value].producer.is_none_or(|producer| self[producer].visit == placed);
+            if self[root].visit < open && !self[root].nests && self.operands(root).all(is_placed) {
+                self[root].visit = placed;
+                order.push(root);
+                continue;
+            }
             pending.push(root);
             while let Some(&node) = pending.last() {
                 if self[node].visit < open {

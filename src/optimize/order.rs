@@ -1,7 +1,5 @@
 //! The order in which ONNX Runtime visits a graph's nodes, for the rewrites whose result depends on it.
 
-use smallvec::SmallVec;
-
 use crate::ir::{GraphId, Model, NodeId, ValueId};
 
 /// A topological order: depth first from the nodes that feed no other, always towards the newest node first.
@@ -20,7 +18,15 @@ pub(super) fn runtime_order(model: &Model, graph: GraphId) -> Vec<NodeId> {
             Step::Enter(node) if std::mem::replace(&mut entered[node.index() - first], true) => {}
             Step::Enter(node) => {
                 pending.push(Step::Leave(node));
-                pending.extend(sources(model, node).into_iter().map(Step::Enter));
+                let (start, captures) =
+                    (pending.len(), if model[node].nests { model.captures(node) } else { Vec::new() });
+                let mut wait_for = |value: ValueId| {
+                    let source = model[value].producer.filter(|&other| model[other].graph == graph);
+                    pending.extend(source.filter(|other| !entered[other.index() - first]).map(Step::Enter));
+                };
+                model.operands(node).for_each(&mut wait_for);
+                captures.into_iter().for_each(wait_for);
+                pending[start..].sort_unstable();
             }
         }
     }
@@ -31,15 +37,6 @@ pub(super) fn runtime_order(model: &Model, graph: GraphId) -> Vec<NodeId> {
 enum Step {
     Enter(NodeId),
     Leave(NodeId),
-}
-
-/// The nodes of its own graph that a node waits for, oldest first.
-fn sources(model: &Model, node: NodeId) -> SmallVec<[NodeId; 8]> {
-    let captures = if model[node].nests { model.captures(node) } else { Vec::new() };
-    let producer = |value: ValueId| model[value].producer.filter(|&other| model[other].graph == model[node].graph);
-    let mut sources: SmallVec<_> = model.operands(node).chain(captures).filter_map(producer).collect();
-    sources.sort_unstable();
-    sources
 }
 
 #[cfg(test)]

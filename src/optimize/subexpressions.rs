@@ -24,6 +24,7 @@ pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
         return;
     }
     let mut seen = Computations::default();
+    seen.by_fingerprint.reserve(model[graph].nodes().len());
     for node in runtime_order(model, graph) {
         if seen.earlier_twin(model, node).is_some_and(|first| seen.merge(model, first, node)) {
             trace.fire("CommonSubexpressionElimination");

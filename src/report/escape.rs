@@ -8,7 +8,10 @@ use crate::text;
 pub(super) fn cell(text: &str) -> Cow<'_, str> {
     // Nearly every cell is a number or a plain name, which this spares the slower look at each character.
     let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
-    let text = if is_plain { text.into() } else { text::printable(text) };
+    if is_plain && text.as_bytes().first().is_none_or(u8::is_ascii_alphanumeric) {
+        return text.into();
+    }
+    let text = text::printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text }
 }
 

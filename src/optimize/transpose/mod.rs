@@ -26,7 +26,7 @@ use super::order::runtime_order;
 use super::pattern::MAX_READERS;
 use super::{Trace, names, qdq};
 use crate::catalog::Op;
-use crate::ir::{GraphId, Model, NodeId, Use};
+use crate::ir::{GraphId, Model, NodeId, Use, ValueId};
 
 /// The runtime leaves older models alone.
 const OLDEST_OPSET: u32 = 7;
@@ -53,7 +53,10 @@ impl Pass<'_, '_> {
         let order = runtime_order(self.model, self.graph);
         let prospects = self.prospects(&order);
         for node in order {
-            let Some(handler) = Handler::of(self.model[node].op) else { continue };
+            let is_transposed =
+                |value: ValueId| self.model[value].producer.is_some_and(|it| self.model[it].op == Op::Transpose);
+            let handler = self.model.operands(node).any(is_transposed).then(|| Handler::of(self.model[node].op));
+            let Some(handler) = handler.flatten() else { continue };
             if self.try_node(node, handler, &prospects) {
                 trace.fire(names::TRANSPOSE);
             }
