@@ -68,6 +68,9 @@ enum Command {
 pub fn main() -> ExitCode {
     let command = Cli::try_parse().unwrap_or_else(|error| refuse(&error)).command;
     interrupt::tidy_on_signals();
+    // Once glibc has seen a block of this size freed, it keeps as much memory for the next model instead of giving it
+    // back and faulting it in again; see M_MMAP_THRESHOLD in mallopt(3).
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     match dispatch(command) {
         Ok(status) => status.into(),
         Err(error) => {

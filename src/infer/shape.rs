@@ -28,6 +28,6 @@ pub(crate) fn with_size(shape: &[Dim], axis: usize, size: Dim) -> Dims {
 /// The parts, one after another.
 pub(crate) fn joined(parts: &[&[Dim]]) -> Dims {
     let mut shape = Dims::new();
-    parts.iter().for_each(|part| shape.extend_from_slice(part));
+    parts.iter().for_each(|part| shape.extend(part.iter().copied()));
     shape
 }

@@ -175,7 +175,10 @@ impl<'a> Model<'a> {
     /// Makes the node the producer of `outputs`, in place of those that it had.
     pub(crate) fn set_outputs(&mut self, node: NodeId, outputs: &[Option<ValueId>]) {
         self.release_outputs(node);
-        self[node].outputs = self.arena.alloc_slice_copy(outputs);
+        self[node].outputs = match *outputs {
+            [only] => self.arena.alloc([only]),
+            _ => self.arena.alloc_slice_copy(outputs),
+        };
         for &output in outputs.iter().flatten() {
             self[output].producer = Some(node);
         }

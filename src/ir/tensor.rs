@@ -1,6 +1,7 @@
 //! Constants, whose bytes are looked at only when someone asks for the values of a small one.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use bumpalo::Bump;
 use half::{bf16, f16};
@@ -92,15 +93,20 @@ impl<'a> Tensor<'a> {
 }
 
 /// The elements of the longer tensors that were read, so that the arena does not grow with each reader.
+///
+/// A model's copies share it. A cell within the model itself would also make the compiler read the model's fields anew
+/// at every use.
 #[derive(Clone)]
-pub(super) struct Decoded<'a, T>(RefCell<FxHashMap<Stored<'a>, Option<&'a [T]>>>);
+pub(super) struct Decoded<'a, T>(Rc<RefCell<Elements<'a, T>>>);
+
+type Elements<'a, T> = FxHashMap<Stored<'a>, Option<&'a [T]>>;
 
 /// The address of a tensor's elements, which never change, and the type that they are read as.
 type Stored<'a> = (usize, Type<'a>);
 
 impl<'a, T> Decoded<'a, T> {
     pub(super) fn new() -> Self {
-        Self(RefCell::default())
+        Self(Rc::default())
     }
 
     #[inline]

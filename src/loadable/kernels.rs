@@ -103,7 +103,7 @@ fn report(model: &Model, id: NodeId, operators: &Operators, lack: (Releases, Arc
     }
     if model.format == Format::Onnx {
         // A body that could not be built here, for want of a type or for an odd attribute, may be built by the runtime.
-        if optimize::may_have_body(model, id) {
+        if optimize::may_have_body(model[id].operator) {
             releases = releases & kernels::releases_with_any(node.op);
         }
         releases = releases - optimize::releases_with_body(model, id);

@@ -66,10 +66,13 @@ pub(crate) fn inline(
 
 /// The nodes that [`expand`] tries to replace. An ORT-format model has none.
 pub(crate) fn expandable(model: &Model, registry: Registry) -> impl Iterator<Item = NodeId> {
-    let needs_body = move |&node: &NodeId| {
-        bodies::exists(model, node) && !model.is_loaded_by(model.releases_with_kernel(node, registry.architecture))
-    };
-    model.all_nodes().take_while(|_| model.format == Format::Onnx).filter(needs_body)
+    let has_body: Vec<_> = model.operators().iter().map(|operator| bodies::exists(operator)).collect();
+    let nodes = (model.format == Format::Onnx && has_body.contains(&true)).then(|| model.all_nodes());
+    let lacks_kernel =
+        move |&node: &NodeId| !model.is_loaded_by(model.releases_with_kernel(node, registry.architecture));
+    let mut found = Vec::new();
+    nodes.into_iter().flatten().for_each(|node| found.extend(has_body[model[node].operator.index].then_some(node)));
+    found.into_iter().filter(lacks_kernel)
 }
 
 /// Removes the Constant nodes of a graph and of all that it nests, and splices in each function body.

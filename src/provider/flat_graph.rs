@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::operands::{OperandTable, State};
 use super::units::Units;
-use crate::ir::{Model, NodeId, ValueId};
+use crate::ir::{GraphId, Model, NodeId, ValueId};
 
 pub(super) struct FlatGraph<'m, 'a> {
     pub model: &'m Model<'a>,
@@ -18,6 +18,12 @@ pub(super) struct FlatGraph<'m, 'a> {
     pub operands: OperandTable,
     /// By [`NodeId::index`].
     positions: Vec<u32>,
+    later: Box<Later<'a>>,
+}
+
+/// What is worked out when a provider first asks for it.
+#[derive(Default)]
+struct Later<'a> {
     units: OnceCell<Option<Units>>,
     constant_nodes: OnceCell<Vec<u32>>,
     numbers: RefCell<FxHashMap<ValueId, Option<&'a [f64]>>>,
@@ -34,7 +40,7 @@ pub(super) struct Links {
 
 impl<'m, 'a> FlatGraph<'m, 'a> {
     pub(super) fn new(model: &'m Model<'a>) -> Self {
-        let (mut nodes, mut graphs) = (Vec::new(), Vec::new());
+        let (mut nodes, mut graphs) = (Vec::with_capacity(model[GraphId::MAIN].nodes().len()), Vec::new());
         for graph in model.graphs() {
             let start = nodes.len();
             nodes.extend(model[graph].nodes().iter().filter(|&&node| model[node].alive));
@@ -43,8 +49,7 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
         let mut positions = vec![0; model.node_limit()];
         (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
         let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
-        let (units, constant_nodes) = (OnceCell::new(), OnceCell::new());
-        Self { model, nodes, links, operands, positions, units, constant_nodes, numbers: RefCell::default() }
+        Self { model, nodes, links, operands, positions, later: Box::default() }
     }
 
     pub(super) fn position(&self, node: NodeId) -> usize {
@@ -57,12 +62,12 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
 
     /// The elements of a small constant. Reading them takes room in the model's arena, so each is read only once.
     pub(super) fn numbers(&self, value: ValueId) -> Option<&'a [f64]> {
-        *self.numbers.borrow_mut().entry(value).or_insert_with(|| self.model.floats(value))
+        *self.later.numbers.borrow_mut().entry(value).or_insert_with(|| self.model.floats(value))
     }
 
     /// The positions of the nodes whose results depend on constants alone.
     pub(super) fn constant_nodes(&self) -> &[u32] {
-        self.constant_nodes.get_or_init(|| {
+        self.later.constant_nodes.get_or_init(|| {
             let mut holds = vec![false; self.nodes.len()];
             for position in 0..self.nodes.len() {
                 let (operands, inputs) = self.operands.of(position);
@@ -81,7 +86,7 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
 
     /// The quantised units, if the model has any.
     pub(super) fn units(&self) -> Option<&Units> {
-        self.units.get_or_init(|| Units::find(self.model, &self.nodes, &self.positions, &self.operands)).as_ref()
+        self.later.units.get_or_init(|| Units::find(self.model, &self.nodes, &self.positions, &self.operands)).as_ref()
     }
 }
 

@@ -69,7 +69,7 @@ pub(super) struct Operand {
     pub rank: u8,
     /// A bit for each [`State`] that holds. `Absent`, `Named` and `Taken` are never set: they are not about a value.
     states: u16,
-    /// It has at most two to the power of this many bytes; 0 if that is not known.
+    /// It has at most two to the power of this many bytes, or any number if this is 63; 0 if that is not known.
     magnitude: u8,
 }
 
@@ -118,7 +118,7 @@ impl OperandTable {
     pub(super) fn classified(mut self, model: &Model, nodes: &[NodeId]) -> Self {
         let traits: Vec<_> = self.operands.iter().map(|operand| operand.map_or(0, Operand::traits)).collect();
         let mut numbers = FxHashMap::with_capacity_and_hasher(nodes.len().min(100), <_>::default());
-        let (mut classes, opset) = (Vec::<Class>::new(), model.opset());
+        let (mut classes, opset) = (Vec::<Class>::with_capacity(nodes.len().min(64)), model.opset());
         let class = |(position, &node): (usize, &NodeId)| {
             let ([start, _, end], (tensors, inputs)) = (self.bounds[position], self.of(position));
             let operator = model[node].operator;
@@ -162,14 +162,15 @@ impl Operand {
     pub(super) fn new(model: &Model, id: ValueId, quantiser: Option<NodeId>) -> Self {
         let value = &model[id];
         let shape = value.ty.shape();
-        let (mut fixed, mut nonempty) = (shape.is_some(), true);
-        let mut bits = shape.and(value.ty.elem()).and_then(ElemType::bits).map(|bits| bits as u64);
+        let (mut count, mut is_known, mut fixed) = (1_u64, shape.is_some(), shape.is_some());
         for &size in shape.unwrap_or_default() {
-            fixed &= size.is_static();
-            nonempty &= size != Dim::Known(0);
-            bits = bits.zip(size.known()).map(|(bits, size)| bits.saturating_mul(size.cast_unsigned()));
+            match size {
+                Dim::Known(size) => count = count.saturating_mul(size.cast_unsigned()),
+                _ => (is_known, fixed) = (false, fixed && size.is_static()),
+            }
         }
-        let magnitude = |bits: u64| if bits == u64::MAX { 63 } else { (bits.div_ceil(8).max(2) - 1).ilog2() as u8 + 1 };
+        let (nonempty, elem) = (count > 0, value.ty.elem());
+        let bytes = elem.and_then(ElemType::bits).map(|bits| count.saturating_mul(bits.div_ceil(8) as u64));
         let bit = |state: State, holds: bool| u16::from(holds) << state as u16;
         let states = bit(State::Present, true)
             | bit(State::Constant, value.constant)
@@ -187,10 +188,10 @@ impl Operand {
         Self {
             value: id,
             quantiser,
-            elem: value.ty.elem(),
+            elem,
             rank: shape.map_or(0, |shape| shape.len().try_into().unwrap_or(u8::MAX)),
             states,
-            magnitude: bits.map_or(0, magnitude),
+            magnitude: bytes.filter(|_| is_known).map_or(0, |bytes| ((bytes.max(2) - 1).ilog2() as u8 + 1).min(63)),
         }
     }
 

@@ -106,6 +106,12 @@ impl Tally {
     }
 }
 
+#[cold]
+fn add_row(tallies: &mut Vec<[Tally; LANES]>, row: usize) -> &mut [Tally; LANES] {
+    tallies.resize(row + 1, [Tally::EMPTY; LANES]);
+    &mut tallies[row]
+}
+
 /// The lanes whose bits are set in a mask.
 #[inline]
 pub(super) fn lanes_of(mut mask: u8) -> impl Iterator<Item = usize> {
@@ -186,38 +192,41 @@ impl<'l> Stages<'l> {
     }
 
     fn tallied(links: &'l Links, stages: Vec<Lanes>, masks: Vec<u8>, ties: &Ties) -> Self {
-        let (mut tallies, mut first_rows) = (Vec::with_capacity(16), Vec::with_capacity(links.graphs.len()));
+        let (mut tallies, mut first_rows) =
+            (Vec::<[Tally; LANES]>::with_capacity(32), Vec::with_capacity(links.graphs.len()));
         for graph in &links.graphs {
             let first_row = tallies.len();
-            let mut add = |position: usize, lanes: u8, tally: Tally| {
-                for lane in lanes_of(lanes) {
-                    let row = first_row + (stages[position][lane] >> 1) as usize;
-                    if row >= tallies.len() {
-                        tallies.resize(row + 1, [Tally::EMPTY; LANES]);
+            let mut add = |stages: &Lanes, lanes: u8, tally: Tally| {
+                let mut add_to = |lane: usize| {
+                    let row = first_row + (stages[lane] >> 1) as usize;
+                    match tallies.get_mut(row) {
+                        Some(row) => row[lane].add(tally),
+                        None => add_row(&mut tallies, row)[lane] = tally,
                     }
-                    tallies[row][lane].add(tally);
-                }
+                };
+                if lanes == u8::MAX { (0..LANES).for_each(&mut add_to) } else { lanes_of(lanes).for_each(add_to) }
             };
             // The nodes that every lane supports mostly follow one with the same stages, and are added up first.
-            let (mut first_of_run, mut run) = (graph.start, Tally::EMPTY);
-            for (position, &mask) in graph.clone().zip(&masks[graph.clone()]).filter(|&(_, &mask)| mask != 0) {
+            let (mut run_stages, mut run) = (&[0; LANES], Tally::EMPTY);
+            let nodes = masks[graph.clone()].iter().zip(&stages[graph.clone()]).zip(graph.clone());
+            for ((&mask, own_stages), position) in nodes.filter(|node| *node.0.0 != 0) {
                 let own = Tally { nodes: 1, droppable: ties.droppable.get(position).copied().unwrap_or(0) };
                 if own.droppable & Dropped::Constant.bit() != 0 {
                     // What the CPU computes from constants is no constant.
-                    let differing = |&producer: &u32| differing_lanes(&stages[position], &stages[producer as usize]);
+                    let differing = |&producer: &u32| differing_lanes(own_stages, &stages[producer as usize]);
                     let fed = links.producers(position).iter().map(differing).fold(0, |all, lanes| all | lanes);
-                    add(position, mask & !fed, own);
-                    add(position, mask & fed, Tally { droppable: own.droppable & !Dropped::Constant.bit(), ..own });
+                    add(own_stages, mask & !fed, own);
+                    add(own_stages, mask & fed, Tally { droppable: own.droppable & !Dropped::Constant.bit(), ..own });
                 } else if mask != u8::MAX {
-                    add(position, mask, own);
-                } else if run.nodes > 0 && differing_lanes(&stages[position], &stages[first_of_run]) == 0 {
+                    add(own_stages, mask, own);
+                } else if own_stages == run_stages {
                     run.add(own);
                 } else {
-                    add(first_of_run, if run.nodes > 0 { u8::MAX } else { 0 }, run);
-                    (first_of_run, run) = (position, own);
+                    add(run_stages, u8::MAX, run);
+                    (run_stages, run) = (own_stages, own);
                 }
             }
-            add(first_of_run, if run.nodes > 0 { u8::MAX } else { 0 }, run);
+            add(run_stages, u8::MAX, run);
             first_rows.push(first_row);
         }
         Self { links, stages, masks, tallies, first_rows }

@@ -77,23 +77,22 @@ pub(super) fn screen_from<'r, 'a>(
 
     let droppable = operands.class_of().iter().map(|&class| plans[class as usize].droppable).collect();
     let mut ties = Ties { droppable, dequantisers: Vec::new() };
+    // Up to here, a node without checks of its own simply has the causes of its class.
+    let plain_end = if first == 0 && stopped.is_empty() { reach } else { 0 };
     for (position, &class) in operands.class_of().iter().enumerate() {
         let (plan, middle) = (&plans[class as usize], middles.get(position).copied().flatten());
+        if position < plain_end && plan.checks.is_empty() && middle.is_none() {
+            screener.result.set_of[position] = plan.causes;
+            continue;
+        }
         if let Some(middle) = middle {
             ties.droppable[position] = 0;
             ties.dequantisers.extend((middle as usize > position).then_some((position as u32, middle)));
         }
-        if middle.is_some_and(|middle| middle as usize != position)
-            || (first > 0 && flat.nodes[position].index() < first)
-        {
-            continue;
+        if middle.is_none_or(|middle| middle as usize == position) && flat.nodes[position].index() >= first {
+            let circumstances = [position >= reach, stopped.get(position) == Some(&true)];
+            screener.result.set_of[position] = screener.examine(position, middle.is_some(), plan, circumstances);
         }
-        let (is_beyond, is_stopped) = (position >= reach, stopped.get(position) == Some(&true));
-        screener.result.set_of[position] = match middle.is_some() || !plan.checks.is_empty() || is_beyond || is_stopped
-        {
-            true => screener.examine(position, middle.is_some(), plan, [is_beyond, is_stopped]),
-            false => plan.causes,
-        };
     }
     if traits.is_some_and(|profile| profile.needs_variable_input) {
         flat.constant_nodes().iter().for_each(|&at| ties.droppable[at as usize] |= Dropped::Constant.bit());
@@ -120,14 +119,14 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
         if !has_operator {
             self.result.push(Cause::Operator(site.node.operator.index));
         }
-        checks.filter(|check| check.condition.is_in_doubt(marks)).for_each(|check| {
+        for check in checks.filter(|check| check.condition.is_in_doubt(marks)) {
             let is_ignored = self.ignore_shapes && check.condition.kind() == CauseKind::DynamicShape;
             match if is_ignored { Some(Finding::Moot) } else { site.check_class(check.condition) } {
                 Some(Finding::Holds | Finding::Moot) => {}
                 Some(Finding::Fails(seen)) => self.result.push(failure(check, &site, seen)),
                 Some(Finding::Undecided) | None => self.checks.push(check),
             }
-        });
+        }
         let is_never_alone = rules.traits().is_some_and(|profile| profile.never_alone.contains(&name));
         Plan {
             causes: self.result.close_set(TAKEN),

@@ -185,8 +185,9 @@ impl<'r, 'a> Screening<'r, 'a> {
         if self.bounds.last() == Some(&(self.members.len() as u32)) {
             return others;
         }
-        self.members
-            .extend_from_within(self.bounds[others as usize] as usize..self.bounds[others as usize + 1] as usize);
+        for index in self.bounds[others as usize]..self.bounds[others as usize + 1] {
+            self.members.push(self.members[index as usize]);
+        }
         self.bounds.push(self.members.len() as u32);
         self.bounds.len() as u32 - 2
     }

@@ -14,13 +14,13 @@ use std::fmt::Write;
 use recipe::Recipe;
 
 use crate::catalog::{Op, Releases};
-use crate::ir::{Model, NodeId, Type};
+use crate::ir::{Model, NodeId, Operator, Type};
 
 include!("generated.rs");
 
-/// Whether this version of the node's operator has a body, in some release and for some types and attributes at least.
-pub(crate) fn exists(model: &Model, node: NodeId) -> bool {
-    model[node].op == Op::SequenceMap || !recipes(model[node].op, model[node].since()).is_empty()
+/// Whether this version of an operator has a body, in some release and for some types and attributes at least.
+pub(crate) fn exists(operator: &Operator) -> bool {
+    operator.op == Op::SequenceMap || !recipes(operator.op, operator.since).is_empty()
 }
 
 /// The releases that have a body for the node's opset, types and attributes. It takes some microseconds if one [`exists`].
