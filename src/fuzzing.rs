@@ -88,7 +88,7 @@ fn needs_of(model: Model) -> Needs {
 }
 
 fn samples(arena: &Bump) -> impl Iterator<Item = Model<'_>> {
-    SAMPLES.iter().map(|bytes| load::decode_bytes(bytes, arena).expect("the samples load"))
+    SAMPLES.iter().map(|&bytes| load::decode_bytes(bytes, arena).expect("the samples load"))
 }
 
 /// A reduced-build config: written again, merged, compared, and checked against models as the runtime would build it.

@@ -14,7 +14,7 @@ pub(crate) fn model(text: &str) -> Model<'static> {
 }
 
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<Model<'static>, LoadError> {
-    load::decode_bytes(bytes.leak(), Box::leak(Box::new(Bump::new())))
+    load::decode_bytes(&*bytes.leak(), Box::leak(Box::new(Bump::new())))
 }
 
 /// The newest value of this name.

@@ -78,7 +78,8 @@ pub(crate) struct Head {
     pub bytes: usize,
     /// The length of the string, message or packed list that follows.
     pub contents: Option<usize>,
-    pub varint: Option<u64>,
+    /// The number, where nothing follows.
+    pub value: Option<Payload<'static>>,
 }
 
 /// Reads the head of the first field, of which `message` need hold no more.
@@ -86,12 +87,9 @@ pub(crate) struct Head {
 pub(crate) fn head(message: &[u8]) -> Result<Head, WireError> {
     let mut fields = Fields::of(message);
     let (number, wire_type) = fields.key()?;
-    let (contents, varint) = match wire_type {
-        DELIMITED => (Some(fields.length()?), None),
-        VARINT => (None, Some(varint(&mut fields.rest)?)),
-        _ => fields.number(wire_type).map(|_| (None, None))?,
-    };
-    Ok(Head { number, bytes: message.len() - fields.rest.len(), contents, varint })
+    let (contents, value) =
+        if wire_type == DELIMITED { (Some(fields.length()?), None) } else { (None, Some(fields.number(wire_type)?)) };
+    Ok(Head { number, bytes: message.len() - fields.rest.len(), contents, value })
 }
 
 /// Yields each field's number and payload, and ends after the first error.
@@ -128,7 +126,7 @@ impl<'a> Fields<'a> {
     }
 
     #[inline(always)]
-    fn number(&mut self, wire_type: u64) -> Result<Payload<'a>, WireError> {
+    fn number(&mut self, wire_type: u64) -> Result<Payload<'static>, WireError> {
         match wire_type {
             VARINT => Ok(Payload::Varint(varint(&mut self.rest)?)),
             FIXED_32 => Ok(Payload::Fixed32(u32::from_le_bytes(self.fixed()?))),

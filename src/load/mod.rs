@@ -25,7 +25,7 @@ pub(crate) use crate::wire::message::MAX_DEPTH;
 
 /// Decodes a model file, and warns about side files that are not beside it or are too short.
 pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
-    let mut model = decode_bytes(file.bytes(), arena)?;
+    let mut model = decode_bytes(file.encoded(), arena)?;
     for name in model.external_files.clone() {
         let bytes = file.neighbour_bytes(&name.text());
         model.remarks.side_file_bytes.push((name, bytes));
@@ -48,10 +48,13 @@ pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'
 }
 
 /// Decodes a model of either format. Its graphs are in topological order, and no types are inferred yet.
-pub(crate) fn decode_bytes<'a>(bytes: &'a [u8], arena: &'a Bump) -> Result<Model<'a>, LoadError> {
-    match format_of(bytes) {
-        Format::Onnx => onnx::decode(bytes, arena),
-        Format::Ort => ort::decode(bytes, arena),
+///
+/// Given plain bytes, the model's names and tensors are slices of them. A file's may be copies.
+pub(crate) fn decode_bytes<'a>(source: impl Into<Encoded<'a>>, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
+    let source = source.into();
+    match format_of(&source.start()?) {
+        Format::Onnx => onnx::decode(source, arena),
+        Format::Ort => ort::decode(source.all, arena),
     }
 }
 

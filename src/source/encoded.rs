@@ -1,15 +1,18 @@
-//! One look at each field of a message, through a small buffer.
+//! Walks over the fields of a model's outer messages, through a small buffer.
 //!
 //! To step over a tensor, one must read the few bytes that give its length. Through a mapping, that costs a page fault,
-//! page tables, and the work of undoing both; a positioned read is cheaper. So a walk that keeps no slice of the file
-//! is better made this way.
+//! page tables, and the work of undoing both; a positioned read is cheaper. So what is short is copied, and only what
+//! is long is left in the mapping, where nothing may ever look at it.
+
+use std::ops::Range;
 
 use bumpalo::Bump;
 
 use super::error::SourceError;
 use super::read_at::ReadAt;
 use super::window::{PAGE_BYTES, Window};
-use crate::wire::Payload::{self, Bytes, Varint};
+use crate::wire::Payload::{self, Bytes};
+use crate::wire::{Fields, Head};
 
 const START_BYTES: usize = 32;
 const MOST_AHEAD_BYTES: usize = 8 * PAGE_BYTES;
@@ -20,8 +23,8 @@ const LONGEST_COPIED_FIELD: usize = 2 * PAGE_BYTES;
 #[derive(Clone, Copy)]
 pub(crate) struct Encoded<'f> {
     pub all: &'f [u8],
-    /// Has the same bytes, where it is cheaper to read them there.
-    pub(super) storage: Option<&'f dyn ReadAt>,
+    /// Has the same bytes, where it is cheaper to read them there; and the place for copies of them.
+    pub(super) storage: Option<(&'f dyn ReadAt, &'f Bump)>,
 }
 
 impl<'f> From<&'f [u8]> for Encoded<'f> {
@@ -30,50 +33,96 @@ impl<'f> From<&'f [u8]> for Encoded<'f> {
     }
 }
 
+/// Is handed a field, and a way to read the fields within it if its contents were left in the mapping.
+pub(crate) type Visit<'v, 'f, E> = &'v mut dyn FnMut((u32, Payload<'f>), Option<&mut Walk<'_, 'f>>) -> Result<(), E>;
+
 impl<'f> Encoded<'f> {
     /// The first bytes, which tell the format. Those of a shorter file are filled up with zeros.
     pub(crate) fn start(self) -> Result<[u8; START_BYTES], SourceError> {
         let mut start = [0; START_BYTES];
-        self.storage.unwrap_or(&self.all).read_at(0, &mut start[..self.all.len().min(START_BYTES)])?;
+        self.reader().read_at(0, &mut start[..self.all.len().min(START_BYTES)])?;
         Ok(start)
     }
 
-    /// Visits the outermost fields that hold a varint or bytes. Bytes are left in the mapping, but for short ones of the
-    /// field `copied`, which go into `arena`.
-    pub(crate) fn each_outermost(
+    /// Visits what [`Fields`] gives for `message`, but for each field number, contents up to `most_copied` may be copies.
+    ///
+    /// `message` is a slice of [`Self::all`] or of a copy.
+    pub(crate) fn each_field<E: From<SourceError>>(
         self,
-        (copied, arena): (u32, &'f Bump),
-        visit: &mut dyn FnMut((u32, Payload<'f>)),
-    ) -> Result<(), SourceError> {
-        let (mut buffer, mut unwalked) = ([0; 2 * PAGE_BYTES], 0..self.all.len());
-        let mut window = Window::new(self.storage.unwrap_or(&self.all), unwalked.clone(), &mut buffer, 0);
-        while let Some((number, contents)) =
-            window.step_noting(&mut unwalked, |number, it| visit((number, Varint(it))))?
-        {
-            let is_copied = number == copied && contents.len() <= PAGE_BYTES;
-            let bytes = if is_copied { arena.alloc_slice_copy(window.read(contents)?) } else { &self.all[contents] };
-            visit((number, Bytes(bytes)));
-        }
-        Ok(())
+        message: &'f [u8],
+        most_copied: fn(u32) -> usize,
+        visit: Visit<'_, 'f, E>,
+    ) -> Result<(), E> {
+        let Some((_, copies)) = self.storage.filter(|_| self.all.as_ptr_range().contains(&message.as_ptr())) else {
+            return Fields::of(message).try_for_each(|field| visit(field.map_err(SourceError::Damaged)?, None));
+        };
+        self.through_window(message, |window| {
+            Walk { window, all: self.all, copies }.each_field(message, most_copied, visit)
+        })
     }
 
-    /// Visits the strings or messages in the fields of one number. `message` must be a slice of [`Self::all`].
+    /// Visits the strings or messages in the fields of one number, and keeps none. `message` is a slice of [`Self::all`].
     pub(crate) fn each_of<E: From<SourceError>>(
         self,
         message: &[u8],
         wanted: u32,
         mut visit: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let start = message.as_ptr().addr() - self.all.as_ptr().addr();
-        let mut unwalked = start..start + message.len();
+        let mut unwalked = place_in(self.all, message);
+        self.through_window(message, |mut window| {
+            while let Some((number, contents)) = window.step(&mut unwalked)? {
+                match contents.end - contents.start {
+                    _ if number != wanted => {}
+                    ..=LONGEST_COPIED_FIELD => visit(window.read(contents).map_err(SourceError::Io)?)?,
+                    _ => visit(&self.all[contents])?,
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn reader(&self) -> &dyn ReadAt {
+        self.storage.map_or(&self.all, |(storage, _)| storage)
+    }
+
+    fn through_window<T>(&self, message: &[u8], walk: impl FnOnce(Window) -> T) -> T {
         let mut buffer = vec![0; message.len().min(MOST_AHEAD_BYTES + PAGE_BYTES)];
-        let storage = self.storage.unwrap_or(&self.all);
-        let mut window = Window::new(storage, unwalked.clone(), &mut buffer, MOST_AHEAD_BYTES);
-        while let Some((number, contents)) = window.step(&mut unwalked)? {
-            match contents.end - contents.start {
-                _ if number != wanted => {}
-                ..=LONGEST_COPIED_FIELD => visit(window.read(contents).map_err(SourceError::Io)?)?,
-                _ => visit(&self.all[contents])?,
+        walk(Window::new(self.reader(), place_in(self.all, message), &mut buffer, MOST_AHEAD_BYTES))
+    }
+}
+
+fn place_in(all: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - all.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// A walk of [`Encoded::each_field`] that is under way.
+pub(crate) struct Walk<'w, 'f> {
+    window: Window<'w>,
+    all: &'f [u8],
+    copies: &'f Bump,
+}
+
+impl<'f> Walk<'_, 'f> {
+    /// As [`Encoded::each_field`], for the contents that the walk has just come to.
+    pub(crate) fn each_field<E: From<SourceError>>(
+        &mut self,
+        message: &'f [u8],
+        most_copied: fn(u32) -> usize,
+        visit: Visit<'_, 'f, E>,
+    ) -> Result<(), E> {
+        let mut unwalked = place_in(self.all, message);
+        while !unwalked.is_empty() {
+            let (Head { number, value, .. }, contents) = self.window.field(&mut unwalked)?;
+            match value {
+                Some(value) => visit((number, value), None)?,
+                None if contents.len() > most_copied(number).min(LONGEST_COPIED_FIELD) => {
+                    visit((number, Bytes(&self.all[contents])), Some(self))?;
+                }
+                None => {
+                    let copy = self.copies.alloc_slice_copy(self.window.read(contents).map_err(SourceError::Io)?);
+                    visit((number, Bytes(copy)), None)?;
+                }
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use bumpalo::Bump;
 use memmap2::{Mmap, MmapOptions};
 
 use super::disk::DiskFile;
@@ -21,6 +22,8 @@ pub(crate) struct Source {
     watch: Option<super::guard::Watch>,
     contents: Contents,
     disk: DiskFile,
+    /// See [`Encoded`].
+    copies: Bump,
 }
 
 enum Contents {
@@ -51,6 +54,7 @@ impl Source {
             },
             contents,
             disk,
+            copies: Bump::new(),
         })
     }
 
@@ -65,7 +69,7 @@ impl Source {
         self.disk.stop_read_ahead();
         // Only Unix reads at an offset in one call.
         let reads_file = cfg!(unix) && matches!(self.contents, Contents::Mapped(_));
-        Encoded { all: self.bytes(), storage: reads_file.then_some(&self.disk.file) }
+        Encoded { all: self.bytes(), storage: reads_file.then_some((&self.disk.file as _, &self.copies)) }
     }
 
     /// The open file, for reading or copying ranges of it without mapping them in.

@@ -38,7 +38,7 @@ mod window;
 
 pub(crate) use archive::{is_archive, list_archive};
 pub(crate) use disk::is_slow;
-pub(crate) use encoded::Encoded;
+pub(crate) use encoded::{Encoded, Walk};
 pub(crate) use error::SourceError;
 pub(crate) use file::Source;
 pub(crate) use given::{find_model, find_url};

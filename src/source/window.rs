@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::error::SourceError;
 use super::read_at::ReadAt;
-use crate::wire::{self, LONGEST_HEAD, WireError};
+use crate::wire::{self, Head, LONGEST_HEAD, WireError};
 
 /// Reads end at a multiple of this, since the disk delivers whole pages anyway.
 pub(super) const PAGE_BYTES: usize = 4096;
@@ -36,29 +36,26 @@ impl<'w> Window<'w> {
     /// list. Gives that field's number and the place of its contents, which are not read.
     #[inline(always)]
     pub(super) fn step(&mut self, message: &mut Range<usize>) -> Result<Option<(u32, Range<usize>)>, SourceError> {
-        self.step_noting(message, |_, _| {})
-    }
-
-    /// As [`Self::step`], and tells `note` of the number and the value of each varint field on the way.
-    #[inline(always)]
-    pub(super) fn step_noting(
-        &mut self,
-        message: &mut Range<usize>,
-        mut note: impl FnMut(u32, u64),
-    ) -> Result<Option<(u32, Range<usize>)>, SourceError> {
         while message.start < message.end {
-            let head = self.read(message.start..message.end.min(message.start + LONGEST_HEAD))?;
-            let head = wire::head(head).map_err(SourceError::Damaged)?;
-            message.start += head.bytes;
-            head.varint.inspect(|&value| note(head.number, value));
-            let Some(length) = head.contents else { continue };
-            if length > message.end - message.start {
-                return Err(SourceError::Damaged(WireError::Overrun));
+            if let (Head { number, value: None, .. }, contents) = self.field(message)? {
+                return Ok(Some((number, contents)));
             }
-            message.start += length;
-            return Ok(Some((head.number, message.start - length..message.start)));
         }
         Ok(None)
+    }
+
+    /// Takes one field off the front of `message`. Gives its head, and the place of its contents, which are not read.
+    #[inline(always)]
+    pub(super) fn field(&mut self, message: &mut Range<usize>) -> Result<(Head, Range<usize>), SourceError> {
+        let head = self.read(message.start..message.end.min(message.start + LONGEST_HEAD))?;
+        let head = wire::head(head).map_err(SourceError::Damaged)?;
+        message.start += head.bytes;
+        let length = head.contents.unwrap_or(0);
+        if length > message.end - message.start {
+            return Err(SourceError::Damaged(WireError::Overrun));
+        }
+        message.start += length;
+        Ok((head, message.start - length..message.start))
     }
 
     /// `range` starts no earlier than the one before.

@@ -14,10 +14,9 @@ use crate::wire::Payload::Bytes;
 use crate::wire::field::{attribute, graph, node};
 
 pub(in crate::load) fn census(source: Encoded) -> Result<Census, LoadError> {
-    let names = &Bump::new();
-    let Header { opsets, graph, .. } = Header::fetch(source, names)?;
-    let mut counts = Counts { names, nodes: FxHashMap::default() };
-    for piece in graph {
+    let Header { opsets, graph, .. } = Header::read(source)?;
+    let mut counts = Counts { names: &Bump::new(), nodes: FxHashMap::default() };
+    for piece in graph.into_iter().filter(|piece| !piece.is_empty()) {
         source.each_of(piece, graph::NODE, |node| count_node(node, 0, &mut counts))?;
     }
     let entry = |((domain, op_type), nodes): ((Name, Name), Cell<usize>)| CensusEntry {

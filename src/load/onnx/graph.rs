@@ -18,6 +18,7 @@ use crate::diagnostic::WarningId;
 use crate::ir::{Attr, AttrValue, GraphId, Model, Name, NodeId, Operator, Role, Type, Value, ValueId};
 use crate::load::limits::check_attribute_count;
 use crate::load::{LoadError, MAX_DEPTH};
+use crate::source::Encoded;
 use crate::wire::Fields;
 use crate::wire::Payload::Bytes;
 use crate::wire::field::{graph, node};
@@ -25,18 +26,20 @@ use crate::wire::field::{graph, node};
 type Result<T> = std::result::Result<T, LoadError>;
 type Named<'a> = (Name<'a>, Option<ValueId>);
 
+/// The elements of a longer initializer are seldom looked at.
+const LONGEST_COPIED_TENSOR: usize = 512;
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
 
 pub(super) fn read_main<'a>(
     model: &mut Model<'a>,
-    graph: &[&'a [u8]],
+    (source, graph): (Encoded<'a>, &[&'a [u8]]),
     functions: &[Function<'a>],
     heeds_overloads: bool,
 ) -> Result<()> {
     let mut reader = Reader::new(model, functions);
     reader.functions.heeds_overloads = heeds_overloads;
-    reader.read_graph(GraphId::MAIN, graph)
+    reader.read_graph(GraphId::MAIN, source, graph)
 }
 
 struct Reader<'r, 'a> {
@@ -73,19 +76,21 @@ impl<'r, 'a> Reader<'r, 'a> {
         Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, expansion: Expansion::default() }
     }
 
-    fn read_graph(&mut self, graph: GraphId, pieces: &[&'a [u8]]) -> Result<()> {
+    fn read_graph(&mut self, graph: GraphId, source: Encoded<'a>, pieces: &[&'a [u8]]) -> Result<()> {
         let (mut nodes, mut outputs, mut declared) = (Vec::new(), Vec::new(), Vec::new());
         let mut sources = Sources::default();
+        let most_copied = |number| if number == graph::INITIALIZER { LONGEST_COPIED_TENSOR } else { usize::MAX };
         for piece in pieces {
-            for field in Fields::of(piece) {
-                match field? {
+            source.each_field(piece, most_copied, &mut |field, walk| -> Result<()> {
+                match field {
                     (graph::NODE, Bytes(node)) => nodes.push(node),
                     (graph::OUTPUT, Bytes(info)) => outputs.push(sources.read_output(self.model, info)?),
                     (graph::VALUE_INFO, Bytes(info)) => declared.push(read_value_info(self.model, info)?),
-                    (number, Bytes(bytes)) => sources.read(self.model, number, bytes)?,
+                    (number, Bytes(bytes)) => sources.read(self.model, number, bytes, walk)?,
                     _ => {}
                 }
-            }
+                Ok(())
+            })?;
         }
         self.enter(graph, nodes.len(), sources.count())?;
         sources.define(self.model, graph, &mut self.scopes.last_mut().expect("just entered").names);
@@ -333,7 +338,7 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn read_subgraph(&mut self, node: NodeId, pieces: &[&'a [u8]]) -> Result<GraphId> {
         let graph = self.model.add_graph(node);
-        self.read_graph(graph, pieces)?;
+        self.read_graph(graph, Encoded::from(&[][..]), pieces)?;
         Ok(graph)
     }
 }

@@ -1,7 +1,5 @@
 //! The top level of a model, which both the decoder and the census start from.
 
-use bumpalo::Bump;
-
 use crate::catalog::Domain;
 use crate::diagnostic::{Warning, WarningId};
 use crate::ir::{Name, Opsets};
@@ -29,28 +27,21 @@ pub(super) struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    pub(super) fn read(bytes: &'a [u8]) -> Result<Self, LoadError> {
+    /// Protobuf has no magic number, so this is also where a file is judged to be no model, or only the start of one.
+    pub(super) fn read(source: Encoded<'a>) -> Result<Self, LoadError> {
+        if source.start()?.starts_with(LFS_POINTER) {
+            return Err(LoadError::LfsPointer);
+        }
         let mut header = Self::default();
-        let walked = Fields::of(bytes).try_for_each(|field| field.map(|field| header.take(field)));
-        header.checked(bytes, walked)
-    }
-
-    /// The same, without touching the mapping.
-    pub(super) fn fetch(source: Encoded<'a>, arena: &'a Bump) -> Result<Self, LoadError> {
-        let mut header = Self::default();
-        let walked = match source.each_outermost((model::OPSET_IMPORT, arena), &mut |field| header.take(field)) {
+        let most_copied = |number| if number == model::GRAPH { 0 } else { usize::MAX };
+        let walked = source.each_field(source.all, most_copied, &mut |field, _| {
+            header.take(field);
+            Ok(())
+        });
+        let walked = match walked {
             Err(SourceError::Damaged(fault)) => Err(fault),
             other => Ok(other?),
         };
-        header.checked(&source.start()?, walked)
-    }
-
-    /// Protobuf has no magic number, so this is where a file is judged to be no model, or only the start of one.
-    fn checked(self, start: &[u8], walked: Result<(), WireError>) -> Result<Self, LoadError> {
-        if start.starts_with(LFS_POINTER) {
-            return Err(LoadError::LfsPointer);
-        }
-        let mut header = self;
         let Some(ir_version @ 1..100) = header.ir_version else { return Err(LoadError::NotAModel) };
         match walked {
             Err(WireError::Overrun) => return Err(LoadError::Truncated),

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::tensor::{read_sparse, read_tensor, read_value_info};
+use super::tensor::{read_sparse, read_tensor, read_value_info, read_weight};
 use crate::ir::{GraphId, Model, Name, Role, Tensor, Type, ValueId};
 use crate::load::LoadError;
 use crate::load::limits::OVERRIDABLE_SINCE;
+use crate::source::Walk;
 use crate::wire::field::{graph, type_kind, value_info};
 use crate::wire::last_bytes;
 
@@ -30,9 +31,16 @@ struct Input<'a> {
 
 impl<'a> Sources<'a> {
     /// Takes any field of a `GraphProto`.
-    pub(super) fn read(&mut self, model: &mut Model<'a>, number: u32, bytes: &'a [u8]) -> Result<(), LoadError> {
+    pub(super) fn read(
+        &mut self,
+        model: &mut Model<'a>,
+        number: u32,
+        bytes: &'a [u8],
+        walk: Option<&mut Walk<'_, 'a>>,
+    ) -> Result<(), LoadError> {
         match number {
             graph::NAME => self.has_name = !bytes.is_empty(),
+            graph::INITIALIZER if let Some(walk) = walk => self.initializers.push(read_weight(model, bytes, walk)?),
             graph::INITIALIZER => self.initializers.push(read_tensor(model, &[bytes])?),
             graph::SPARSE_INITIALIZER => {
                 self.initializers.push(read_sparse(model, &[bytes])?);

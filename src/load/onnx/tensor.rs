@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use crate::ir::{Data, Dim, ElemType, MAX_READ_BYTES, Model, Name, SideTensor, Tensor, Type};
 use crate::load::{LoadError, MAX_DEPTH};
-use crate::wire::Payload::{Bytes, Varint};
+use crate::source::Walk;
+use crate::wire::Payload::{self, Bytes, Varint};
 use crate::wire::field::type_kind::{MAP, OPAQUE, OPTIONAL, SEQUENCE, SPARSE, TENSOR};
 use crate::wire::field::{dimension, entry, map_type, shape, sparse, tensor, tensor_type, value_info, wrapper_type};
 use crate::wire::{self, Fields, Pieces, WireError, last_bytes};
@@ -13,34 +14,69 @@ type Dims = SmallVec<[Dim; 8]>;
 
 /// The name and header of a `TensorProto`.
 pub(super) fn read_tensor<'a>(model: &mut Model<'a>, pieces: &[&'a [u8]]) -> Result<(Name<'a>, Tensor<'a>), WireError> {
-    let (mut name, mut elem, mut dims) = (Name::default(), None, Dims::new());
-    let (mut raw, mut place, mut is_external) = (None, SideTensor::default(), false);
+    let mut head = TensorHead::default();
     for piece in pieces {
         for field in Fields::of(piece) {
-            match field? {
-                (tensor::DIMS, sizes) => sizes.each_int(|size| dims.push(Dim::from_size(size)))?,
-                (tensor::DATA_TYPE, Varint(number)) => elem = ElemType::from_number(number.cast_signed()),
-                (tensor::NAME, Bytes(text)) => name = Name(text),
-                (tensor::RAW_DATA, Bytes(bytes)) => raw = Some(bytes),
-                (tensor::EXTERNAL_DATA, Bytes(entry)) => read_place(entry, &mut place)?,
-                (tensor::DATA_LOCATION, Varint(kind)) => is_external = kind == tensor::IN_SIDE_FILE,
-                _ => {}
-            }
+            head.take(field?)?;
         }
     }
-    let ty = Type::Tensor(elem, Some(model.arena.alloc_slice_copy(&dims)));
-    let data = match (raw, pieces) {
-        _ if is_external => {
-            model.external_files.extend(place.location);
-            model.remarks.side_tensors.push(SideTensor { name, bytes: ty.stored_bytes(), ..place });
-            Data::External
+    Ok(head.finish(model, pieces))
+}
+
+/// The same for one that a walk has come to, without touching its bytes in the mapping.
+pub(super) fn read_weight<'a>(
+    model: &mut Model<'a>,
+    encoded: &'a [u8],
+    walk: &mut Walk<'_, 'a>,
+) -> Result<(Name<'a>, Tensor<'a>), LoadError> {
+    let mut head = TensorHead::default();
+    let most_copied =
+        |number| if matches!(number, tensor::DIMS | tensor::NAME | tensor::EXTERNAL_DATA) { usize::MAX } else { 0 };
+    walk.each_field(encoded, most_copied, &mut |field, _| head.take(field).map_err(LoadError::from))?;
+    Ok(head.finish(model, &[encoded]))
+}
+
+#[derive(Default)]
+struct TensorHead<'a> {
+    name: Name<'a>,
+    elem: Option<ElemType>,
+    dims: Dims,
+    raw: Option<&'a [u8]>,
+    place: SideTensor<'a>,
+    is_external: bool,
+}
+
+impl<'a> TensorHead<'a> {
+    #[inline(always)]
+    fn take(&mut self, field: (u32, Payload<'a>)) -> Result<(), WireError> {
+        match field {
+            (tensor::DIMS, sizes) => sizes.each_int(|size| self.dims.push(Dim::from_size(size)))?,
+            (tensor::DATA_TYPE, Varint(number)) => self.elem = ElemType::from_number(number.cast_signed()),
+            (tensor::NAME, Bytes(text)) => self.name = Name(text),
+            (tensor::RAW_DATA, Bytes(bytes)) => self.raw = Some(bytes),
+            (tensor::EXTERNAL_DATA, Bytes(entry)) => read_place(entry, &mut self.place)?,
+            (tensor::DATA_LOCATION, Varint(kind)) => self.is_external = kind == tensor::IN_SIDE_FILE,
+            _ => {}
         }
-        (Some(bytes), _) => Data::Raw(bytes),
-        (None, [whole]) => Data::Listed(whole),
-        _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > MAX_READ_BYTES => Data::Derived,
-        _ => Data::Listed(model.arena.alloc_slice_copy(&pieces.concat())),
-    };
-    Ok((name, Tensor { ty, data }))
+        Ok(())
+    }
+
+    #[inline]
+    fn finish(&self, model: &mut Model<'a>, pieces: &[&'a [u8]]) -> (Name<'a>, Tensor<'a>) {
+        let (name, ty) = (self.name, Type::Tensor(self.elem, Some(model.arena.alloc_slice_copy(&self.dims))));
+        let data = match (self.raw, pieces) {
+            _ if self.is_external => {
+                model.external_files.extend(self.place.location);
+                model.remarks.side_tensors.push(SideTensor { name, bytes: ty.stored_bytes(), ..self.place });
+                Data::External
+            }
+            (Some(bytes), _) => Data::Raw(bytes),
+            (None, [whole]) => Data::Listed(whole),
+            _ if pieces.iter().map(|piece| piece.len()).sum::<usize>() > MAX_READ_BYTES => Data::Derived,
+            _ => Data::Listed(model.arena.alloc_slice_copy(&pieces.concat())),
+        };
+        (name, Tensor { ty, data })
+    }
 }
 
 /// Adds one `external_data` entry to what is known of a tensor's place.
