@@ -1,8 +1,8 @@
 //! A model in memory: graphs, nodes and values in arenas indexed by small ids.
 //!
 //! The main graph, subgraphs and the bodies of function calls share one set of arenas, so a node in a branch refers to
-//! an outer value by the same id as everyone else. Names, shapes, attributes and constants are slices of the mapped
-//! file or of a bump arena: they are `Copy`, outlive any borrow of the model, and are freed all at once.
+//! an outer value by the same id as everyone else. Names, shapes, attributes and constants are slices of the file's
+//! bytes or of a bump arena: they are `Copy`, outlive any borrow of the model, and are freed all at once.
 
 mod attr;
 mod census;

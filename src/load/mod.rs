@@ -1,6 +1,6 @@
 //! From a file to a [`Model`], without reading weights.
 //!
-//! Weights are about 99% of a zoo's bytes and bear on none of zooscan's answers. A large file is mapped, and the
+//! Weights are about 99% of a zoo's bytes and bear on none of zooscan's answers. So the
 //! decoder reads only the structure: nodes, attributes, declared types, and each tensor's name, type and shape. It
 //! steps over a tensor's elements (`raw_data`, the typed lists, long attribute lists) by their length, so their pages
 //! never leave the disk. Side files are never opened. The elements of a small constant are read later, on request.

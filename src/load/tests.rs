@@ -60,6 +60,31 @@ fn the_quick_census_equals_that_of_the_graph() {
 }
 
 #[test]
+fn a_mapped_file_gives_the_model_that_its_bytes_give() {
+    let numbers = |count: usize| Vec::from_iter((0..count).map(|number| number.to_string())).join(",");
+    let (short, long) = (numbers(3), numbers(300));
+    let bytes = onnx_text::encode(&format!(
+        r#"{BRANCHES}; const first: float[50000]; const short: int64[3] = {{{short}}}; const long: int64[300] = {{{long}}}
+        const listed: float[300] = listed {{{long}}}; const side: float[9] = external "{}"; const last: uint8[70000]
+        z = zoo.Forest<thresholds=[{}]>(first, short, long, listed, side, last); output z"#,
+        "w".repeat(600),
+        "0.5,".repeat(5000)
+    ));
+    let stored = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&stored, &bytes).unwrap();
+    let (file, arena) = (open(stored.path()).unwrap(), Bump::new());
+    let [copied, plain] = [file.encoded(), bytes[..].into()].map(|source| decode_bytes(source, &arena).unwrap());
+    let contents = |model: &Model| {
+        let values = Vec::from_iter((0..model.value_limit()).map(|index| model[crate::ir::ValueId::at(index)]));
+        let nodes = Vec::from_iter(model.all_nodes().map(|node| (model[node], model.inputs(node))));
+        format!("{values:?} {nodes:?} {:?} {:?}", model.external_files, model.producer)
+    };
+    assert!(contents(&copied) == contents(&plain));
+    assert_eq!(copied.ints(value(&copied, "long")).unwrap()[299], 299);
+    assert_eq!(census(file.encoded()).unwrap(), Some(plain.census()));
+}
+
+#[test]
 fn each_call_gets_a_body_with_its_own_attributes() {
     let model = model(
         "function zoo.Leaky<slope=0.5>(p) -> (q) { q = LeakyRelu<alpha=@slope>(p) }

@@ -4,7 +4,7 @@
 //! takes each model through the same steps for every provider:
 //!
 //! 1. [`flat_graph`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
-//! 2. [`screen`] finds every cause for which a node is refused;
+//! 2. [`screen`] finds every cause for which a node is refused, and keeps them as a [`screening`];
 //! 3. [`partition`] groups the other nodes, and [`what_if`] works out what removing each cause would do;
 //! 4. [`foresee`] finds the nodes at which the provider would fail;
 //! 5. [`workload`] divides the work and finds the values that cross, of which the [`device`] makes a gain;

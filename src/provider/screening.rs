@@ -77,7 +77,7 @@ pub(super) struct Screening<'r, 'a> {
 impl<'r, 'a> Screening<'r, 'a> {
     /// All nodes are taken at first.
     pub(super) fn new(nodes: usize) -> Self {
-        // Room for what a typical model has.
+        // This is room enough for most models.
         let (causes, members, mut bounds) = (Vec::with_capacity(24), Vec::with_capacity(128), Vec::with_capacity(128));
         bounds.extend([0, 0]);
         let indexes = FxHashMap::with_capacity_and_hasher(24, <_>::default());

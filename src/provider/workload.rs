@@ -22,6 +22,25 @@ fn add(sum: &mut Pair, other: &Pair) {
     *sum = [sum[0].wrapping_add(other[0]), sum[1].wrapping_add(other[1])];
 }
 
+/// For each lane, the sum of the amounts whose masks have its bit.
+#[inline]
+fn by_lane<'p>(masks: &[u8], amounts: impl Iterator<Item = &'p Pair>) -> [Pair; LANES] {
+    // Most amounts count in all lanes or in none. So all lanes are first taken to be like the last.
+    let (mut common, mut differences) = ([0; 2], [[0; 2]; LANES]);
+    for (&mask, amount) in masks.iter().zip(amounts) {
+        let in_last = i64::from(mask.cast_signed() >> (LANES - 1)).cast_unsigned();
+        add(&mut common, &amount.map(|number| number & in_last));
+        for lane in lanes_of(mask ^ in_last as u8) {
+            add(
+                &mut differences[lane],
+                &amount.map(|number| if in_last == 0 { number } else { number.wrapping_neg() }),
+            );
+        }
+    }
+    differences.iter_mut().for_each(|difference| add(difference, &common));
+    differences
+}
+
 /// It is the same for every provider.
 pub(super) struct Workload {
     /// By position: the nanoseconds and the multiply-accumulates.
@@ -104,23 +123,9 @@ impl Workload {
         for &(flow, reader) in &self.other_readers {
             crossed[flow as usize] |= apart(self.flows[flow as usize].producer, reader);
         }
-        // A graph has few distinct masks, so all is added up by mask first.
-        let mut by_mask = [Part::default(); 1 << LANES];
-        for (&mask, work) in masks.iter().zip(&self.work) {
-            add(&mut by_mask[usize::from(mask)].work, work);
-        }
-        for (&lanes, flow) in crossed.iter().zip(&self.flows) {
-            add(&mut by_mask[usize::from(lanes)].crossings, &flow.crossing);
-        }
-        let mut parts = [Part::default(); LANES];
-        for (mask, part) in (0..=u8::MAX).zip(&by_mask).filter(|(_, it)| it.work[0] | it.work[1] | it.crossings[0] != 0)
-        {
-            for lane in lanes_of(mask) {
-                add(&mut parts[lane].work, &part.work);
-                add(&mut parts[lane].crossings, &part.crossings);
-            }
-        }
-        parts
+        let work = by_lane(masks, self.work.iter());
+        let crossings = by_lane(&crossed, self.flows.iter().map(|flow| &flow.crossing));
+        std::array::from_fn(|lane| Part { work: work[lane], crossings: crossings[lane] })
     }
 
     pub(super) fn figures(&self, part: &Part, profile: &Profile) -> Work {

@@ -21,6 +21,32 @@ fn qnn_and_webgpu_answer_as_the_real_providers_did() {
 }
 
 #[test]
+fn marks_spare_only_conditions_that_are_met() {
+    let profiles = profile::ids().map(|id| Profile::find(id).unwrap());
+    let rules = profiles.iter().flat_map(|profile| &profile.rules).flat_map(|rule| &rule.require);
+    let hazards = profiles.iter().flat_map(|profile| &profile.hazards).flat_map(|hazard| &hazard.require);
+    let tight = ["tensors.bytes <= 95", "inputs.rank not in 2", "output0.rank >= 3 if input1.rank <= 1", "opset <= 12"];
+    let tight = tight.map(|text| condition::Condition::try_from(text.to_owned()).unwrap());
+    let (conditions, mut spared) = (Vec::from_iter(rules.chain(hazards).chain(&tight)), 0);
+    for line in cases(include_str!("../../../tests/providers/probes.txt")).step_by(3) {
+        let model = one_node(&Vec::from_iter(line.split_whitespace().skip(2)).join(" "));
+        let flat = flat_graph::FlatGraph::new(&model);
+        let (operands, middles) = flat.seen(true);
+        for (position, &class) in operands.class_of().iter().enumerate() {
+            let site =
+                site::Site::new(&flat, operands, position, middles.get(position) == Some(&Some(position as u32)));
+            for condition in conditions.iter().filter(|it| !it.is_in_doubt(&operands.classes()[class as usize].marks)) {
+                let finding = site.check(condition);
+                let is_met = matches!(finding, evaluate::Finding::Holds | evaluate::Finding::Moot);
+                assert!(is_met, "{line}: {} is {finding:?}", condition.text);
+                spared += 1;
+            }
+        }
+    }
+    assert!(spared > conditions.len());
+}
+
+#[test]
 fn refusals_have_their_reasons() {
     let mut sets = Vec::new();
     let mut differences = Vec::new();
