@@ -49,6 +49,7 @@ mod screening;
 mod site;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod units;
 mod usability;
 mod verdict;

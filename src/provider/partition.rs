@@ -5,6 +5,7 @@
 //! supported nodes have odd stages, the others even ones, and the nodes of one odd stage are a partition.
 
 use super::flat_graph::Links;
+use super::ties::{Dropped, Tally, Ties};
 
 /// How many choices share a pass. Bit N of a node's mask says whether choice N supports it.
 pub(super) const LANES: usize = u8::BITS as usize;
@@ -36,76 +37,6 @@ fn differing_lanes(a: &Lanes, b: &Lanes) -> u8 {
     (0..LANES).fold(0, |lanes, lane| lanes | u8::from(a[lane] != b[lane]) << lane)
 }
 
-/// Why a provider gives a whole partition back to the CPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Dropped {
-    /// Its only node is one of the profile's `never_alone`.
-    Alone,
-    /// All its nodes are among the profile's `trivial`.
-    Trivial,
-    /// All its inputs are constant.
-    Constant,
-}
-
-impl Dropped {
-    pub(super) const ALL: [Self; 3] = [Self::Alone, Self::Trivial, Self::Constant];
-
-    pub(super) fn bit(self) -> u8 {
-        1 << self as u8
-    }
-}
-
-/// What bears on partitions besides which nodes are supported. Nodes are given by their positions.
-#[derive(Default)]
-pub(super) struct Ties {
-    /// By position: the [bits](Dropped::bit) of the kinds of dropped partition that the node may be part of. It is empty
-    /// if no node has any.
-    pub droppable: Vec<u8>,
-    /// Each DequantizeLinear of a quantised unit, with the operator whose partition it joins.
-    pub dequantisers: Vec<(u32, u32)>,
-}
-
-impl Ties {
-    pub(super) fn unless_idle(mut self) -> Self {
-        if self.droppable.iter().fold(0, |all, bits| all | bits) == 0 {
-            self.droppable.clear();
-        }
-        self
-    }
-}
-
-/// Some nodes of one partition.
-#[derive(Clone, Copy)]
-struct Tally {
-    nodes: u32,
-    /// The bits of [`Ties::droppable`] that they all have.
-    droppable: u8,
-}
-
-impl Tally {
-    const EMPTY: Self = Self { nodes: 0, droppable: u8::MAX };
-
-    #[inline]
-    fn add(&mut self, other: Self) {
-        *self = Self { nodes: self.nodes + other.nodes, droppable: self.droppable & other.droppable };
-    }
-
-    /// Why the provider gives up a partition of just these nodes, if it does.
-    #[inline]
-    fn dropped(self) -> Option<Dropped> {
-        let bits = match self.nodes {
-            0 => 0,
-            1 => self.droppable,
-            _ => self.droppable & !Dropped::Alone.bit(),
-        };
-        Dropped::ALL.get(bits.trailing_zeros() as usize).copied()
-    }
-
-    fn is_kept(self) -> bool {
-        self.nodes > 0 && self.dropped().is_none()
-    }
-}
-
 #[cold]
 fn add_row(tallies: &mut Vec<[Tally; LANES]>, row: usize) -> &mut [Tally; LANES] {
     tallies.resize(row + 1, [Tally::EMPTY; LANES]);
@@ -122,6 +53,7 @@ pub(super) fn lanes_of(mut mask: u8) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The stages of all nodes, with a lane for each choice.
 pub(super) struct Stages<'l> {
     links: &'l Links,
     stages: Vec<Lanes>,
@@ -166,7 +98,7 @@ impl Figures {
 }
 
 impl<'l> Stages<'l> {
-    pub(super) fn new(links: &'l Links, masks: Vec<u8>, ties: &Ties) -> Self {
+    pub(super) fn new(links: &'l Links, mut masks: Vec<u8>, ties: &Ties) -> Self {
         let mut stages = Vec::<Lanes>::with_capacity(masks.len());
         for (producers, &mask) in links.all_producers().zip(&masks) {
             let (mut stage, others) = match producers {
@@ -181,6 +113,7 @@ impl<'l> Stages<'l> {
         }
         for &(member, middle) in &ties.dequantisers {
             stages[member as usize] = stages[middle as usize];
+            masks[member as usize] = masks[middle as usize];
         }
         Self::tallied(links, stages, masks, ties)
     }
@@ -243,8 +176,10 @@ impl<'l> Stages<'l> {
         let lanes_dropping = |row: &[Tally; LANES]| {
             row.iter().rev().fold(0_u8, |lanes, tally| lanes << 1 | u8::from(tally.dropped().is_some()))
         };
-        let dropping: Vec<_> =
-            self.tallies.iter().take_while(|_| !ties.droppable.is_empty()).map(lanes_dropping).collect();
+        if ties.droppable.is_empty() {
+            return self.masks;
+        }
+        let dropping: Vec<_> = self.tallies.iter().map(lanes_dropping).collect();
         let any = dropping.iter().fold(0, |all, lanes| all | lanes);
         for (graph, &first_row) in self.links.graphs.iter().zip(&self.first_rows).take_while(|_| any != 0) {
             for position in graph.clone().filter(|&position| ties.droppable[position] != 0) {

@@ -7,10 +7,11 @@
 use std::cell::OnceCell;
 
 use super::flat_graph::FlatGraph;
-use super::partition::{ON_CPU, Partitions, Stages, Ties};
+use super::partition::{ON_CPU, Partitions, Stages};
 use super::ruleset::RuleSet;
 use super::screen::{screen, screen_from};
 use super::screening::Screening;
+use super::ties::Ties;
 use super::what_if;
 use super::workload::Workload;
 use crate::catalog::Registry;

@@ -12,10 +12,10 @@ use super::flat_graph::FlatGraph;
 use super::hazard::Scope;
 use super::marks::Marks;
 use super::operands::{OperandTable, State};
-use super::partition::{Dropped, Ties};
 use super::ruleset::{Check, RuleSet, key};
 use super::screening::{Cause, Screening, TAKEN};
 use super::site::Site;
+use super::ties::{Dropped, Ties};
 use crate::ir::NodeId;
 
 /// What a rule set says of all the nodes of one class.
@@ -97,7 +97,7 @@ pub(super) fn screen_from<'r, 'a>(
     if traits.is_some_and(|profile| profile.needs_variable_input) {
         flat.constant_nodes().iter().for_each(|&at| ties.droppable[at as usize] |= Dropped::Constant.bit());
     }
-    screener.result.ties = ties.unless_idle();
+    screener.result.ties = ties.trimmed();
     screener.result
 }
 

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::CauseKind;
 use super::evaluate::Seen;
-use super::partition::{Dropped, Partitions, Ties};
+use super::partition::Partitions;
 use super::ruleset::Check;
+use super::ties::{Dropped, Ties};
 use crate::ir::NodeId;
 
 /// The set of no causes.
