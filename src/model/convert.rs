@@ -1,8 +1,9 @@
 //! What a build needs for an ONNX model, according to the real runtime.
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::conversions::{Answers, Conversions, Outcome};
 use super::saved::{SavedFile, SavedModels, bound_sizes};
 use super::settings::Settings;
 use super::stages::needs_of;
@@ -60,6 +61,8 @@ pub(crate) struct Conversion {
 pub(crate) struct Converter {
     runtime: Runtime,
     saved: Option<SavedModels>,
+    /// Set where other scans of the same command convert the same models.
+    shared: Option<Arc<Conversions>>,
     /// The first failure to write. It is no fault of a model, so it ends the command.
     halted: OnceLock<Error>,
 }
@@ -82,7 +85,12 @@ impl Converter {
             )));
         }
         let saved = saved.map(|saved| saved.made_by(runtime.library())).transpose()?;
-        Ok(Self { runtime, saved, halted: OnceLock::new() })
+        Ok(Self { runtime, saved, shared: None, halted: OnceLock::new() })
+    }
+
+    /// Takes the conversions that are not saved from `shared`, and adds its own.
+    pub(crate) fn sharing(self, shared: Option<Arc<Conversions>>) -> Self {
+        Self { shared, ..self }
     }
 
     pub(crate) fn runtime(&self) -> &Runtime {
@@ -111,13 +119,12 @@ impl Converter {
         }
         // zooscan names the fault in a broken file more clearly than the runtime does.
         let result = file::read(subject.location, |model| {
-            let job = Job { runtime: &self.runtime, model, subject, target: &settings.needs_target() };
+            let (runtime, shared) = (&self.runtime, self.shared.as_deref());
+            let job = Job { runtime, shared, model, subject, target: &settings.needs_target() };
             match (&self.saved, settings.serves()) {
                 (Some(saved), _) => job.save(saved, settings),
                 (None, Serves::GivenAndConverted) => job.on_loading(),
-                (None, _) => {
-                    job.as_shipped(subject.path(), Style::Fixed).map(|(needs, _)| Conversion { needs, saved: None })
-                }
+                (None, _) => job.needs_in(job.shipped_form()).map(|needs| Conversion { needs, saved: None }),
             }
         })?;
         result.map_err(Error::from).inspect_err(|error| {
@@ -138,6 +145,7 @@ impl Converter {
 /// One freshly decoded model, and the build that it is converted for.
 struct Job<'j, 'a> {
     runtime: &'j Runtime,
+    shared: Option<&'j Conversions>,
     model: Model<'a>,
     subject: Subject<'j>,
     target: &'j BuildTarget,
@@ -159,9 +167,13 @@ impl Job<'_, '_> {
         Ok(Conversion { needs, saved: Some(file) })
     }
 
+    fn shipped_form(&self) -> Form {
+        Form { level: self.target.level, platform: self.target.platform, minimal: None }
+    }
+
     /// For a build that loads the conversion of `path` and nothing else.
     fn as_shipped(&self, path: &Path, style: Style) -> Result<(Needs, Converted), Fault> {
-        let form = Form { level: self.target.level, platform: self.target.platform, minimal: None };
+        let form = self.shipped_form();
         if style == Style::Fixed || form.level <= Level::Basic {
             return self.convert(path, form);
         }
@@ -178,8 +190,8 @@ impl Job<'_, '_> {
         let mut needs = predict(&BuildTarget { level: self.target.level.min(Level::Basic), ..*self.target });
         needs = needs.and(self.target.processor_needs(predict));
         for form in forms::on_loading(&self.model, self.target, Platform::HOST) {
-            match self.convert(self.subject.path(), form) {
-                Ok((converted, _)) => needs = needs.and(converted),
+            match self.needs_in(form) {
+                Ok(converted) => needs = needs.and(converted),
                 Err(Fault::Foreign { .. }) => needs = needs.and(predict(self.target)),
                 // No build loads it at that lower level, which asks nothing of the config.
                 Err(Fault::Runtime(runtime::Error::Refused(_))) if form.level < self.target.level => {}
@@ -187,6 +199,32 @@ impl Job<'_, '_> {
             }
         }
         Ok(Conversion { needs, saved: None })
+    }
+
+    /// What the build needs for one form of the model, whose file is not wanted.
+    fn needs_in(&self, form: Form) -> Result<Needs, Fault> {
+        let path = self.subject.path();
+        let Some(shared) = self.shared else { return Ok(self.convert(path, form)?.0) };
+        let plainest = forms::plainest(&self.model, form, Platform::HOST);
+        let outcome = shared.recall_or((path, plainest), || self.convert_for_all(plainest))?;
+        let answers = outcome.map_err(|failure| self.explain(failure.into()))?;
+        let platform = form.platform;
+        match answers.own_operator.clone().filter(|_| platform.is_none() || platform != Platform::HOST) {
+            Some(operator) => Err(Fault::Foreign { operator, release: self.runtime.release(), platform }),
+            None => Ok(answers.needs(self.target)),
+        }
+    }
+
+    fn convert_for_all(&self, form: Form) -> Result<Outcome, Fault> {
+        let converted = match self.runtime.convert(self.subject.path(), self.subject.name, form) {
+            Ok(converted) => converted,
+            Err(error) => return Ok(Err(error.try_into()?)),
+        };
+        let answers = file::read(converted.path(), |model| {
+            let own = forms::foreign_operator(&self.model, &model, None, (Platform::HOST, self.runtime.release()));
+            Answers::new(&model, &BuildTarget { level: form.level, ..*self.target }, own)
+        })?;
+        Ok(Ok(Arc::new(answers)))
     }
 
     fn convert(&self, path: &Path, form: Form) -> Result<(Needs, Converted), Fault> {

@@ -15,11 +15,9 @@ pub(super) fn on_loading(model: &Model, target: &BuildTarget, host: Option<Platf
     for level in [Level::All, Level::Extended, Level::Basic, Level::None].into_iter().filter(|&level| level <= highest)
     {
         for platform in target.platforms() {
-            let keeps_int8 = platform == Platform::Arm && level >= Level::Extended && model.may_have(QUANTIZERS);
-            let has_layouts = level == Level::All && host == Some(platform);
+            let own = Form { level, platform: Some(platform), minimal: None };
             // Another processor of the platform may leave a node in the plain layout, so that form always counts.
-            let plain = Form { level, platform: keeps_int8.then_some(platform), minimal: None };
-            for form in has_layouts.then_some(Form { platform: Some(platform), ..plain }).into_iter().chain([plain]) {
+            for form in [plainest(model, own, host), plainest(model, own, None)] {
                 if !forms.contains(&form) {
                     forms.push(form);
                 }
@@ -27,6 +25,14 @@ pub(super) fn on_loading(model: &Model, target: &BuildTarget, host: Option<Platf
         }
     }
     forms
+}
+
+/// `form` without its platform, unless that has a bearing on what `host` makes of the model.
+pub(super) fn plainest(model: &Model, form: Form, host: Option<Platform>) -> Form {
+    let keeps_int8 =
+        form.platform == Some(Platform::Arm) && form.level >= Level::Extended && model.may_have(QUANTIZERS);
+    let has_layouts = form.level == Level::All && form.platform == host;
+    Form { platform: form.platform.filter(|_| keeps_int8 || has_layouts), ..form }
 }
 
 /// An operator that the runtime on `host` put into `converted`, and that `platform` cannot run. `None` is both platforms.

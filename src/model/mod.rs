@@ -6,6 +6,7 @@
 mod analyser;
 mod analysis;
 mod assessments;
+mod conversions;
 mod convert;
 mod errors;
 mod file;
@@ -20,6 +21,7 @@ mod trial;
 
 pub(crate) use analyser::{Analyser, Failure};
 pub(crate) use analysis::{Analysis, Port};
+pub(crate) use conversions::Conversions;
 pub(crate) use convert::Converter;
 pub(crate) use errors::kind_of;
 pub(crate) use file::{is_onnx, read, read_skeleton, side_files};

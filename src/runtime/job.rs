@@ -18,6 +18,8 @@ const LEVEL: &str = "--level";
 const PLATFORM: &str = "--platform";
 const COMPARE: &str = "--compare";
 const MINIMAL: &str = "--minimal";
+/// The variable that tunes glibc. Other C libraries ignore it.
+const GLIBC_SETTINGS: &str = "GLIBC_TUNABLES";
 
 /// A command that hands its remaining arguments to [`super::worker::main`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +99,10 @@ impl<'p> Job<'p> {
         }
         // The library reads this as it loads, before its telemetry can be turned off by a call.
         command.env("ORT_DISABLE_TELEMETRY", "1");
+        // Most of a conversion's time goes to faulting in the pages of the weights' copies. Huge pages need far fewer.
+        if env::var_os(GLIBC_SETTINGS).is_none() {
+            command.env(GLIBC_SETTINGS, "glibc.malloc.hugetlb=1");
+        }
         command
     }
 

@@ -127,6 +127,7 @@ fn analyser(options: &Options, chosen: Option<ProviderSet>, files: &[ModelPath])
     };
     check_weights_at_hand(options, files.iter().find(|file| file.location.path().is_none()).map(|file| &file.name))?;
     let converter = Converter::open(runtime, &options.providers.releases, saved::models(options, files)?)?;
+    let converter = converter.sharing(options.conversions.clone());
     if names_release {
         return Ok(options.analyser(chosen, Some(converter)));
     }

@@ -46,7 +46,7 @@ pub(crate) use listener::{Listener, Tick};
 pub use options::Options;
 pub(crate) use plan::Plan;
 pub(crate) use saved::OUTPUTS;
-pub(crate) use savings::Savings;
+pub(crate) use savings::{Accuracy, Savings};
 pub(crate) use touched::rank_findings;
 pub(crate) use upgrade::Upgrade;
 pub(crate) use zoo_needs::{Unreadable, User, ZooNeeds, create_config};

@@ -2,13 +2,14 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::discover::Search;
 use super::listener::Listener;
 use crate::digest::Digest;
 use crate::error::{Error, ErrorKind};
 use crate::ir::Sizes;
-use crate::model::{Analyser, Converter, OtherBuild, Settings, SizesFor};
+use crate::model::{Analyser, Conversions, Converter, OtherBuild, Settings, SizesFor};
 use crate::needs::{Level, Platform};
 use crate::provider::{ProviderChoice, ProviderSet};
 use crate::run::Shard;
@@ -31,6 +32,8 @@ pub struct Options {
     /// Whether a gate needs each model's types, although the config may list none.
     pub(crate) checks_types: bool,
     pub(crate) runtime: Option<runtime::Options>,
+    /// What `runtime` has made of the models, if several scans are to share that.
+    pub(crate) conversions: Option<Arc<Conversions>>,
     /// Whether `runtime` only names the release, and the needs are predicted all the same.
     pub(crate) predicts: bool,
     /// For an app's models: their place within `runtime.save_to`, which is the folder of the run's outputs.

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
+use super::listener::Listener;
 use super::options::Options;
 use super::plan::Plan;
 use crate::catalog::Release;
@@ -40,11 +41,27 @@ pub(crate) struct Step {
     pub(crate) bytes: u64,
     /// What it saves together with the steps before it.
     pub(crate) total_bytes: u64,
-    /// Whether `config create` with `flags` gives just that. Otherwise an exporter or the real runtime has a say.
-    pub(crate) exact: bool,
+    /// How `bytes` compares with what doing it saves.
+    pub(crate) accuracy: Accuracy,
+    /// The same for `total_bytes`.
+    pub(crate) total_accuracy: Accuracy,
+    /// Whether `accuracy` is exact.
+    exact: bool,
     pub(crate) flags: Vec<String>,
     /// Those that it changes.
     pub(crate) models: Vec<String>,
+}
+
+/// How far a saving can be relied on, the surest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Accuracy {
+    /// `config create` with the step's flags gives just that.
+    Exact,
+    /// It takes the real runtime. A prediction keeps all that the runtime may need, and so its build is no smaller.
+    AtLeast,
+    /// An exporter has a say, or the real runtime adds nodes that the level `written` does not foresee.
+    About,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize)]
@@ -83,7 +100,8 @@ struct Planner<'o> {
 }
 
 impl Savings {
-    /// `today` is the scan for needs that `options` give.
+    /// `today` is the scan for needs that `options` give. With a runtime they should have `conversions`, or each build that
+    /// is weighed converts every model again.
     pub(crate) fn plan(options: &Options, today: &Run, most_steps: usize) -> Result<Self, Error> {
         let runs = vec![((options.level, options.platform, options.types), Rc::new(today.clone()))];
         let mut planner = Planner { options, release: today.header.settings.release(), runs, fleets: Vec::new() };
@@ -96,7 +114,9 @@ impl Savings {
             }
             let (total_bytes, Some(change)) = best else { break };
             let bytes = size.bytes.saturating_sub(planner.size(std::slice::from_ref(&change))?.bytes);
-            steps.push(planner.step(&change, &made, bytes, total_bytes)?);
+            let mut step = planner.step(&change, &made, bytes, total_bytes)?;
+            step.total_accuracy = steps.last().map_or(step.accuracy, |last| last.total_accuracy.max(step.accuracy));
+            steps.push(step);
             made.push(change);
         }
         Ok(Self { size, steps })
@@ -120,7 +140,9 @@ impl Planner<'_> {
             return Ok(run.clone());
         }
         let types = checks_types && self.options.runtime.is_some();
-        let (options, listener) = (self.options.clone(), Default::default());
+        // The warnings have been given, but conversions take long enough to want a progress bar.
+        let on_start = self.options.listener.on_start.filter(|_| self.options.runtime.is_some());
+        let (options, listener) = (self.options.clone(), Listener { on_warning: None, on_start });
         let options = Options { level, platform, types, checks_types, needs_only: true, listener, ..options };
         let run = Rc::new(Plan::new(&options)?.run(|_| None)?.run);
         self.runs.push((variant, run.clone()));
@@ -156,9 +178,8 @@ impl Planner<'_> {
 
     fn candidates(&mut self, made: &[Change]) -> Result<Vec<Change>, Error> {
         let (level, platform, types) = self.variant(made);
-        let lower = [Level::Extended, Level::Basic].into_iter().find(|&lower| lower < level);
         let settings = [
-            lower.map(|level| Change::Level { level }),
+            self.next_level(level, made)?,
             platform.is_none().then_some(Change::Platform { platform: Platform::Arm }),
             (!types).then_some(Change::Types),
         ];
@@ -180,6 +201,18 @@ impl Planner<'_> {
         Ok(changes)
     }
 
+    /// The highest level below `now` that saves anything, since each step down may cost speed.
+    fn next_level(&mut self, now: Level, made: &[Change]) -> Result<Option<Change>, Error> {
+        let bytes = self.size(made)?.bytes;
+        for level in [Level::Extended, Level::Basic].into_iter().filter(|&level| level < now) {
+            let change = Change::Level { level };
+            if self.size(&with(made, &change))?.bytes + LEAST_BYTES < bytes {
+                return Ok(Some(change));
+            }
+        }
+        Ok(None)
+    }
+
     fn dearest_model(&self, run: &Run, made: &[Change]) -> Option<String> {
         let (paths, needs): (Vec<_>, Vec<_>) = kept(run, made).unzip();
         let scale = Config::from_needs(needs.iter().copied()).scale(self.release);
@@ -199,7 +232,9 @@ impl Planner<'_> {
             _ => needs_after.get(path).is_none_or(|after| after.kernels(self.release) != needs.kernels(self.release)),
         };
         let models: Vec<_> = kept(&before, made).filter(is_changed).map(|(path, _)| path.to_owned()).collect();
-        let lacks_runtime = self.options.runtime.is_none() && models.iter().any(|path| is_onnx(path));
+        // The flags of one step alone apply to the whole zoo, whatever the steps before it drop.
+        let has_onnx = kept(&before, &[]).any(|(path, _)| is_onnx(path));
+        let lacks_runtime = has_onnx && self.options.runtime.is_none();
         let flags = match change {
             Change::Level { level } => vec!["--level".to_owned(), level.to_string()],
             Change::Platform { platform } => vec!["--target-platform".to_owned(), platform.to_string()],
@@ -208,21 +243,29 @@ impl Planner<'_> {
             Change::Drop { path } => vec!["--exclude".to_owned(), as_glob(path)],
             Change::Reexport { .. } => Vec::new(),
         };
-        let exact = !(flags.is_empty() || *change == Change::Types && lacks_runtime);
-        let advice = fmt::from_fn(|f| change.advise(f, models.len())).to_string();
-        Ok(Step { change: change.clone(), advice, bytes, total_bytes, exact, flags, models })
+        let accuracy = match change {
+            Change::Reexport { .. } => Accuracy::About,
+            Change::Types if lacks_runtime && self.options.level == Level::Written => Accuracy::About,
+            Change::Types if lacks_runtime => Accuracy::AtLeast,
+            _ => Accuracy::Exact,
+        };
+        let advice = fmt::from_fn(|f| change.advise(f, models.len(), has_onnx)).to_string();
+        let (change, total_accuracy, exact) = (change.clone(), accuracy, accuracy == Accuracy::Exact);
+        Ok(Step { change, advice, bytes, total_bytes, accuracy, total_accuracy, exact, flags, models })
     }
 }
 
 impl Change {
-    fn advise(&self, f: &mut fmt::Formatter<'_>, models: usize) -> fmt::Result {
+    /// A build with type lists loads only converted files, so it matters whether the zoo `has_onnx`.
+    fn advise(&self, f: &mut fmt::Formatter<'_>, models: usize, has_onnx: bool) -> fmt::Result {
         let models = counted(models, "model");
         match self {
             Self::Level { level } => {
                 write!(f, "Create the sessions at level {level}, where {models} may run more slowly")
             }
             Self::Platform { platform } => write!(f, "Build for {platform} only, which changes what {models} need"),
-            Self::Types => write!(f, "Keep only the types that the {models} use"),
+            Self::Types if has_onnx => write!(f, "Ship {models} in the ORT format, and keep only the types in use"),
+            Self::Types => write!(f, "Keep only the types in use in {models}"),
             Self::Drop { path } => write!(f, "Drop {path}"),
             Self::Reexport { up_to, opset } => write!(f, "Re-export {models} of opsets up to {up_to} at opset {opset}"),
         }

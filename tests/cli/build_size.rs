@@ -60,13 +60,22 @@ fn each_exact_step_of_a_plan_saves_the_stated_bytes() {
     let steps = plan["steps"].as_array().unwrap();
     for kind in ["types", "drop", "level", "reexport"] {
         let step = steps.iter().find(|step| step["change"] == kind).unwrap_or_else(|| panic!("no {kind} in {plan}"));
-        assert_eq!(step["exact"], !["types", "reexport"].contains(&kind));
+        let accuracy = [("types", "at_least"), ("reexport", "about")].into_iter().find(|&(inexact, _)| inexact == kind);
+        assert_eq!(step["accuracy"], accuracy.map_or("exact", |(_, accuracy)| accuracy));
+        assert_eq!(step["exact"], accuracy.is_none());
         if step["exact"] == true {
             assert_eq!(step["bytes"], saved_by(&[step]), "{step}");
         }
     }
     let total = |step: &Value| step["total_bytes"].as_u64().unwrap();
     assert!(steps.is_sorted_by_key(total));
+    // A total is no surer than the least sure of its steps.
+    let rank = |accuracy: &Value| ["exact", "at_least", "about"].iter().position(|known| accuracy == known).unwrap();
+    for (index, step) in steps.iter().enumerate() {
+        let least_sure = steps[..=index].iter().map(|step| rank(&step["accuracy"])).max();
+        assert_eq!(Some(rank(&step["total_accuracy"])), least_sure, "{step}");
+    }
+    scratch.run_args(&["config", "plan", zoo]).exits(0).prints("keep only the types in use: saves at least ");
 }
 
 #[test]

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A group's converted models, against the real runtime and its converter; and the commands of docs/apps.md.
+"""A group's converted models, against the real runtime and its converter; docs/apps.md; and a plan's steps.
 
 Usage: apps.py ZOOSCAN, with ZOOSCAN_ZOO set.
 """
@@ -31,6 +31,15 @@ SMALL_ZOO = {
     "vision/squeezenet": "torchvision/squeezenet1_1_ts11",
     "text/bert": "transformers/bert_ts12_dyn",
 }
+PLANNED_ZOO = (
+    "custom/bilstm_ts13_dyn",
+    "ortquant/bilstm_dynamic",
+    "ortquant/mobilenet_v2_qdq",
+    "skl2onnx/columns_onehot_logreg",
+    "skl2onnx/gbr",
+    "torchvision/squeezenet1_0_dynamo22_dyn",
+    "torchvision/squeezenet1_1_ts11",
+)
 FIGURES = ("provider", "ort_version", "nodes", "supported_nodes", "partitions", "verdict", "fixed_verdict", "failure")
 
 
@@ -152,9 +161,40 @@ def the_manual(folder):
     assert "passed: covered by shipped/android-4.2.config on 1.32" in zooscan(folder, "run", "apps.toml")
 
 
+def carry_out(folder, options):
+    """Follows each step of the plan for these options, by itself and with those above, and returns the steps' kinds."""
+
+    def saved_by(steps):
+        # A later level replaces an earlier one, and only a dropped model's flag repeats.
+        flags = {step.get("path", step["change"]): step["flags"] for step in steps}
+        words = [sys.prefix if word == "PATH" else word for words in flags.values() for word in words]
+        zooscan(folder, "config", "create", "zoo", "c", *options, *words)
+        return plan["bytes"] - json.loads(zooscan(folder, "config", "size", "c", "--json"))["bytes"]
+
+    plan = json.loads(zooscan(folder, "config", "plan", "zoo", "--json", "--steps=12", *options))
+    assert saved_by([]) == 0
+    for count, step in enumerate(plan["steps"], 1):
+        for prefix, steps in (("", [step]), ("total_", plan["steps"][:count])):
+            stated, accuracy = step[f"{prefix}bytes"], step[f"{prefix}accuracy"]
+            if accuracy != "about":
+                saved = saved_by(steps)
+                assert saved == stated or (saved > stated and accuracy == "at_least"), (options, prefix, saved, step)
+    return {(step["change"], step["accuracy"]) for step in plan["steps"]}
+
+
+def a_plan_saves_what_it_says(folder):
+    (folder / "zoo").mkdir()
+    for origin in PLANNED_ZOO:
+        shutil.copy(REAL / f"{origin}.onnx", folder / "zoo")
+    exact = {("drop", "exact"), ("level", "exact")}
+    assert carry_out(folder, []) >= {("types", "at_least"), *exact}
+    assert carry_out(folder, ["--runtime", sys.prefix]) >= {("types", "exact"), *exact}
+    assert carry_out(folder, ["--runtime", sys.prefix, "-t", "--target-platform=amd64"]) >= exact
+
+
 if __name__ == "__main__":
     onnxruntime.set_default_logger_severity(3)
-    for test in (the_manual, only_what_changed_is_converted, fixed_style, runtime_style):
+    for test in (the_manual, only_what_changed_is_converted, fixed_style, runtime_style, a_plan_saves_what_it_says):
         if sys.argv[2:] in ([], [test.__name__]):
             with tempfile.TemporaryDirectory() as scratch:
                 test(Path(scratch))

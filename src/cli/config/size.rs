@@ -1,6 +1,7 @@
 //! `zooscan config size` and `plan`: what a build weighs, and how to shrink it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::ensure;
 use serde::Serialize;
@@ -9,7 +10,7 @@ use super::shared::{ModelArgs, OutputArgs, ReleaseArgs, build_from};
 use crate::cli::Status;
 use crate::config::{REFERENCE_BUILD, Size};
 use crate::files::Inputs;
-use crate::scan::{Options, Savings, Unreadable, ZooNeeds};
+use crate::scan::{Accuracy, Options, Savings, Unreadable, ZooNeeds};
 use crate::text::{byte_size, counted, in_thousands, printable_lines, shell_word};
 
 /// How many of a step's models the text names.
@@ -70,8 +71,8 @@ fn in_words(&Size { bytes, base_bytes, kernels, estimated_kernels }: &Size) -> S
 }
 
 pub(super) fn plan(args: &PlanArgs) -> anyhow::Result<Status> {
-    let (options, output) =
-        (Options { types: args.enable_type_reduction, ..args.models.options() }, &args.models.output);
+    let (types, conversions) = (args.enable_type_reduction, Some(Arc::default()));
+    let (options, output) = (Options { types, conversions, ..args.models.options() }, &args.models.output);
     ensure!(
         options.runtime.as_ref().is_none_or(|runtime| runtime.save_to.is_none()),
         "a plan saves no models; leave out --save-ort"
@@ -84,19 +85,22 @@ pub(super) fn plan(args: &PlanArgs) -> anyhow::Result<Status> {
     Ok(Status::clean_if(is_read && models_checked > 0))
 }
 
+/// Only an estimate is rounded, which could lift a lower bound above the truth.
+fn saving(bytes: u64, accuracy: Accuracy) -> String {
+    match accuracy {
+        Accuracy::Exact => format!("{} bytes", in_thousands(bytes)),
+        Accuracy::AtLeast => format!("at least {} bytes", in_thousands(bytes)),
+        Accuracy::About => format!("about {}", byte_size(bytes)),
+    }
+}
+
 fn as_text(Plan { savings: Savings { size, steps }, models_checked, .. }: &Plan) -> String {
     let mut lines = vec![format!("The build for {} has {}", counted(*models_checked, "model"), in_words(size))];
     lines.push(if steps.is_empty() { "No change shrinks it." } else { "" }.to_owned());
     for (number, step) in (1..).zip(steps) {
-        let about = if step.exact { "" } else { "about " };
-        let together =
-            (number > 1).then(|| format!(" by itself, and {} with the steps above", byte_size(step.total_bytes)));
-        lines.push(format!(
-            "{number}. {}: saves {about}{}{}.",
-            step.advice,
-            byte_size(step.bytes),
-            together.unwrap_or_default()
-        ));
+        let (own, total) = (saving(step.bytes, step.accuracy), saving(step.total_bytes, step.total_accuracy));
+        let together = if number > 1 { format!(" by itself, and {total} with the steps above") } else { String::new() };
+        lines.push(format!("{number}. {}: saves {own}{together}.", step.advice));
         let (named, rest) = step.models.split_at(step.models.len().min(NAMED_MODELS));
         lines.push(match &step.flags[..] {
             [] if rest.is_empty() => format!("   {}", named.join(", ")),
