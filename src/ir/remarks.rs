@@ -14,6 +14,8 @@ pub(crate) struct Remarks<'a> {
     pub side_tensors: Vec<SideTensor<'a>>,
     /// The size of each side file, or `None` for an absent one, sorted by name. Empty if nobody has looked.
     pub side_file_bytes: Vec<(Name<'a>, Option<u64>)>,
+    /// The side files whose paths go up a folder, but end within the model's. Empty if nobody has looked.
+    pub returning_paths: Vec<Name<'a>>,
     /// Outputs of nodes in subgraphs, each with the outer value that has the same name.
     pub hidden_values: Vec<(ValueId, ValueId)>,
     /// The first fault that no runtime accepts but that leaves the graph readable: its id, and a sentence.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::error::LoadError;
 use crate::address;
-use crate::ir::Format;
+use crate::ir::{Format, Model, Name};
 use crate::source::{self, Encoded, Location, Source, Structure};
 
 pub(crate) struct ModelFile {
@@ -39,6 +39,17 @@ impl ModelFile {
             location,
             unanswered: Cell::default(),
         }
+    }
+
+    /// Finds the side files whose paths go up a folder, but end within that of the model, which must be on a disk.
+    pub(crate) fn note_returning_paths(&self, model: &mut Model) {
+        let folder_of = |name: &str| self.location.side_file(name).path()?.with_file_name(".").canonicalize().ok();
+        let returns = |name: &&Name| {
+            let folders = || folder_of(&name.text()).zip(folder_of("model"));
+            name.0.windows(2).any(|pair| pair == b"..") && folders().is_some_and(|(own, home)| own.starts_with(home))
+        };
+        model.remarks.returning_paths = model.external_files.iter().filter(returns).copied().collect();
+        model.remarks.returning_paths.sort_unstable();
     }
 
     /// Opens a model on a disk, of which every byte can be had.

@@ -26,6 +26,7 @@ pub(crate) use crate::wire::message::MAX_DEPTH;
 /// Decodes a model file, and warns about side files that are not beside it or are too short.
 pub(crate) fn decode<'a>(file: &'a ModelFile, arena: &'a Bump) -> Result<Model<'a>, LoadError> {
     let mut model = decode_bytes(file.encoded(), arena)?;
+    file.note_returning_paths(&mut model);
     for name in model.external_files.clone() {
         let bytes = file.neighbour_bytes(&name.text());
         model.remarks.side_file_bytes.push((name, bytes));

@@ -3,7 +3,8 @@
 use super::findings::Findings;
 use super::loading::Loading;
 use super::operators::Operators;
-use super::{demands, faults, inference, kernels, nodes, structure, table, types, versions, weights};
+use super::scene::Scene;
+use super::{bounds, demands, faults, float16, inference, kernels, nodes, structure, table, types, versions, weights};
 use crate::catalog::{Architecture, Level, Platform, Release, Releases};
 use crate::ir::{Format, Model};
 use crate::optimize;
@@ -59,6 +60,7 @@ impl LoadCheck {
         let mut copy = reading.clone();
         copy.other_reading = None;
         copy.remarks.side_file_bytes.clone_from(&model.remarks.side_file_bytes);
+        copy.remarks.returning_paths.clone_from(&model.remarks.returning_paths);
         check.written(&copy);
         copy.load_with(Release::NEWEST);
         optimize::prepare(&mut copy);
@@ -79,9 +81,14 @@ impl LoadCheck {
             inference::check(model, findings);
         }
         kernels::check(model, &samples, operators, (level, architectures), findings);
-        table::apply(demands::ROWS, model, (level, architectures), findings);
+        let scene = Scene::new(model, architectures);
+        table::apply(demands::ROWS, &scene, level, findings);
         if model.format == Format::Onnx {
-            table::apply(faults::ROWS, model, (level, architectures), findings);
+            bounds::check(&scene, level, findings);
+            table::apply(faults::ROWS, &scene, level, findings);
+            if level == Level::All {
+                float16::check_defaulted_inputs(&scene, findings);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! What operators demand of a node beyond their schemas: in their inference, or when their kernel is made.
 
-use super::table::{Row, Scene};
+use super::scene::Scene;
+use super::table::Row;
 use crate::catalog::Op::{self, *};
 use crate::catalog::{Level, Releases};
 use crate::ir::{ElemType, NodeId};
@@ -19,10 +20,18 @@ pub(super) const ROWS: &[Row] = &[
     demand("input_rank", &[Col2Im, EyeLike, GRU, Gemm, LSTM, RNN, TfIdfVectorizer], "has a first input of a rank that it does not take", rank),
     demand("attribute_value", &[Hardmax, LogSoftmax, Softmax], "has an axis that is out of range", axis),
     demand("attribute_value", &[Cast], "casts to no valid type", cast),
-    demand("attribute_value", &[DepthToSpace, GRU, LSTM, Pad, RNN, Resize, Upsample], "has an unknown mode or direction", mode),
-    demand("attribute_value", &[GRU, LSTM, RNN], "has layout 1, which the CPU kernel does not take", batch_first),
-    demand("attribute_value", &[GRU, LSTM, RNN], "lacks a hidden_size, which the CPU kernel needs", hidden_size),
     demand("attribute_value", &[AveragePool, LpPool, MaxPool], "has a pad that is not smaller than its kernel", pool_pads),
+    demand("attribute_value", &[Conv, ConvInteger, ConvTranspose, MsFusedConv, QLinearConv], "has both auto_pad and pads", both_paddings),
+    demand("attribute_value", &[Conv, ConvInteger, ConvTranspose], "has a negative pad", negative_pads),
+    demand("attribute_value", &[ConvTranspose, MaxUnpool], "has a window that does not fit its input's rank", window_axes),
+    demand("attribute_value", &[LRN], "has an even size", even_window),
+    demand("attribute_value", &[MsTokenizer], "has neither separators nor a tokenexp", separators),
+    demand("attribute_value", &[MlLabelEncoder], "does not have as many values as keys", label_lists),
+    demand("inference", &[BatchNormalization], "has inputs that differ in their number of channels", channels),
+    demand("outputs", &[BatchNormalization], "has a number of outputs that does not fit its training_mode", training_outputs),
+    demand("input_rank", &[Range], "has a constant input that is no scalar", range_scalars),
+    demand("inputs", &[MsQLinearLeakyRelu, MsQLinearSigmoid], "leaves out its last input, on which the kernel crashes", lookup_inputs),
+    demand("inputs", &[MsQLinearConcat], "does not have a scale and a zero point for each tensor", concat_inputs),
     demand("attribute_value", &[DFT], "is both inverse and one-sided", inverse_real),
     demand("attribute_value", &[Split], "has neither sizes nor num_outputs", split),
     demand("attribute_value", &[MsAttention], "has a hidden size that its heads do not divide", heads),
@@ -41,7 +50,7 @@ fn rank(scene: &Scene, node: NodeId) -> Option<Releases> {
     let allowed = match scene.model[node].op {
         TfIdfVectorizer => 1..=2,
         EyeLike => 2..=2,
-        Col2Im | Gemm if scene.model.operands(node).any(|input| scene.rank(input).is_none()) => return None,
+        Col2Im | Gemm if !scene.knows_ranks(node) => return None,
         Gemm => 2..=2,
         _ => 3..=3,
     };
@@ -49,32 +58,13 @@ fn rank(scene: &Scene, node: NodeId) -> Option<Releases> {
 }
 
 fn axis(scene: &Scene, node: NodeId) -> Option<Releases> {
-    let (axis, rank) = (scene.model[node].int("axis")?, first_rank(scene, node)?);
-    always(scene.model[node].since() >= 11 && !(-rank..rank).contains(&axis))
+    let (since, rank) = (scene.model[node].since(), first_rank(scene, node)?);
+    let axis = scene.model[node].int("axis").unwrap_or(if since < 13 { 1 } else { -1 });
+    always(since >= 11 && !(-rank..rank).contains(&axis))
 }
 
 fn cast(scene: &Scene, node: NodeId) -> Option<Releases> {
     always(ElemType::from_number(scene.model[node].int("to")?).is_none())
-}
-
-fn mode(scene: &Scene, node: NodeId) -> Option<Releases> {
-    let node = &scene.model[node];
-    let (name, known): (_, &[&str]) = match node.op {
-        DepthToSpace => ("mode", &["DCR", "CRD"]),
-        Pad => ("mode", &["constant", "reflect", "edge", "wrap"]),
-        Resize | Upsample => ("mode", &["nearest", "linear", "cubic"]),
-        _ => ("direction", &["forward", "reverse", "bidirectional"]),
-    };
-    let given = node.string(name)?;
-    always(!known.iter().any(|known| known.as_bytes() == given))
-}
-
-fn batch_first(scene: &Scene, node: NodeId) -> Option<Releases> {
-    always(scene.model[node].flag("layout"))
-}
-
-fn hidden_size(scene: &Scene, node: NodeId) -> Option<Releases> {
-    always(scene.model[node].int("hidden_size").is_none())
 }
 
 /// Whether any of a pool's pads, which are listed for the starts of the axes and then for their ends, fills its kernel.
@@ -110,4 +100,76 @@ fn heads(scene: &Scene, id: NodeId) -> Option<Releases> {
 fn pad_axes(scene: &Scene, node: NodeId) -> Option<Releases> {
     let axes = &scene.model[scene.model.input(node, 3)?];
     first_rank(scene, node).and(always(axes.constant && axes.ty.elem() == Some(ElemType::Int32)))
+}
+
+/// The kernel takes either.
+fn both_paddings(scene: &Scene, node: NodeId) -> Option<Releases> {
+    let node = &scene.model[node];
+    always(node.string("auto_pad").filter(|kind| !kind.is_empty())? != b"NOTSET" && !node.ints("pads")?.is_empty())
+}
+
+/// Inference looks only if it knows every shape. ConvTranspose's came to look later.
+fn window_axes(scene: &Scene, id: NodeId) -> Option<Releases> {
+    let (model, node) = (scene.model, &scene.model[id]);
+    let axes = scene.rank(model.input(id, 0)?)?.checked_sub(2).filter(|_| scene.knows_ranks(id))?;
+    let misfits = |name: &str, count| node.ints(name).is_some_and(|list| !list.is_empty() && list.len() != count);
+    let is_odd = ["kernel_shape", "strides", "dilations"].into_iter().any(|name| misfits(name, axes));
+    match node.op {
+        MaxUnpool => always(model.inputs(id).len() == 2 && (is_odd || misfits("pads", 2 * axes))),
+        _ if scene.rank(model.input(id, 1)?)? != axes + 2 => None,
+        _ if misfits("pads", 2 * axes) => Some(Releases::ALL),
+        _ => is_odd.then_some(Releases::since(28)),
+    }
+}
+
+fn negative_pads(scene: &Scene, id: NodeId) -> Option<Releases> {
+    let is_negative = scene.model[id].ints("pads")?.iter().any(|&pad| pad < 0);
+    (is_negative && scene.knows_ranks(id)).then_some(Releases::since(28))
+}
+
+fn even_window(scene: &Scene, node: NodeId) -> Option<Releases> {
+    always(scene.model[node].int("size")? % 2 == 0)
+}
+
+/// The statistics, and the data's second axis, all count the channels.
+fn channels(scene: &Scene, id: NodeId) -> Option<Releases> {
+    let model = scene.model;
+    let count = |index: usize| {
+        let input = model.input(id, index).filter(|&input| scene.rank(input).is_some())?;
+        model.shape(input)?.get(usize::from(index == 0))?.known()
+    };
+    let mut counts = (0..model.inputs(id).len()).filter_map(count);
+    let first = counts.next().filter(|_| model[id].since() >= 14)?;
+    always(counts.any(|other| other != first))
+}
+
+fn training_outputs(scene: &Scene, node: NodeId) -> Option<Releases> {
+    let node = &scene.model[node];
+    always(node.since() >= 14 && node.outputs.len() != if node.flag("training_mode") { 3 } else { 1 })
+}
+
+/// Inference looks once all three are constants.
+fn range_scalars(scene: &Scene, node: NodeId) -> Option<Releases> {
+    let (model, mut inputs) = (scene.model, scene.model.operands(node));
+    always(model.operands(node).all(|input| model[input].constant) && inputs.any(|input| scene.rank(input) > Some(0)))
+}
+
+/// The kernel reads the output's zero point without asking whether the node has that many inputs.
+fn lookup_inputs(scene: &Scene, node: NodeId) -> Option<Releases> {
+    always(scene.model.inputs(node).len() == 4)
+}
+
+fn concat_inputs(scene: &Scene, node: NodeId) -> Option<Releases> {
+    let count = scene.model.inputs(node).len();
+    always(count < 5 || count % 3 != 2)
+}
+
+fn separators(scene: &Scene, node: NodeId) -> Option<Releases> {
+    always(["separators", "tokenexp"].into_iter().all(|name| scene.model[node].attr(name).is_none()))
+}
+
+fn label_lists(scene: &Scene, node: NodeId) -> Option<Releases> {
+    let node = &scene.model[node];
+    let count = |kind: &[u8]| node.attrs.iter().find(|attr| attr.name.0.starts_with(kind))?.value.list_len();
+    always(node.since() >= 2 && count(b"keys_")? != count(b"values_")?)
 }

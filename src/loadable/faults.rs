@@ -3,19 +3,18 @@
 
 use super::demands::fills_kernel;
 use super::findings::Findings;
-use super::norms::{Norm, next};
-use super::table::{Row, Scene};
+use super::norms::{LAYER_NORM_OPSET, Norm, next};
+use super::scene::Scene;
+use super::table::Row;
+use super::weights::MAX_INLINE_BYTES;
+use super::{float16, quantized};
 use crate::catalog::Op::*;
-use crate::catalog::{Level, Releases};
+use crate::catalog::{Architecture, Level, Releases};
 use crate::infer::describe_as_written;
-use crate::ir::{ElemType, GraphId, Ints, Model, NodeId, ValueId};
-use crate::optimize;
+use crate::ir::{Data, ElemType, GraphId, Ints, Model, NodeId, Use, ValueId};
+use crate::optimize::{self, history::LAYER_NORM_WITH_ANY_EPSILON};
 
-/// From this opset on, LayerNormalization is ONNX's own, and releases from 1.20 on fuse it at BASIC.
-const LAYER_NORM_OPSET: u32 = 17;
-/// The runtime makes one constant of equal ones up to this many elements.
-const MAX_SHARED_ELEMENTS: usize = 8;
-/// How many readers of one value are looked at.
+/// How many readers of one value, or sources of one condition, are looked at.
 const MAX_READERS: usize = 64;
 
 pub(super) const ROWS: &[Row] = &[
@@ -35,13 +34,68 @@ pub(super) const ROWS: &[Row] = &[
         cause: "is fused into a pool whose kernel is no larger than the pads, which fails",
         failing: pad_before_pool,
     },
+    // constant_folding.cc, through InlineIfSubgraph in core/graph/graph.cc
+    Row {
+        id: "folding_branch_weight",
+        ops: &[If],
+        level: Level::Basic,
+        cause: "is replaced by the branch that it takes, whose weights are lost on the way",
+        failing: weight_in_folded_branch,
+    },
     // transpose_optimization/onnx_transpose_optimization.cc
     Row {
         id: "transpose_negative_axis",
         ops: &[DequantizeLinear],
         level: Level::Basic,
         cause: "has a negative axis, on which the transpose optimizer fails or crashes",
-        failing: transposed_weight,
+        failing: quantized::transposed_weight,
+    },
+    Row {
+        id: "transpose_without_zero_point",
+        ops: &[DequantizeLinear],
+        level: Level::Basic,
+        cause: "takes int8 without a zero point and ends up before a Transpose, on which the transpose optimizer fails",
+        failing: quantized::transposed_without_zero_point,
+    },
+    // qdq_transformer/weight_bias_quantization.cc
+    Row {
+        id: "quantize_bias",
+        ops: &[Conv, ConvTranspose, Gemm],
+        level: Level::Basic,
+        cause: "has a float bias that is quantised with a Round, which opset 10 lacks",
+        failing: quantized::rounded_bias,
+    },
+    // qdq_transformer/where_dummy_dq.cc
+    Row {
+        id: "quantize_where",
+        ops: &[Where],
+        level: Level::Basic,
+        cause: "has a scalar beside a DequantizeLinear without a zero point, on which an optimizer crashes",
+        failing: quantized::where_without_zero_point,
+    },
+    // qdq_transformer/qdq_s8_to_u8.cc
+    Row {
+        id: "quantize_output_dtype",
+        ops: &[QuantizeLinear],
+        level: Level::Extended,
+        cause: "has the output_dtype int8 and a zero point that x86-64 changes to uint8, which fails",
+        failing: quantized::names_signed_type,
+    },
+    // The same, after qdq_transformer/qdq_propagation.cc
+    Row {
+        id: "quantize_output_dtype",
+        ops: &[DequantizeLinear],
+        level: Level::Extended,
+        cause: "has its int8 carried past the next node by a new QuantizeLinear, which x86-64 fails to change to uint8",
+        failing: quantized::propagates_signed_type,
+    },
+    // qdq_transformer/selectors_actions/qdq_actions.cc
+    Row {
+        id: "fusion_quantized_matmul",
+        ops: &[MatMul],
+        level: Level::Extended,
+        cause: "is fused into a QLinearMatMul, which has no kernel at opset 21",
+        failing: quantized::quantized_matmul,
     },
     // layer_norm_fusion.cc, LayerNormFusion
     Row {
@@ -52,7 +106,7 @@ pub(super) const ROWS: &[Row] = &[
         failing: |scene, pow| {
             cast_before_layer_norm(scene, pow)
                 .filter(|_| scene.model.opset() >= LAYER_NORM_OPSET)
-                .map(|_| Releases::since(20))
+                .map(|(_, fusing)| fusing & Releases::since(20))
         },
     },
     Row {
@@ -62,8 +116,8 @@ pub(super) const ROWS: &[Row] = &[
         cause: CAST_LAYER_NORM,
         // From 1.18 on the fused node runs in float, if its input is float16.
         failing: |scene, pow| match cast_before_layer_norm(scene, pow)? {
-            ElemType::Float16 => Some(Releases::between(17, 17)),
-            _ => Some(Releases::since(17)),
+            (ElemType::Float16, fusing) => Some(fusing & Releases::between(17, 17)),
+            (_, fusing) => Some(fusing & Releases::since(17)),
         },
     },
     // layer_norm_fusion.cc, SimplifiedLayerNormFusion, when it runs again after fuse_initializers_transformer.cc
@@ -71,8 +125,8 @@ pub(super) const ROWS: &[Row] = &[
         id: "fusion_float16_norms",
         ops: &[Pow],
         level: Level::All,
-        cause: "is in a float16 norm that shares its exponent with another, on which SimplifiedLayerNormFusion fails",
-        failing: norms_share_exponent,
+        cause: "is in a float16 norm that shares its exponent with another node, on which SimplifiedLayerNormFusion fails",
+        failing: float16::norm_shares_exponent,
     },
 ];
 
@@ -92,6 +146,42 @@ pub(super) fn check_folding(optimized: &Model, findings: &mut Findings) {
             format!("{node} has constant inputs that do not fit, so folding it fails, from level basic on")
         });
     }
+}
+
+/// Whether a value follows from constants and shapes alone, within a few nodes.
+fn may_be_folded(model: &Model, value: ValueId) -> bool {
+    let mut pending = vec![value];
+    for _ in 0..MAX_READERS {
+        let Some(value) = pending.pop() else { return true };
+        match model[value].producer {
+            _ if model[value].constant => {}
+            Some(node) if model[node].op == Shape => {}
+            Some(node) => pending.extend(model.operands(node).take(MAX_READERS)),
+            None => return false,
+        }
+    }
+    false
+}
+
+fn weight_in_folded_branch(scene: &Scene, id: NodeId) -> Option<Releases> {
+    let (model, node) = (scene.model, &scene.model[id]);
+    let condition =
+        model.input(id, 0).filter(|&condition| node.graph == GraphId::MAIN && may_be_folded(model, condition))?;
+    let is_large = |&value: &ValueId| model[value].constant && model[value].ty.stored_bytes() > Some(MAX_INLINE_BYTES);
+    let weights_of =
+        |name| Vec::from_iter(node.subgraph(name).into_iter().flat_map(|it| model.values_of(it)).filter(is_large));
+    let (then, otherwise) = (weights_of("then_branch"), weights_of("else_branch"));
+    (!then.is_empty() || !otherwise.is_empty()).then_some(())?;
+    Some(scene.after_basic((Releases::between(24, 27), Architecture::X86), |model| {
+        let holds = model.scalar(condition).filter(|_| model[condition].constant && !model[id].alive)? != 0.0;
+        // A later level may put other weights in the place of float16 ones, and of those that these operators read.
+        let keeps = |at: Use| !matches!(model[at.node].op, BatchNormalization | Conv | DequantizeLinear);
+        let is_lost = |&weight: &ValueId| {
+            let is_plain = model[weight].data != Some(Data::External) && model.elem(weight) != Some(ElemType::Float16);
+            is_plain && model.uses(weight).any(keeps)
+        };
+        (if holds { &then } else { &otherwise }).iter().any(is_lost).then_some(Releases::ALL)
+    }))
 }
 
 fn batch_norm_after_matmul(scene: &Scene, norm: NodeId) -> Option<Releases> {
@@ -141,49 +231,21 @@ fn pad_before_pool(&Scene { model, .. }: &Scene, id: NodeId) -> Option<Releases>
     (is_fused && fills_kernel(joined, pool.ints("kernel_shape")?)).then_some(Releases::between(first, 31))
 }
 
-/// A Transpose of a quantised weight that has a scale for each channel.
-fn transposed_weight(&Scene { model, .. }: &Scene, node: NodeId) -> Option<Releases> {
-    let transpose = next(model, node, Transpose).filter(|_| model[node].int("axis").is_some_and(|axis| axis < 0))?;
-    model[transpose].ints("perm").filter(|perm| !perm.is_sorted())?;
-    let is_per_channel = model[model.input(node, 1)?].ty.element_count()? > 1;
-    (is_per_channel && model.operands(node).all(|input| model[input].constant)).then_some(Releases::between(17, 19))
-}
-
-/// The type that is cast to float for a layer norm alone.
-fn cast_before_layer_norm(&Scene { model, .. }: &Scene, pow: NodeId) -> Option<ElemType> {
-    let (input, reads) = Norm::at(model, pow)?.layer_input?;
-    let cast =
-        model[input].producer.filter(|&cast| model[cast].op == Cast && (9..=19).contains(&model[cast].since()))?;
+/// The type that is cast to float for a layer norm alone, and the releases that fuse such a norm.
+fn cast_before_layer_norm(&Scene { model, .. }: &Scene, pow: NodeId) -> Option<(ElemType, Releases)> {
+    let norm = Norm::at(model, pow)?;
+    let (input, reads) = norm.layer_input?;
+    let cast = model[input].producer.filter(|&cast| model[cast].op == Cast && model[cast].since() >= 9)?;
     let source = model.input(cast, 0).filter(|&source| !model[source].constant)?;
     // An equal Cast would be merged with this one, which would then have other readers.
     let has_twin =
         model.uses(source).take(MAX_READERS).any(|reader| reader.node != cast && model[reader.node].op == Cast);
     let is_private = model[input].use_count() == reads && !model[input].is_graph_output() && !has_twin;
     let is_fused = is_private && model[cast].graph == model[pow].graph && model.elem(input) == Some(ElemType::Float);
-    model
-        .elem(source)
-        .filter(|&elem| is_fused && (elem.is_integral() || matches!(elem, ElemType::Float16 | ElemType::Double)))
-}
-
-/// The runtime casts each float16 node to float, folds the Casts of weights that have one reader, and then fuses again.
-/// The shared exponent keeps its Cast, which the fusion does not expect.
-fn norms_share_exponent(scene: &Scene, pow: NodeId) -> Option<Releases> {
-    let model = scene.model;
-    let is_float16 = |node: NodeId| model.operands(node).all(|input| model.elem(input) == Some(ElemType::Float16));
-    let norms = is_float16(pow).then(|| {
-        scene.float16_norms.get_or_init(|| {
-            let pows = model[GraphId::MAIN].nodes().iter().filter(|&&node| model[node].op == Pow && is_float16(node));
-            let is_left = |norm: &Norm| model.opset() < LAYER_NORM_OPSET || !norm.may_be_layer_norm(model);
-            pows.filter_map(|&pow| Norm::at(model, pow)).filter(is_left).take(2).collect()
-        })
-    })?;
-    let [first, second] = norms.as_slice() else { return None };
-    (first.pow == pow).then_some(())?;
-    let are_equal =
-        |one: ValueId, other: ValueId| model[one].ty == model[other].ty && model.floats(one) == model.floats(other);
-    let is_small = model[first.scale].ty.element_count()? <= MAX_SHARED_ELEMENTS;
-    let has_own_scale = model[first.scale].use_count() == 1 && !(is_small && are_equal(first.scale, second.scale));
-    let in_float = |&architecture: &_| Releases::between(23, 27) - model.releases_with_kernel(first.add, architecture);
-    let releases = scene.architectures.iter().map(in_float).fold(Releases::NONE, |all, more| all | more);
-    (has_own_scale && are_equal(first.exponent, second.exponent)).then_some(releases)
+    let elem = model.elem(source).filter(|_| is_fused)?;
+    let by_epsilon = if model[norm.epsilon].constant { Releases::ALL } else { LAYER_NORM_WITH_ANY_EPSILON };
+    // The fusion's list of Cast's versions was brought up to date in 1.25.
+    let fusing = if model[cast].since() <= 19 { by_epsilon } else { by_epsilon & Releases::since(25) };
+    (elem.is_integral() || matches!(elem, ElemType::Bool | ElemType::Float16 | ElemType::Double))
+        .then_some((elem, fusing))
 }

@@ -57,11 +57,19 @@ fn check_contradictions(model: &Model, findings: &mut Findings) {
             Contradiction::Rule { node, fault, only_on_run } => {
                 let is_strict =
                     |(since, ops): &(u32, &[Op])| model[node].since() >= *since && ops.contains(&model[node].op);
-                if knows_shapes && !only_on_run && STRICT.iter().any(is_strict) {
-                    findings.refuse(Releases::ALL, "inference", &|| {
-                        format!("{}: {fault}", describe_as_written(model, node))
-                    });
-                }
+                let releases = match model[node].op {
+                    _ if !knows_shapes || only_on_run => Releases::NONE,
+                    // Their inference looks at no shape unless it has them all.
+                    Concat | GridSample if model.operands(node).any(|input| model.shape(input).is_none()) => {
+                        Releases::NONE
+                    }
+                    // It does not hold the default axis against the rank.
+                    ArgMax | ArgMin if model[node].attr("axis").is_none() => Releases::NONE,
+                    GreaterOrEqual | LessOrEqual if model[node].since() >= 16 => Releases::since(24),
+                    _ if STRICT.iter().any(is_strict) => Releases::ALL,
+                    _ => Releases::NONE,
+                };
+                findings.refuse(releases, "inference", &|| format!("{}: {fault}", describe_as_written(model, node)));
                 knows_shapes = false;
             }
             Contradiction::Type { node, value, derived, declared }
@@ -88,7 +96,7 @@ fn is_enforced(model: &Model, node: NodeId, value: ValueId, types: [Type; 2]) ->
     }
     let param = model[node].outputs.iter().position(|&output| output == Some(value)).and_then(|at| schema.output(at));
     let follows_input = param.is_some_and(|param| schema.input(0).is_some_and(|input| input.var() == param.var()));
-    schema.status == Status::Standard || follows_input
+    schema.status == Status::Standard || follows_input || matches!(model[node].op, MsMurmurHash3 | MsQGemm)
 }
 
 fn check_branches(model: &Model, node: NodeId, findings: &mut Findings) -> Option<()> {
@@ -107,8 +115,9 @@ fn sizes_in_side_file(model: &Model, node: NodeId) -> Option<ValueId> {
     let has_rank = || model.input(node, 0).is_some_and(|data| model.shape(data).is_some());
     let are_constant = || model.operands(node).skip(1).all(|input| model[input].constant);
     let read = match model[node].op {
-        ConstantOfShape => 0..1,
-        Reshape => 1..2,
+        BlackmanWindow | ConstantOfShape | HammingWindow | HannWindow => 0..1,
+        AffineGrid | Reshape => 1..2,
+        CenterCropPad | STFT if has_rank() => 1..2,
         Slice if has_rank() && are_constant() => 1..5,
         Resize if has_rank() && model[node].since() >= 11 => 2..4,
         Expand | Pad | Resize | Squeeze | Tile | TopK | Unsqueeze | Upsample | ReduceL1 | ReduceL2 | ReduceLogSum

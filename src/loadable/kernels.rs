@@ -103,10 +103,12 @@ fn report(model: &Model, id: NodeId, operators: &Operators, lack: (Releases, Arc
     }
     if model.format == Format::Onnx {
         // A body that could not be built here, for want of a type or for an odd attribute, may be built by the runtime.
+        let with_body = optimize::releases_with_body(model, id);
         if optimize::may_have_body(model[id].operator) {
-            releases = releases & kernels::releases_with_any(node.op);
+            let is_odd = with_body.is_empty() && elems(model, id).all(is_ordinary);
+            releases = if is_odd { Releases::NONE } else { releases & kernels::releases_with_any(node.op) };
         }
-        releases = releases - optimize::releases_with_body(model, id);
+        releases = releases - with_body;
     }
     if node.operator.schema.is_some_and(|schema| schema.status == Status::Contrib) {
         let only_providers = releases - kernels::releases_with_any(node.op);

@@ -5,7 +5,12 @@ use super::loading::Loads;
 use super::operators::Operators;
 use crate::catalog::definitions::{AttributeKind, Checks, InForce};
 use crate::catalog::{Domain, Op, Param, Releases, qualified};
-use crate::ir::{AttrValue, GraphId, ListKind, Model, Node, NodeId, ValueId};
+use crate::ir::{AttrValue, GraphId, ListKind, Model, Name, Node, NodeId, ValueId};
+
+/// The first release that counts the outputs of a Constant node in the main graph.
+const CONSTANT_OUTPUTS_COUNTED: u8 = 19;
+/// Each is compared with all before it.
+const MAX_COMPARED_ATTRIBUTES: usize = 16;
 
 /// What is wrong with a node, to follow its description.
 type Fault = (&'static str, String);
@@ -22,10 +27,24 @@ pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Finding
         if node.operator.op_type.0 == b"Constant" {
             if node.attrs.is_empty() && node.output(0).is_none_or(|output| !model[output].constant) {
                 findings.refuse(Releases::ALL, "attribute", &|| format!("{} has no value", model.describe(id)));
+            } else if node.outputs.len() > 1 {
+                findings.refuse(Releases::since(CONSTANT_OUTPUTS_COUNTED), "outputs", &|| {
+                    format!("{} has more than one output", model.describe(id))
+                });
             }
             continue;
         } else if node.outputs.is_empty() && model.inputs(id).is_empty() {
             continue;
+        }
+        if node.body.is_some_and(|body| node.outputs.len() > model[body].outputs().len()) {
+            findings.refuse(Releases::ALL, "outputs", &|| {
+                format!("{} has more outputs than the function that it calls", model.describe(id))
+            });
+        }
+        if let Some(name) = repeated_attribute(model, node) {
+            findings.refuse(Releases::since(18), "attribute", &|| {
+                format!("{} has the attribute {name} twice", model.describe(id))
+            });
         }
         let undefined = operators.undefined(node) & open;
         if !undefined.is_empty() {
@@ -42,6 +61,15 @@ pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Finding
         }
     }
     has_calls
+}
+
+/// Inlining a function keeps one attribute of each name, so only a node outside of functions counts.
+#[inline]
+fn repeated_attribute<'a>(model: &Model, node: &Node<'a>) -> Option<Name<'a>> {
+    let attrs = &node.attrs[..node.attrs.len().min(MAX_COMPARED_ATTRIBUTES)];
+    let second = (1..attrs.len()).find(|&at| attrs[..at].iter().any(|earlier| earlier.name == attrs[at].name))?;
+    let mut holders = std::iter::successors(model[node.graph].parent, |&holder| model[model[holder].graph].parent);
+    (node.op != Op::Custom && holders.all(|holder| model[holder].body.is_none())).then_some(attrs[second].name)
 }
 
 #[cold]

@@ -2,12 +2,14 @@
 //!
 //! The runtime drops an initializer that nothing reads before it loads any, and folding a Shape reads no elements.
 
-use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::findings::Findings;
 use super::loading::Loads;
 use crate::catalog::{Op, Releases};
-use crate::ir::{Data, ElemType, Model, SideTensor, Value, ValueId};
+use crate::ir::{Data, ElemType, GraphId, Model, Name, SideTensor, Value, ValueId};
 use crate::wire::field::tensor;
 use crate::wire::{Fields, Payload};
 
@@ -15,16 +17,19 @@ use crate::wire::{Fields, Payload};
 const LFS_POINTER_BYTES: std::ops::RangeInclusive<u64> = 126..=140;
 /// The integers of a longer list are not counted, which would read a weight.
 const MAX_COUNTED_BYTES: usize = 256;
+/// From 1.23 on, an initializer that is larger than this is loaded apart from the graph.
+pub(super) const MAX_INLINE_BYTES: u64 = 127;
 
 pub(super) fn check(model: &Model, findings: &mut Findings) {
-    let mut unused = FxHashSet::default();
+    let (mut unused, copies) = (FxHashSet::default(), OnceCell::new());
     for id in (0..model.value_limit()).map(ValueId::at) {
         let value = &model[id];
-        let is_read = || value.is_graph_output() || model.uses(id).any(|reader| model[reader.node].op != Op::Shape);
         match value.data {
-            Some(Data::External) if !is_read() => _ = unused.insert(value.name),
-            Some(data) if is_misfit(value, data) == Some(true) && is_read() => {
-                findings.refuse(Releases::ALL, "weight_size", &|| {
+            Some(Data::External) if !is_read(model, id) => _ = unused.insert(value.name),
+            Some(data) if is_misfit(value, data) == Some(true) => {
+                let copies = copies.get_or_init(|| copies_by_name(model));
+                let copies = copies.get(&(value.graph, value.name)).map_or(&[][..], Vec::as_slice);
+                findings.refuse(releases_loading(model, id, copies), "weight_size", &|| {
                     format!(
                         "the data of \"{}\" is not of the size that {} needs",
                         value.name,
@@ -37,6 +42,34 @@ pub(super) fn check(model: &Model, findings: &mut Findings) {
     }
     for tensor in model.remarks.side_tensors.iter().filter(|tensor| !unused.contains(&tensor.name)) {
         check_side_tensor(model, tensor, findings);
+    }
+}
+
+fn is_read(model: &Model, value: ValueId) -> bool {
+    model[value].is_graph_output() || model.uses(value).any(|reader| model[reader.node].op != Op::Shape)
+}
+
+/// The constants of each name in each graph, in the order of the file. The graph's nodes read the last.
+fn copies_by_name<'a>(model: &Model<'a>) -> FxHashMap<(GraphId, Name<'a>), Vec<ValueId>> {
+    let mut copies = FxHashMap::<_, Vec<_>>::default();
+    for id in (0..model.value_limit()).map(ValueId::at).filter(|&id| model[id].constant) {
+        copies.entry((model[id].graph, model[id].name)).or_default().push(id);
+    }
+    copies
+}
+
+/// The releases that are sure to load this one among the `copies` of a weight. That is the last, but of large ones the
+/// first in the releases that load those apart.
+fn releases_loading(model: &Model, id: ValueId, copies: &[ValueId]) -> Releases {
+    let is_large = |&copy: &ValueId| model[copy].ty.stored_bytes().is_none_or(|bytes| bytes > MAX_INLINE_BYTES);
+    match *copies {
+        [first, .., last] if is_large(&first) || is_large(&last) => match is_read(model, last) {
+            true if id == last => Releases::until(22),
+            true if id == first && is_large(&first) && is_large(&last) => Releases::since(23),
+            _ => Releases::NONE,
+        },
+        _ if is_read(model, id) => Releases::ALL,
+        _ => Releases::NONE,
     }
 }
 
@@ -83,7 +116,7 @@ fn check_side_tensor(model: &Model, tensor: &SideTensor, findings: &mut Findings
         return findings
             .refuse(Releases::ALL, "side_file_path", &|| format!("\"{name}\" is in a side file, but names none"));
     };
-    if leaves_folder(file.0) {
+    if leaves_folder(file.0) && model.remarks.returning_paths.binary_search(&file).is_err() {
         findings.refuse(Releases::since(24), "side_file_path", &|| {
             format!("the side file \"{file}\" of \"{name}\" is not within the model's folder")
         });

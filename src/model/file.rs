@@ -62,7 +62,8 @@ pub(super) fn needs(location: &Location, target: &BuildTarget) -> Result<Needs, 
             return Ok(Needs::from_census(&census));
         }
         // Not `load::decode`, which also looks for the weights' side files: they have no bearing on a config.
-        load::decode_bytes(file.encoded(), &Bump::new()).map(|model| {
+        load::decode_bytes(file.encoded(), &Bump::new()).map(|mut model| {
+            file.note_returning_paths(&mut model);
             let on_loading = model.warnings().to_vec();
             stages::needs_of(model, target).with_warnings(on_loading)
         })

@@ -17,7 +17,7 @@ fn obstacles_in(scratch: &Scratch, flags: &str) -> Vec<String> {
     known.chunk_by(|one, other| one.last() == other.last()).map(in_words).collect()
 }
 
-fn obstacles(model: &str, flags: &str) -> Vec<String> {
+pub fn obstacles(model: &str, flags: &str) -> Vec<String> {
     obstacles_in(Scratch::new().model("zoo/m.onnx", &format!("ir 8; {model}")), flags)
 }
 
@@ -47,6 +47,18 @@ fn every_release_refuses_a_broken_graph() {
         ("attribute", "y = Elu<alpha=1>(x)"),
         ("attribute", "y = Concat(x, x)"),
         ("attribute_value", "y = Softmax<axis=2>(x)"),
+        ("attribute_value", "y = LpNormalization<p=3>(x)"),
+        ("attribute_value", "y = LRN<size=3, alpha=0.0>(x)"),
+        ("attribute_value", "y = LRN<size=2>(x)"),
+        ("attribute_value", r#"const pads: int64[4]; y = Pad<mode="mirror">(x, pads)"#),
+        ("attribute_value", "input s: float; y = GRU(s, s, s)"),
+        ("attribute_value", r#"input s: float; y = Conv<auto_pad="VALID", pads=[0,0]>(s, s)"#),
+        ("attribute_value", "input s: float[1,1,4,4]; y = ConvTranspose<pads=[0,0]>(s, s)"),
+        ("inference", "const k: float[3]; y = BatchNormalization(x, k, k, k, k)"),
+        ("outputs", "const k: float[4]; y = BatchNormalization<training_mode=1>(x, k, k, k, k)"),
+        ("outputs", "opset 17; opset zoo 1; y, z = zoo.Own(x); function zoo.Own(p) -> (q) { q = Neg(p) }"),
+        ("input_rank", "input at: int64[2]; y = RoiAlign(x, x, at)"),
+        ("input_rank", "const k: float[1] = {1}; y = Range(k, k, k)"),
         ("input_type", "y = Not(x)"),
         ("input_rank", "const w: float[1,4,4]; y = RNN<hidden_size=4>(x, w, w)"),
         ("mixed_types", "const k: float16[4]; y = Add(x, k)"),
@@ -81,6 +93,11 @@ fn what_the_runtime_forgives_is_no_obstacle() {
         "const short: float[4] = listed {1}; y = Shape(short)",
         "h = Cast<to=10>(x); y = Sin(h)",
         "y = HardSwish(x)",
+        "opset 17; opset zoo 1; y = zoo.Own(x); function zoo.Own(p) -> (q) { q = Elu<alpha=1.0, alpha=2.0>(p) }",
+        "input scalar: float[]; y = ArgMin(scalar)",
+        "input other: float; y = Concat<axis=5>(x, other)",
+        // The node goes with the Shape that is folded, so its kernel is never made.
+        "a = LpNormalization<p=3>(x); y = Shape(a)",
         // The runtime forgets the size that the declaration contradicts, and so does not see the misfit.
         "a = Relu(x); value a: float[2,3]; const k: float[3]; y = Add(a, k)",
     ];
@@ -147,6 +164,59 @@ fn a_fault_of_an_optimizer_holds_from_its_level_on() {
         a = MatMul(x, w); y = BatchNormalization(a, s, s, s, s); output y";
     assert_eq!(obstacles(model, "--level basic"), ["no fusion_matmul_batch_norm 1.17-1.20"]);
     assert_eq!(obstacles(model, "--level none"), [""; 0]);
+}
+
+#[test]
+fn a_limit_holds_from_the_release_that_brought_it() {
+    let cases = [
+        ("attribute 1.18", "input x: float; y = Elu<alpha=1.0, alpha=2.0>(x)"),
+        ("outputs 1.19", "y, z = Constant<value_float=1.0>()"),
+        ("attribute_value 1.26", "input x: float; y = Conv<dilations=[0]>(x, x)"),
+        ("attribute_value 1.28", "input x: float[1,1,4]; y = Conv<pads=[-1,0]>(x, x)"),
+        ("inference 1.24", "input x: float[2]; input w: float[3]; y = LessOrEqual(x, w)"),
+    ];
+    for (since, model) in cases {
+        assert_eq!(obstacles(&format!("{model}; output y"), ""), [format!("no {since}-1.32")], "{model}");
+    }
+}
+
+#[test]
+fn the_contrib_operators_have_limits_too() {
+    let cases = [
+        ("input_rank", "input s: float[2]; y = com.microsoft.QLinearAdd(x, s, x, x, s, x, s, x)"),
+        ("inputs", "input s: float; y = com.microsoft.QLinearSigmoid(x, s, x, s)"),
+        ("declared_type", "input k: int32; y = com.microsoft.MurmurHash3(k); value y: int32"),
+    ];
+    for (id, nodes) in cases {
+        let model = format!("opset 17; opset com.microsoft 1; input x: uint8; {nodes}; output y");
+        assert_eq!(obstacles(&model, ""), [format!("no {id} {ALL}")], "{nodes}");
+    }
+}
+
+#[test]
+fn which_copy_of_a_repeated_weight_counts_depends_on_its_size() {
+    let with_copies = |count: usize, [first, last]: [&str; 2]| {
+        let weights = format!("const w: float[{count}]{first}; const w: float[{count}]{last}");
+        obstacles(&format!("input x: float[{count}]; {weights}; y = Add(x, w); output y"), "")
+    };
+    let (short_first, short_last) = ([" = {1}", ""], ["", " = {1}"]);
+    assert_eq!(with_copies(4, short_first), [""; 0]);
+    assert_eq!(with_copies(4, short_last), [format!("no weight_size {ALL}")]);
+    assert_eq!(with_copies(64, short_first), ["no weight_size 1.23-1.32"]);
+    assert_eq!(with_copies(64, short_last), ["no weight_size 1.17-1.22"]);
+}
+
+#[test]
+fn a_side_files_path_may_leave_the_folder_if_it_comes_back() {
+    let scratch = Scratch::new();
+    scratch.write("zoo/w.bin", [0; 16]).write("other/w.bin", [0; 16]);
+    for (folder, expected) in [("zoo", &[][..]), ("other", &["no side_file_path 1.24-1.32"])] {
+        let weight = format!(r#"const w: float[4] = external "../{folder}/w.bin""#);
+        scratch.model("zoo/m.onnx", &format!("ir 8; input x: float[4]; {weight}; y = Add(x, w); output y"));
+        assert_eq!(obstacles_in(&scratch, ""), expected);
+        scratch.run("config create zoo c").exits(0);
+        assert_eq!(scratch.read("c").contains("No build of"), !expected.is_empty());
+    }
 }
 
 #[test]

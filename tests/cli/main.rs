@@ -17,6 +17,7 @@ mod hostile;
 mod inspect;
 mod library;
 mod loads;
+mod loads_faults;
 mod merged_fields;
 mod nightly;
 #[path = "../support/onnx_text.rs"]

@@ -205,10 +205,17 @@ fn a_table_saved_on_windows_is_a_provider() {
 
 #[test]
 fn text_from_a_model_cannot_steer_the_terminal() {
-    let model = "input x: float[1,1,4,4]; const s: float[4] = {1,1,2,2}
-        y = Resize<coordinate_transformation_mode=\"\x1b[2J\", mode=\"linear\">(x, _, s); output y";
-    let outcome = with(model).run("usability m.onnx --provider nnapi").exits(0).prints(r"mode is \u{1b}[2J");
-    assert!(!outcome.stdout.contains('\x1b'));
+    // The first shows in a blocker, and the second in the reason why the model does not load.
+    let cases = [
+        ("nearest_mode=\"\x1b[2J\", coordinate_transformation_mode=\"asymmetric\"", r"mode is \u{1b}[2J"),
+        ("mode=\"\x1b[2J\"", r#"has "\u{1b}[2J" in mode"#),
+    ];
+    for (attributes, shown) in cases {
+        let node = format!("y = Resize<{attributes}>(x, _, s)");
+        let model = format!("input x: float[1,1,4,4]; const s: float[4] = {{1,1,2,2}}; {node}; output y");
+        let outcome = with(&model).run("usability m.onnx --provider coreml-neuralnetwork").exits(0).prints(shown);
+        assert!(!outcome.stdout.contains('\x1b'));
+    }
 }
 
 #[test]

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""`loads` agrees with the wheels: on the cases of each release's own faults, and on mutated conformance models.
+"""`loads` agrees with the wheels: on the cases of each release's own faults, on mutated conformance models, and on
+generated graphs, which are sound but provoke the optimizers.
 
-The default is a quick part. `--mutants 8000 --seed N --releases 1.18 1.24 1.32 --misses` looks further.
+The default is a quick part. `--mutants 8000 --graphs 2000 --seed N --releases 1.18 1.24 1.32 --misses` looks further.
 """
 
 import argparse
@@ -13,7 +14,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import load_cases, mutations
+import onnx
+from support import generated_zoo, graph_patterns, load_cases, mutations, release_patterns
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
 import wheels
@@ -28,6 +30,7 @@ CASE_TRIALS = [
     *((level, ["1.17", "1.20", "1.24"]) for level in list(LEVELS)[:3]),
 ]
 MUTANTS, RELEASES, REFUSALS_FOUND = 1500, ["1.18", "1.24", "1.32"], 0.92
+GRAPHS, GRAPH_REFUSALS_FOUND = 300, 0.9
 
 
 def said(zooscan: str, zoo: Path, releases: list[str], level: str) -> dict[tuple[str, str], dict[str, str]]:
@@ -60,26 +63,41 @@ def agrees(zooscan: str, zoo: Path, releases: list[str], level: str, wanted: flo
     return all(results)
 
 
+def write_graphs(folder: Path, count: int, seed: int) -> None:
+    """That many of each family."""
+    for index in range(seed * 100_000, seed * 100_000 + count):
+        families = {
+            "layers": next(filter(generated_zoo.is_valid, generated_zoo.candidates(index))),
+            "common": graph_patterns.random_model(index),
+            "changing": release_patterns.random_model(index),
+        }
+        for family, model in families.items():
+            onnx.save(model, folder / f"{family}-{index}.onnx")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("zooscan")
     parser.add_argument("--mutants", type=int, default=MUTANTS)
+    parser.add_argument("--graphs", type=int, default=GRAPHS, help="how many of each of three families")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--releases", nargs="+", default=RELEASES)
-    parser.add_argument("--misses", action="store_true", help="list the mutants whose refusal is not found")
+    parser.add_argument("--misses", action="store_true", help="list the models whose refusal is not found")
     args = parser.parse_args()
     conformance = sorted(Path(os.environ["ZOOSCAN_ZOO"], "conformance").glob("*.onnx"))
 
     with tempfile.TemporaryDirectory() as scratch:
-        cases, mutants = Path(scratch, "cases"), Path(scratch, "mutants")
-        cases.mkdir()
-        mutants.mkdir()
+        cases, mutants, graphs = (Path(scratch, name) for name in ("cases", "mutants", "graphs"))
+        for folder in (cases, mutants, graphs):
+            folder.mkdir()
+        write_graphs(graphs, args.graphs, args.seed)
         load_cases.write(cases)
         mutations.write(
             mutants, [path for path in conformance if path.stat().st_size < 30_000], args.mutants, args.seed
         )
         passed = [agrees(args.zooscan, cases, releases, level, 1, True) for level, releases in CASE_TRIALS]
         passed.append(agrees(args.zooscan, mutants, args.releases, "all", REFUSALS_FOUND, args.misses))
+        passed.append(agrees(args.zooscan, graphs, args.releases, "all", GRAPH_REFUSALS_FOUND, args.misses))
     print(f"{sum(passed)} passed, {len(passed) - sum(passed)} failed")
     return int(not all(passed))
 

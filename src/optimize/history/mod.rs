@@ -56,7 +56,7 @@ pub(super) const RESHAPE_COPIES_SIZES_FROM_OPSET_21: Releases = Releases::since(
 pub(super) const RESHAPE_RUNS: Releases = Releases::since(21);
 /// With `allowzero` in the run, or a size of 0 in its result.
 pub(super) const RESHAPE_RUNS_WITH_ZEROS: Releases = Releases::until(26);
-pub(super) const LAYER_NORM_WITH_ANY_EPSILON: Releases = Releases::until(31);
+pub(crate) const LAYER_NORM_WITH_ANY_EPSILON: Releases = Releases::until(31);
 pub(super) const LOSSY_CAST_BEFORE_BOOL_GOES: Releases = Releases::until(25);
 
 // Sharing and folding.
@@ -74,7 +74,7 @@ pub(super) const DOUBLE_PAIRS_WITH_FORKS: Releases = Releases::since(19);
 pub(super) const PROPAGATION_WITH_FORKS: Releases = Releases::since(19);
 pub(super) const PROPAGATION_FROM_CONSTANTS: Releases = Releases::until(26);
 /// A new QuantizeLinear without a zero point names its type, and otherwise gives `uint8`.
-pub(super) const NEW_QUANTIZE_NAMES_TYPE: Releases = Releases::since(27);
+pub(crate) const NEW_QUANTIZE_NAMES_TYPE: Releases = Releases::since(27);
 /// Although the result is not quantised.
 pub(super) const WEIGHTS_OF_OPEN_UNITS: Releases = Releases::until(21);
 pub(super) const WEIGHTS_PER_AXIS_AT_OPSET_21: Releases = Releases::since(23);

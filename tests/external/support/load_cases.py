@@ -49,8 +49,12 @@ def norm_cases() -> dict[str, onnx.ModelProto]:
         **{f"rms_norms_{opset}": halves(opset, False) for opset in (13, 17)},
         **{f"layer_norms_{opset}": halves(opset, True) for opset in (13, 14, 17)},
         "norms_of_other_exponents": halves(17, False, two1=4),
+        "norm_beside_square": norms(
+            17, "(float16[1,4,8] x)=>(float16[1,4,8] y)", norm(0, "x", "a", False) + "y=Pow(a,two1)", np.float16
+        ),
         "norms_of_one_scale": halves(17, False, g1=[2] * 8),
         **{f"cast_{kind}_{opset}": cast(opset, kind) for kind in ("float16", "double", "uint8") for opset in (13, 17)},
+        "cast_double_21": cast(21, "double"),
         "cast_with_another_reader": cast(17, "float16", "y=Add(z,k)"),
     }
 
@@ -86,7 +90,72 @@ def fusion_cases() -> dict[str, onnx.ModelProto]:
     }
 
 
-def rule_cases() -> dict[str, onnx.ModelProto]:
+def quantized_cases() -> dict[str, onnx.ModelProto]:
+    def quantized(opset: int, nodes: str, zero: Any = np.int8, **tensors: Any) -> onnx.ModelProto:
+        text = f"g(float[1,2,4,4] x,bool[4] c)=>(y){{{nodes}}}"
+        return model(opset, text, s=np.float32(0.5), z=zero(0), **tensors)
+
+    def moved(opset: int, zero: Any = np.int8, tail: str = "y=Sin(r)") -> onnx.ModelProto:
+        return quantized(opset, f"{pair} r=Reshape(d,to) {tail}", zero, to=[2, 16])
+
+    def multiplied(opset: int, zero: Any) -> onnx.ModelProto:
+        nodes = f"{pair} e=DequantizeLinear(w,s,z) m=MatMul(d,e) r=QuantizeLinear(m,s,z) y=DequantizeLinear(r,s,z)"
+        return quantized(opset, nodes, zero, w=np.ones((4, 4), zero))
+
+    def biased(opset: int) -> onnx.ModelProto:
+        nodes = f"{pair} e=DequantizeLinear(w,s) m=Conv(d,e,b) r=QuantizeLinear(m,s,z) y=DequantizeLinear(r,s,z)"
+        return quantized(opset, nodes, w=np.ones((2, 2, 1, 1), np.int8), b=floats(2))
+
+    def chosen(zero: str) -> onnx.ModelProto:
+        nodes = f"q=QuantizeLinear(x,s{zero}) d=DequantizeLinear(q,s{zero}) m=Where(c,d,k) y=QuantizeLinear(m,s,z)"
+        return quantized(13, nodes, np.uint8, k=np.float32(-3))
+
+    def transposed(zero: str) -> onnx.ModelProto:
+        nodes = f"t=Transpose<perm=[0,2,3,1]>(x) d=DequantizeLinear<axis=0>(w,each{zero}) a=Add(t,d)"
+        weights = {"w": np.ones(2, np.int8), "each": floats(2), "zeros": np.zeros(2, np.int8)}
+        return quantized(13, f"{nodes} y=Transpose<perm=[0,3,1,2]>(a)", **weights)
+
+    pair = "q=QuantizeLinear(x,s,z) d=DequantizeLinear(q,s,z)"
+    kinds = (np.int8, np.uint8)
+    return {
+        **{f"moved_{kind.__name__}_{opset}": moved(opset, kind) for kind in kinds for opset in (20, 21)},
+        "moved_to_fork": moved(21, tail="a=Sin(r) y=Add(a,r)"),
+        "named_int8": quantized(21, "q=QuantizeLinear<output_dtype=3>(x,s,z) y=DequantizeLinear(q,s,z)"),
+        **{f"matmul_{kind.__name__}_{opset}": multiplied(opset, kind) for kind in kinds for opset in (20, 21)},
+        **{f"float_bias_{opset}": biased(opset) for opset in (10, 11)},
+        "where_with_zero_point": chosen(",z"),
+        "where_without_zero_point": chosen(""),
+        "transposed_with_zero_point": transposed(",zeros"),
+        "transposed_without_zero_point": transposed(""),
+    }
+
+
+def weight_cases() -> dict[str, onnx.ModelProto]:
+    def repeated(count: int, short: int) -> onnx.ModelProto:
+        made = model(13, f"g(float[{count}] x)=>(y){{y=Add(w,x)}}", w=floats(count))
+        made.graph.initializer.append(made.graph.initializer[0])
+        made.graph.initializer[short].raw_data = bytes(8)
+        return made
+
+    def in_branch(count: int, condition: str) -> onnx.ModelProto:
+        branches = "then_branch=t()=>(r){r=Add(x,w)},else_branch=e()=>(r){r=Neg(x)}"
+        made = model(17, f"g(float[{count}] x,bool c)=>(y){{y=If({condition})<{branches}>}}", yes=True, no=False)
+        made.graph.node[0].attribute[0].g.initializer.append(numpy_helper.from_array(floats(count), "w"))
+        return made
+
+    def defaulted(nodes: str) -> onnx.ModelProto:
+        return model(17, f"g(float16[4] x,float16[4] w)=>(y){{{nodes}}}", w=np.ones(4, np.float16))
+
+    return {
+        **{f"repeated_{count}_short_{short}": repeated(count, short) for count in (31, 32) for short in (0, 1)},
+        **{f"branch_{count}_{taken}": in_branch(count, taken) for count in (31, 32) for taken in ("yes", "no", "c")},
+        "float16_default": defaulted("a=Sin(w) y=Concat<axis=0>(a,x)"),
+        "float16_default_read_twice": defaulted("a=Sin(w) b=Cos(w) y=Concat<axis=0>(a,b)"),
+        "float16_default_with_kernel": defaulted("y=Concat<axis=0>(w,x)"),
+    }
+
+
+def rule_cases(folder_name: str) -> dict[str, onnx.ModelProto]:
     def calling(domain: str, imports: str, opset: int = 17) -> onnx.ModelProto:
         function = f'<domain:"{domain}",opset_import:["":{opset}]> F(a)=>(b){{b=Relu(a)}}'
         return model(17, f"g(float[3] x)=>(float[3] y){{y={domain}{'.' * bool(domain)}F(x)}} {function}", imports)
@@ -121,6 +190,9 @@ def rule_cases() -> dict[str, onnx.ModelProto]:
         "constant_twice": model(13, "g(float[4] x)=>(y){" + "c=Constant<value=float{2}>() " * 2 + "y=Mul(x,c)}"),
         "side_file_beside": stored_in("./beside.bin"),
         "side_file_above": stored_in("../above.bin"),
+        "side_file_up_and_back": stored_in(f"../{folder_name}/beside.bin"),
+        "attribute_twice": model(13, "g(float[3] x)=>(y){y=Elu<alpha=1.0,alpha=2.0>(x)}"),
+        "constant_of_two_outputs": model(13, "g(float[3] x)=>(y){c,d=Constant<value=float{2}>() y=Mul(x,c)}"),
         "inverse_real_dft": model(17, "g(float[1,6,2] x)=>(y){y=DFT<inverse=1,onesided=1>(x)}"),
         "attention_heads": model(13, attention, MICROSOFT, w=floats(4, 12)),
         "identity_of_complex": model(17, "g(complex64[2] x)=>(y){y=Identity(x)}"),
@@ -132,5 +204,6 @@ def write(folder: Path) -> None:
     """One side file goes into the folder above."""
     for path in (folder / "beside.bin", folder.parent / "above.bin"):
         path.write_bytes(bytes(12))
-    for name, made in (norm_cases() | fusion_cases() | rule_cases()).items():
+    cases = norm_cases() | fusion_cases() | quantized_cases() | weight_cases() | rule_cases(folder.name)
+    for name, made in cases.items():
         (folder / f"{name}.onnx").write_bytes(made.SerializeToString())

@@ -90,6 +90,13 @@ def other_shape(model: ModelProto, random: Random) -> None:
         random.choice(sizes).dim_value = random.randint(0, 7)
 
 
+@mutation(3)
+def other_shape_beside_none(model: ModelProto, random: Random) -> None:
+    """An operator's inference may give up on an input without a shape, before it meets the misfit of another."""
+    other_shape(model, random)
+    random.choice(model.graph.input).type.tensor_type.ClearField("shape")
+
+
 @mutation(6)
 def other_attribute_value(model: ModelProto, random: Random) -> None:
     attribute = random.choice(any_node(model, random).attribute)
