@@ -1,6 +1,7 @@
 //! Whether each weight is as long as its shape says, in the model or in a side file. Only lengths are looked at.
 //!
 //! The runtime drops an initializer that nothing reads before it loads any, and folding a Shape reads no elements.
+//! Nor does the Cast that takes the place of a CastLike.
 
 use std::cell::OnceCell;
 
@@ -9,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::findings::Findings;
 use super::loading::Loads;
 use crate::catalog::{Op, Releases};
-use crate::ir::{Data, ElemType, GraphId, Model, Name, SideTensor, Value, ValueId};
+use crate::ir::{Data, ElemType, GraphId, Model, Name, SideTensor, Use, Value, ValueId};
 use crate::wire::field::tensor;
 use crate::wire::{Fields, Payload};
 
@@ -46,7 +47,8 @@ pub(super) fn check(model: &Model, findings: &mut Findings) {
 }
 
 fn is_read(model: &Model, value: ValueId) -> bool {
-    model[value].is_graph_output() || model.uses(value).any(|reader| model[reader.node].op != Op::Shape)
+    let reads_elements = |at: Use| !matches!((model[at.node].op, at.input), (Op::Shape, _) | (Op::CastLike, 1));
+    model[value].is_graph_output() || model.uses(value).any(reads_elements)
 }
 
 /// The constants of each name in each graph, in the order of the file. The graph's nodes read the last.

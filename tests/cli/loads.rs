@@ -95,6 +95,7 @@ fn what_the_runtime_forgives_is_no_obstacle() {
         "y = HardSwish(x)",
         "opset 17; opset zoo 1; y = zoo.Own(x); function zoo.Own(p) -> (q) { q = Elu<alpha=1.0, alpha=2.0>(p) }",
         "input scalar: float[]; y = ArgMin(scalar)",
+        "const like: int64[4] = listed {1}; y = CastLike(x, like)",
         "input other: float; y = Concat<axis=5>(x, other)",
         // The node goes with the Shape that is folded, so its kernel is never made.
         "a = LpNormalization<p=3>(x); y = Shape(a)",
