@@ -231,6 +231,17 @@ fn pad_before_pool(&Scene { model, .. }: &Scene, id: NodeId) -> Option<Releases>
     (is_fused && fills_kernel(joined, pool.ints("kernel_shape")?)).then_some(Releases::between(first, 31))
 }
 
+/// Whether the next few nodes lead to a value of which only the shape is read. Folding that may drop them all.
+fn may_end_in_shapes(model: &Model, node: NodeId) -> bool {
+    let onward = |node: NodeId| {
+        let readers = model[node].results().flat_map(|value| model.uses(value)).take(MAX_READERS);
+        readers.map(|at| at.node).find(|&reader| model[reader].op != Shape)
+    };
+    let is_output = |node: NodeId| model[node].results().any(|value| model[value].is_graph_output());
+    let path = std::iter::successors(Some(node), |&node| onward(node)).take(MAX_READERS);
+    path.take_while(|&node| !is_output(node)).any(|node| onward(node).is_none())
+}
+
 /// The type that is cast to float for a layer norm alone, and the releases that fuse such a norm.
 fn cast_before_layer_norm(&Scene { model, .. }: &Scene, pow: NodeId) -> Option<(ElemType, Releases)> {
     let norm = Norm::at(model, pow)?;
@@ -242,7 +253,7 @@ fn cast_before_layer_norm(&Scene { model, .. }: &Scene, pow: NodeId) -> Option<(
         model.uses(source).take(MAX_READERS).any(|reader| reader.node != cast && model[reader.node].op == Cast);
     let is_private = model[input].use_count() == reads && !model[input].is_graph_output() && !has_twin;
     let is_fused = is_private && model[cast].graph == model[pow].graph && model.elem(input) == Some(ElemType::Float);
-    let elem = model.elem(source).filter(|_| is_fused)?;
+    let elem = model.elem(source).filter(|_| is_fused && !may_end_in_shapes(model, pow))?;
     let by_epsilon = if model[norm.epsilon].constant { Releases::ALL } else { LAYER_NORM_WITH_ANY_EPSILON };
     // The fusion's list of Cast's versions was brought up to date in 1.25.
     let fusing = if model[cast].since() <= 19 { by_epsilon } else { by_epsilon & Releases::since(25) };

@@ -120,4 +120,10 @@ fn a_cast_is_fused_into_a_layer_norm_as_far_as_the_release_knows_its_version() {
     assert_eq!(model(18, ""), ["no fusion_cast_layer_norm 1.17-1.32"]);
     assert_eq!(model(21, ""), [TOO_NEW, "no fusion_cast_layer_norm 1.25-1.32"]);
     assert_eq!(model(18, "; output c"), NONE);
+    let only_measured = format!(
+        "opset 18; input x: double[4,16]; k = Cast<to=1>(x); u = ReduceMean(k, last); c = Sub(k, u); {}
+        const b: float[16]; a = Add(n, b); y = Shape(a); output y",
+        norm("float", "c")
+    );
+    assert_eq!(obstacles(&only_measured, ""), NONE);
 }
