@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Assessment, Blocker, CauseKind, Placement, Reason, Verdict, View};
+use super::{Assessment, Blocker, CauseKind, Interner, Placement, Reason, Verdict, View};
 use crate::catalog::Release;
 use crate::text::counted;
 
@@ -54,7 +54,9 @@ impl ZooBlocker {
     }
 
     fn add(&mut self, placement: &Placement, blocker: &Blocker) {
-        if (blocker.nodes, &blocker.cause) > (self.most_nodes, &self.cause) {
+        if blocker.cause.address() == self.cause.address() {
+            self.most_nodes = self.most_nodes.max(blocker.nodes);
+        } else if (blocker.nodes, &blocker.cause) > (self.most_nodes, &self.cause) {
             (self.most_nodes, self.cause) = (blocker.nodes, blocker.cause.clone());
         }
         self.models += 1;
@@ -79,34 +81,39 @@ impl ZooBlocker {
 
     /// What removing it alone would do: `14 partitions become 1; 9 models become YES`.
     pub(crate) fn effect(&self) -> String {
-        let change = |count: usize, noun: &str, result: &dyn std::fmt::Display| {
-            format!("{} become{} {result}", counted(count, noun), if count == 1 { "s" } else { "" })
+        let mut words = String::with_capacity(80);
+        let mut change = |count: usize, noun: &str, result: &str| {
+            let (separator, verb) =
+                (if words.is_empty() { "" } else { "; " }, if count == 1 { " becomes " } else { "s become " });
+            words.extend([separator, itoa::Buffer::new().format(count), " ", noun, verb, result]);
         };
-        let mut effects = Vec::new();
         if self.partitions != self.partitions_without {
-            effects.push(change(self.partitions, "partition", &self.partitions_without));
-        } else if self.freed_nodes > 0 {
-            effects.push(format!("the provider gains {}", counted(self.freed_nodes, "node")));
+            change(self.partitions, "partition", itoa::Buffer::new().format(self.partitions_without));
         }
         let rises = [(self.become_yes, Verdict::Yes), (self.become_maybe, Verdict::Maybe)];
-        effects.extend(rises.iter().filter(|rise| rise.0 > 0).map(|(count, verdict)| change(*count, "model", verdict)));
-        if effects.is_empty() {
-            "nothing changes, as its nodes have other causes too".into()
-        } else {
-            effects.join("; ")
+        rises.iter().filter(|rise| rise.0 > 0).for_each(|&(count, verdict)| change(count, "model", verdict.name()));
+        match (self.partitions == self.partitions_without && self.freed_nodes > 0, words.is_empty()) {
+            (true, true) => format!("the provider gains {}", counted(self.freed_nodes, "node")),
+            (true, false) => format!("the provider gains {}; {words}", counted(self.freed_nodes, "node")),
+            (false, true) => "nothing changes, as its nodes have other causes too".into(),
+            (false, false) => words,
         }
     }
 }
 
 /// The blockers of every provider, release and view, the most rewarding first. The order of `assessments` has no effect.
 pub(crate) fn rank_blockers<'r>(assessments: impl IntoIterator<Item = &'r Assessment>) -> Vec<ZooBlocker> {
-    let mut found = FxHashMap::default();
+    let (mut found, mut providers, mut ids) = (FxHashMap::default(), Interner::default(), Interner::default());
+    // Equal reasons mostly share their text, so its address spares the look at the id.
+    let mut id_at = FxHashMap::default();
     for assessment in assessments {
+        let provider = providers.number(&assessment.provider);
         for view in View::BOTH {
             let Some(placement) = assessment.placement(view) else { continue };
             for blocker in &placement.blockers {
-                let key = (&*assessment.provider, assessment.ort_version, view, blocker.id());
-                found.entry(key).or_insert_with(|| ZooBlocker::new(assessment, view, blocker)).add(placement, blocker);
+                let id = *id_at.entry(blocker.cause.address()).or_insert_with(|| ids.number(blocker.id().as_str()));
+                let row = found.entry((provider, assessment.ort_version, view, id));
+                row.or_insert_with(|| ZooBlocker::new(assessment, view, blocker)).add(placement, blocker);
             }
         }
     }

@@ -26,7 +26,11 @@ impl<const PLACES: usize> Decimal<PLACES> {
 
 impl<const PLACES: usize> fmt::Display for Decimal<PLACES> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:0PLACES$}", self.0 / Self::ONE, self.0 % Self::ONE)
+        let mut digits = itoa::Buffer::new();
+        f.write_str(digits.format(self.0 / Self::ONE))?;
+        f.write_str(".")?;
+        // The leading 1 keeps the zeros after it.
+        f.write_str(&digits.format(Self::ONE + self.0 % Self::ONE)[1..])
     }
 }
 

@@ -56,11 +56,17 @@ impl<'p, 'm, 'a> Placer<'p, 'm, 'a> {
         }
         let flat = &self.offer.flat;
         let (operands, middles) = flat.seen(rules.has_units());
+        // An operator that both treat alike needs no look at its classes.
+        let mut is_alike = vec![None; flat.model.operators().len()];
         let agree = |&Class { first, ref marks }: &Class| {
+            let operator = flat.model[flat.nodes[first]].operator;
+            if *is_alike[operator.index].get_or_insert_with(|| last.rules.same_for(rules, operator, &|_| false)) {
+                return true;
+            }
             let site = Site::new(flat, operands, first, middles.get(first) == Some(&Some(first as u32)));
             // After a round, the nodes are looked at again, and may fall into other classes.
             let is_met = |condition: &_| last.later_operators.is_empty() && site.class_meets(condition, marks);
-            last.rules.same_for(rules, site.node.operator, &is_met)
+            last.rules.same_for(rules, operator, &is_met)
         };
         let heeds_captures = |rules: &RuleSet| rules.hazards().any(|hazard| hazard.on == Scope::Captures);
         let has_subgraphs = flat.main_nodes() < flat.nodes.len() || !last.later_operators.is_empty();

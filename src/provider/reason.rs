@@ -173,6 +173,11 @@ impl Reason {
         (sentence, CauseId(id))
     }
 
+    /// Two reasons that are both alive and have one address are equal.
+    pub(super) fn address(&self) -> usize {
+        self.0.as_ptr().addr()
+    }
+
     pub(crate) fn sentence(&self) -> &str {
         self.parts().0
     }

@@ -26,6 +26,12 @@ impl<W: io::Write> CsvWriter<W> {
         self
     }
 
+    /// As [`Self::value`], but quicker. Most cells are counts.
+    pub(super) fn count(&mut self, count: impl TryInto<u64>) -> &mut Self {
+        self.row.push_field(itoa::Buffer::new().format(count.try_into().unwrap_or(u64::MAX)).as_bytes());
+        self
+    }
+
     pub(super) fn value(&mut self, value: impl Display) -> &mut Self {
         self.list([value], "")
     }

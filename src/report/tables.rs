@@ -32,10 +32,10 @@ pub(super) fn models(report: &Report, out: &mut Sink) -> io::Result<()> {
     let mut table = CsvWriter::new(out, MODELS)?;
     for ((model, own_kernels), own_bytes) in run.models.iter().zip(own_kernels).zip(own_bytes) {
         table.text(&model.path).text(if model.analysis.is_some() { "ok" } else { "error" }).optional(model.error());
-        table.optional(model.analysis.as_ref().map(|analysis| format_name(analysis.format))).value(model.bytes);
+        table.optional(model.analysis.as_ref().map(|analysis| format_name(analysis.format))).count(model.bytes);
         if let Some(analysis) = &model.analysis {
             describe(&mut table, analysis);
-            table.value(own_kernels.len()).list(own_kernels, "; ").list(analysis.all_warnings(), " | ");
+            table.count(own_kernels.len()).list(own_kernels, "; ").list(analysis.all_warnings(), " | ");
             table.optional(analysis.needs.loading.as_ref().map(Loading::loads_on)).value(own_bytes);
             footprint(&mut table, analysis.footprint.as_ref());
         }
@@ -52,9 +52,9 @@ pub(super) fn format_name(format: Format) -> &'static str {
 }
 
 fn describe(table: &mut CsvWriter<impl io::Write>, analysis: &Analysis) {
-    table.value(analysis.nodes).optional(analysis.opsets.get("ai.onnx")).text(&analysis.producer);
+    table.count(analysis.nodes).optional(analysis.opsets.get("ai.onnx")).text(&analysis.producer);
     table.list(&analysis.inputs, "; ").list(&analysis.outputs, "; ");
-    table.value(analysis.kernels);
+    table.count(analysis.kernels);
 }
 
 pub(super) fn footprint(table: &mut CsvWriter<impl io::Write>, footprint: Option<&Footprint>) {
@@ -85,7 +85,7 @@ pub(super) fn providers(report: &Report, out: &mut Sink) -> io::Result<()> {
 /// The columns `nodes` to `verdict`, in one view.
 pub(super) fn figures(table: &mut CsvWriter<impl io::Write>, assessment: &Assessment, view: View) {
     match assessment.placement(view) {
-        Some(placement) => table.value(placement.nodes).value(placement.supported_nodes).value(placement.partitions()),
+        Some(placement) => table.count(placement.nodes).count(placement.supported_nodes).count(placement.partitions()),
         None => table.text("").text("").text(""),
     };
     table.text(assessment.verdict(view).name());
@@ -103,9 +103,9 @@ fn reasons(table: &mut CsvWriter<impl io::Write>, placement: &Placement, target:
     let (refused, top) = (placement.refused, placement.blockers.first());
     let (cause, id) = top.map(|blocker| blocker.cause.parts()).map_or(("", ""), |(cause, id)| (cause, id.as_str()));
     let without = top.and_then(|blocker| blocker.without);
-    table.list(&placement.partition_sizes, " ").value(placement.subgraph_nodes);
-    table.value(refused.operator).value(refused.dynamic_shape).value(refused.rank).value(refused.other);
-    table.value(placement.unchecked.len());
+    table.list(&placement.partition_sizes, " ").count(placement.subgraph_nodes);
+    table.count(refused.operator).count(refused.dynamic_shape).count(refused.rank).count(refused.other);
+    table.count(placement.unchecked.len());
     table.text(cause).optional(top.map(|blocker| blocker.nodes));
     table.optional(without.map(|then| then.partitions)).optional(without.map(|then| then.verdict));
     table.text(&target.read_from).value(target.compared).text(id).optional(placement.failure());
@@ -127,7 +127,7 @@ pub(super) fn releases(report: &Report, out: &mut Sink) -> io::Result<()> {
 pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {
     let mut table = CsvWriter::new(out, OPERATORS)?;
     for used in &report.overview.operators {
-        table.text(used.domain).text(used.operator).value(used.opset).value(used.models).value(used.nodes);
+        table.text(used.domain).text(used.operator).count(used.opset).count(used.models).count(used.nodes);
         table.end_row()?;
     }
     table.finish()
@@ -138,8 +138,8 @@ pub(super) fn blockers(report: &Report, out: &mut Sink) -> io::Result<()> {
     for row in &report.overview.blockers {
         let (cause, id) = row.cause.parts();
         table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(cause).text(row.kind.name());
-        table.value(row.models).value(row.nodes).value(row.freed_nodes).value(row.partitions);
-        table.value(row.partitions_without).value(row.become_yes).value(row.become_maybe).text(&row.effect());
+        table.count(row.models).count(row.nodes).count(row.freed_nodes).count(row.partitions);
+        table.count(row.partitions_without).count(row.become_yes).count(row.become_maybe).text(&row.effect());
         table
             .text(id.as_str())
             .optional(row.gain_added())

@@ -1,6 +1,6 @@
 //! Packs the models, blockers and changes of a run. `reports/script/records.js` reads the same fields in the same order.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::frame::write_standing;
@@ -72,7 +72,7 @@ impl Records {
             accept: report.accept.as_deref().map(|command| printable(command).into_owned()),
             gates: table.list_of(&report.gates, write_gate),
             models,
-            blockers: table.list_of(&overview.blockers, write_zoo_blocker),
+            blockers: pack_zoo_blockers(table, &overview.blockers),
             changes: report.changes.as_ref().map(|changes| pack_changes(table, changes)),
         }
     }
@@ -181,11 +181,15 @@ fn write_placement(table: &mut Table, placement: &Placement) {
     }
 }
 
-fn write_zoo_blocker(table: &mut Table, blocker: &ZooBlocker) {
-    table.text(&blocker.provider).release(blocker.ort_version).number(blocker.view == View::IfFixed);
-    table.cause(&blocker.cause, blocker.kind).number(blocker.models).number(blocker.nodes).number(blocker.freed_nodes);
-    table.number(blocker.partitions).number(blocker.partitions_without);
-    table.number(blocker.become_yes).number(blocker.become_maybe).number(rewrite_for(blocker.cause.id()).is_some());
+fn pack_zoo_blockers(table: &mut Table, blockers: &[ZooBlocker]) -> List {
+    let mut is_fixable = FxHashMap::default();
+    table.list_of(blockers, |table, blocker| {
+        table.text(&blocker.provider).release(blocker.ort_version).number(blocker.view == View::IfFixed);
+        table.cause(&blocker.cause, blocker.kind).number(blocker.models).number(blocker.nodes);
+        table.number(blocker.freed_nodes).number(blocker.partitions).number(blocker.partitions_without);
+        table.number(blocker.become_yes).number(blocker.become_maybe);
+        table.number(*is_fixable.entry(&blocker.cause).or_insert_with(|| rewrite_for(blocker.cause.id()).is_some()));
+    })
 }
 
 fn pack_changes<'c>(table: &mut Table, changes: &'c Comparison) -> Changes {
