@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::ir::Sizes;
 use crate::model::{Analysis, Port, Settings};
 use crate::scan::globs::Globs;
-use crate::text::shell_word;
+use crate::text::{shell_word, split_shape};
 
 /// A path that no command takes for a flag.
 pub(super) fn path_word(path: &str) -> Cow<'_, str> {
@@ -48,7 +48,7 @@ fn assumed_flags(inputs: &[Port], assumed: &[String], given_dim: &dyn Fn(&str) -
     let mut unspent: rustc_hash::FxHashMap<_, _> = assumed.iter().filter_map(|entry| entry.rsplit_once('=')).collect();
     let (all, mut flags) = (unspent.clone(), String::new());
     for Port { name, ty } in inputs {
-        let dims = ty.split_once('[').and_then(|(_, dims)| dims.strip_suffix(']')).unwrap_or_default().split(',');
+        let dims = split_shape(ty.split_once('[').and_then(|(_, dims)| dims.strip_suffix(']')).unwrap_or_default());
         let (mut shape, mut has_unnamed) = (Vec::new(), false);
         for (axis, dim) in dims.enumerate() {
             let is_number = dim.parse::<u64>().is_ok();
@@ -84,6 +84,8 @@ mod tests {
             assumed_flags(&inputs, &assumed, &|name| (name == "side").then(|| "64".to_owned())),
             "--dim batch=1 --input-shape 'a b=1,3,224,64' --dim='-$(n)=128'"
         );
+        let formula = assumed_flags(&[port("x", "float[Max(1, n),3]")], &["Max(1, n)=1".to_owned()], &|_| None);
+        assert_eq!(formula, "--dim 'Max(1, n)=1'");
         assert_eq!(["a/b.onnx", "-h.onnx", "it's"].map(path_word), ["a/b.onnx", "./-h.onnx", r"'it'\''s'"]);
     }
 }
