@@ -9,9 +9,8 @@ use super::scene::Scene;
 use crate::catalog::Op::{Cast, Pow};
 use crate::catalog::{Architecture, Level, Releases};
 use crate::ir::{ElemType, GraphId, Model, NodeId, Role, ValueId};
+use crate::optimize::MAX_SHARED_ELEMENTS;
 
-/// The runtime makes one constant of equal ones up to this many elements.
-const MAX_SHARED_ELEMENTS: usize = 8;
 /// How many readers of an exponent are looked at.
 const MAX_READERS: usize = 64;
 const FAILING_ON_NORMS: Releases = Releases::between(23, 27);

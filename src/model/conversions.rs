@@ -5,12 +5,13 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::stages::needs_of;
 use crate::ir::Model;
 use crate::needs::{BuildTarget, Needs, Platform};
 use crate::runtime::{self, Form};
+use crate::threads::locked;
 
 /// The conversions of one runtime library. Threads may share it.
 #[derive(Debug, Default)]
@@ -42,12 +43,11 @@ impl Conversions {
         (model, form): (&Path, Form),
         convert: impl FnOnce() -> Result<Outcome, E>,
     ) -> Result<Outcome, E> {
-        let all = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, known)) = all().get(model).into_iter().flatten().find(|(made, _)| *made == form) {
+        if let Some((_, known)) = locked(&self.0).get(model).into_iter().flatten().find(|(made, _)| *made == form) {
             return Ok(known.clone());
         }
         let outcome = convert()?;
-        all().entry(model.to_owned()).or_default().push((form, outcome.clone()));
+        locked(&self.0).entry(model.to_owned()).or_default().push((form, outcome.clone()));
         Ok(outcome)
     }
 }

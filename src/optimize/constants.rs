@@ -6,7 +6,7 @@ use super::{Trace, fold, history, subexpressions};
 use crate::ir::{Data, Dim, ElemType, GraphId, Model, Type, ValueId};
 
 /// The runtime compares constants up to this many elements.
-const MAX_SHARED_ELEMENTS: usize = 8;
+pub(crate) const MAX_SHARED_ELEMENTS: usize = 8;
 
 pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     for (value, first) in duplicates(model, graph) {

@@ -30,6 +30,7 @@ mod trace;
 mod transpose;
 
 pub(crate) use bodies::{exists as may_have_body, releases_with_body};
+pub(crate) use constants::MAX_SHARED_ELEMENTS;
 pub(crate) use fixed::{rewritten_with_fixed_inputs, with_fixed_inputs};
 pub(crate) use fold::is_bound_to_fail;
 pub(crate) use inline::{expand, expandable, inline, prepare, prepare_for};

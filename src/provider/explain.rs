@@ -12,6 +12,7 @@ use super::reason::Ground;
 use super::ruleset::{Check, Worded};
 use super::screening::{Cause, Screening};
 use super::ties::Dropped;
+use super::units::is_middle;
 use super::wording;
 use crate::catalog::Op;
 use crate::ir::Operator;
@@ -153,9 +154,11 @@ impl<'e, 'a> Explainer<'e, 'a> {
     /// The first few operators whose quantised units have this cause: `Div and Sub`.
     fn quantised(self, cause: u32) -> String {
         let middles = self.flat.units().map_or(&[][..], |units| &units.middles);
-        let is_middle = |&position: &usize| middles.get(position) == Some(&Some(position as u32));
-        let names: BTreeSet<_> =
-            self.positions(&[cause]).filter(is_middle).map(|at| self.operator(at).op.name()).collect();
+        let names: BTreeSet<_> = self
+            .positions(&[cause])
+            .filter(|&at| is_middle(middles, at))
+            .map(|at| self.operator(at).op.name())
+            .collect();
         wording::list(names.into_iter().take(NAMED_OPERATORS), " and ")
     }
 }

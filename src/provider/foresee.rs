@@ -14,6 +14,7 @@ use super::reason::Ground;
 use super::ruleset::{RuleSet, key};
 use super::screening::{Cause, Screening};
 use super::site::Site;
+use super::units::is_middle;
 use crate::catalog::Op;
 use crate::ir::{Model, Name, NodeId, ValueId};
 
@@ -103,7 +104,7 @@ pub(super) fn incidents<'r>(
     // By class: its part of `open`, which has the conditions that the class alone does not show to be met.
     let mut open = Vec::<(&Hazard, &Condition)>::new();
     let plan = |&Class { first, marks }: &Class| {
-        let site = Site::new(flat, operands, first, middles.get(first) == Some(&Some(first as u32)));
+        let site = Site::new(flat, operands, first, is_middle(middles, first));
         let (start, name) = (open.len(), key(site.node.operator));
         for &hazard in rows.iter().filter(|hazard| hazard.is_about(&name)) {
             let marks = if hazard.is_caution { marks.without_unknown_bytes() } else { marks };

@@ -10,6 +10,7 @@ use super::partitioner::Partitioner;
 use super::rounds::Offer;
 use super::ruleset::RuleSet;
 use super::site::Site;
+use super::units::is_middle;
 use crate::cost::Estimate;
 use crate::ir::{NodeId, Operator};
 
@@ -63,7 +64,7 @@ impl<'p, 'm, 'a> Placer<'p, 'm, 'a> {
             if *is_alike[operator.index].get_or_insert_with(|| last.rules.same_for(rules, operator, &|_| false)) {
                 return true;
             }
-            let site = Site::new(flat, operands, first, middles.get(first) == Some(&Some(first as u32)));
+            let site = Site::new(flat, operands, first, is_middle(middles, first));
             // After a round, the nodes are looked at again, and may fall into other classes.
             let is_met = |condition: &_| last.later_operators.is_empty() && site.class_meets(condition, marks);
             last.rules.same_for(rules, operator, &is_met)

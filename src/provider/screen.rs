@@ -16,6 +16,7 @@ use super::ruleset::{Check, RuleSet, key};
 use super::screening::{Cause, Screening, TAKEN};
 use super::site::Site;
 use super::ties::{Dropped, Ties};
+use super::units::is_middle;
 use crate::ir::NodeId;
 
 /// What a rule set says of all the nodes of one class.
@@ -66,11 +67,10 @@ pub(super) fn screen_from<'r, 'a>(
     // The nodes from this position on are in subgraphs that the provider does not enter.
     let reach = if traits.is_some_and(|profile| !profile.subgraphs) { flat.main_nodes() } else { count };
     let mut screener = Screener { flat, operands, rules, ignore_shapes, checks: Vec::with_capacity(64), result };
-    let is_middle = |position: usize| middles.get(position) == Some(&Some(position as u32));
     let plans: Vec<_> = operands
         .classes()
         .iter()
-        .map(|class| screener.plan(class.first, is_middle(class.first), &class.marks))
+        .map(|class| screener.plan(class.first, is_middle(middles, class.first), &class.marks))
         .collect();
     let plan_at = |position: usize| &plans[operands.class_of()[position] as usize];
     let stopped = if plans.iter().any(|plan| plan.stops) { stopped(flat, &|at| plan_at(at).stops) } else { Vec::new() };

@@ -14,6 +14,12 @@ pub(super) struct Units {
     pub middles: Vec<Option<u32>>,
 }
 
+/// Whether the node at `position` is the middle of a unit, going by [`Units::middles`], which may be empty.
+#[inline]
+pub(super) fn is_middle(middles: &[Option<u32>], position: usize) -> bool {
+    middles.get(position) == Some(&Some(position as u32))
+}
+
 /// The inputs that must be dequantised for an operator to form a unit; for one that can form none, `None`.
 fn quantised_inputs(op: Op) -> Option<std::ops::Range<usize>> {
     use Op::*;

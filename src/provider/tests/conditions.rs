@@ -33,8 +33,7 @@ fn marks_spare_only_conditions_that_are_met() {
         let flat = flat_graph::FlatGraph::new(&model);
         let (operands, middles) = flat.seen(true);
         for (position, &class) in operands.class_of().iter().enumerate() {
-            let site =
-                site::Site::new(&flat, operands, position, middles.get(position) == Some(&Some(position as u32)));
+            let site = site::Site::new(&flat, operands, position, units::is_middle(middles, position));
             for condition in conditions.iter().filter(|it| !it.is_in_doubt(&operands.classes()[class as usize].marks)) {
                 let finding = site.check(condition);
                 let is_met = matches!(finding, evaluate::Finding::Holds | evaluate::Finding::Moot);
