@@ -103,6 +103,11 @@ impl<'a> Fields<'a> {
         Self { rest: message }
     }
 
+    /// The fields that are yet to come.
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
     #[inline(always)]
     fn field(&mut self) -> Result<(u32, Payload<'a>), WireError> {
         let (number, wire_type) = self.key()?;

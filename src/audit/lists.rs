@@ -10,7 +10,7 @@ const EDGE: &str = "EdgeEndToMatch";
 const MAP: &str = "OpVersionsMap";
 
 /// How a list is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
     /// `IsSupportedOptypeVersionAndDomain(node, "Relu", {6, 13}, domain)`
     Call,
@@ -20,7 +20,6 @@ pub(super) enum Form {
     Map,
 }
 
-#[derive(Debug)]
 pub(super) struct List {
     pub line: u32,
     pub form: Form,

@@ -16,26 +16,29 @@ impl Audit {
 
     /// Every cell starts with a known folder, operator or word, so a spreadsheet takes none for a formula.
     pub(crate) fn to_csv(&self) -> csv::Result<Vec<u8>> {
-        let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+        let mut table = csv::Writer::from_writer(Vec::new());
         let spaced = |versions: &[u32]| versions.iter().map(u32::to_string).collect::<Vec<_>>().join(" ");
         table.write_record(COLUMNS)?;
         for f in &self.findings {
-            let (listed, missing) = (spaced(&f.listed), spaced(&f.missing));
-            table.serialize((
-                &f.file,
-                f.line,
-                f.kind,
+            let (line, listed, missing) = (f.line.to_string(), spaced(&f.listed), spaced(&f.missing));
+            let (accepted, models) =
+                (f.accepted.to_string(), f.models.map(|count| count.to_string()).unwrap_or_default());
+            table.write_record([
+                &*f.file,
+                &line,
+                f.kind.into(),
                 &f.domain,
                 &f.operator,
-                listed,
-                missing,
-                f.accepted,
-                f.models,
+                &listed,
+                &missing,
+                &accepted,
+                &models,
                 "",
-            ))?;
+            ])?;
         }
         for u in &self.unresolved {
-            table.serialize((&u.file, u.line, "unresolved", "", "", "", "", u.accepted, "", &u.reason))?;
+            let (line, accepted) = (u.line.to_string(), u.accepted.to_string());
+            table.write_record([&*u.file, &line, "unresolved", "", "", "", "", &accepted, "", &u.reason])?;
         }
         table.into_inner().map_err(|failure| failure.into_error().into())
     }

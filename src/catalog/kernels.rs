@@ -5,8 +5,6 @@
 
 use std::ops::RangeInclusive;
 
-use smallvec::SmallVec;
-
 use super::{ElemSet, ElemType, Op, Release, Releases};
 
 /// Earlier wheels do not list their kernels, so earlier releases are given this one's.
@@ -113,9 +111,10 @@ impl Kernel {
 ///
 /// A reduced build keeps the kernels of a range if the config lists the operator under any opset in it.
 pub(crate) fn ranges(op: Op, release: Release) -> impl Iterator<Item = RangeInclusive<u32>> {
-    let mut ranges: SmallVec<[_; 16]> = in_release(op, release).map(|kernel| (kernel.first, kernel.last)).collect();
-    ranges.dedup();
-    ranges.into_iter().map(|(first, last)| first.into()..=if last == OPEN { u32::MAX } else { last.into() })
+    let (ranges, mut previous) = (in_release(op, release).map(|kernel| (kernel.first, kernel.last)), None);
+    ranges
+        .filter(move |&range| previous.replace(range) != Some(range))
+        .map(|(first, last)| first.into()..=if last == OPEN { u32::MAX } else { last.into() })
 }
 
 /// The releases in which a kernel serves version `since` of `op` with these element types, which the closures give by

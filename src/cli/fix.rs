@@ -7,7 +7,7 @@ use super::config::build_from;
 use super::provider_args::provider_names;
 use super::sizes::SizeArgs;
 use super::target_args::TargetArgs;
-use super::{Status, console, convert_worker};
+use super::{Status, console};
 use crate::catalog::Release;
 use crate::files::{Batch, Inputs};
 use crate::fix::{Figures, Fixed, Job};
@@ -95,8 +95,8 @@ impl Args {
     fn job(&self) -> anyhow::Result<Job> {
         let config = self.config.as_deref().map(build_from).transpose()?;
         let runtime = self.runtime.clone().map(|library| {
-            let (time_limit, worker) = (Duration::from_secs(self.runtime_timeout), convert_worker::command());
-            Runtime::open(&runtime::Options { library, save_to: None, style: None, time_limit, worker })
+            let time_limit = Duration::from_secs(self.runtime_timeout);
+            Runtime::open(&runtime::Options { library, save_to: None, style: None, time_limit })
         });
         Ok(Job {
             providers: provider_names(&self.providers),

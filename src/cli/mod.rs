@@ -3,7 +3,6 @@
 mod audit;
 mod config;
 mod console;
-mod convert_worker;
 mod destination_args;
 mod diff;
 mod extract;
@@ -25,11 +24,13 @@ mod trend;
 mod upgrade;
 mod usability;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::status::{COULD_NOT_RUN, Status};
+use crate::runtime::{WORKER_COMMAND, worker};
 
 /// Scan a zoo of ONNX models for ONNX Runtime, without reading their weights.
 #[derive(Parser)]
@@ -60,17 +61,18 @@ enum Command {
         /// The shell to complete for
         shell: clap_complete::Shell,
     },
-    #[command(hide = true)]
-    ConvertWorker(convert_worker::Args),
+    /// Do one job of --runtime with ONNX Runtime; without a model, try the library and print its release
+    #[command(name = WORKER_COMMAND, hide = true)]
+    Worker {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        job: Vec<OsString>,
+    },
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let command = Cli::try_parse().unwrap_or_else(|error| refuse(&error)).command;
     interrupt::tidy_on_signals();
-    // Once glibc has seen a block of this size freed, it keeps as much memory for the next model instead of giving it
-    // back and faulting it in again; see M_MMAP_THRESHOLD in mallopt(3).
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     match dispatch(command) {
         Ok(status) => status.into(),
         Err(error) => {
@@ -107,7 +109,7 @@ fn dispatch(command: Command) -> anyhow::Result<Status> {
         Command::Fix(args) => fix::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Completions { shell } => print_completions(shell),
-        Command::ConvertWorker(args) => convert_worker::run(args),
+        Command::Worker { job } => worker::main(&job),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Status, console, convert_worker, destination_args, progress};
+use super::{Status, console, destination_args, progress};
 use crate::nightly::gates::Rule;
 use crate::nightly::pipeline::Pipeline;
 use crate::nightly::{Flags, Night, PullRequest};
@@ -43,7 +43,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
-    let mut pipeline = Pipeline::read(&args.pipeline, convert_worker::command(), args.baseline.is_some())?;
+    let mut pipeline = Pipeline::read(&args.pipeline, args.baseline.is_some())?;
     pipeline.options.listener = progress::LISTENER;
     let gates = match &args.baseline {
         Some(baseline) => check_change(&pipeline, &args, baseline)?,

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::convert_worker;
 use crate::runtime::{DEFAULT_TIME_LIMIT, Options, Style};
 
 /// Flags of the commands that can ask a real ONNX Runtime.
@@ -34,7 +33,6 @@ impl RuntimeArgs {
             save_to: self.save_ort.clone(),
             style: self.optimization_style,
             time_limit: Duration::from_secs(self.runtime_timeout),
-            worker: convert_worker::command(),
         })
     }
 }

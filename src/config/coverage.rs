@@ -32,7 +32,7 @@ const ALWAYS_KEPT: &[(&[Op], Slot, &[&str])] = &[
 ];
 
 /// Something that a model needs and a build does not have.
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Lack {
     Kernel {
@@ -111,7 +111,7 @@ impl<'a> Coverage<'a> {
         Some(format!("{how} on {}: {}", self.release, loading.cause(self.release)?))
     }
 
-    /// Empty if the build has all that the model needs. Needs that were gathered without types fail a config that restricts them.
+    /// Empty if the build has all that the model needs. Needs without types fail a config that restricts them.
     pub(crate) fn lacks(&self, needs: &Needs) -> Vec<Lack> {
         let mut missing = BTreeMap::<Kernel, BTreeSet<Origin>>::new();
         for need in needs.iter() {

@@ -8,7 +8,7 @@ use super::{Config, Size};
 use crate::catalog::Release;
 use crate::needs::Kernel;
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Difference {
     pub added: Vec<Kernel>,
     pub removed: Vec<Kernel>,
@@ -20,7 +20,7 @@ pub(crate) struct Difference {
     pub new_size: Size,
 }
 
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct TypeChange {
     pub domain: &'static str,
     pub operator: &'static str,
@@ -31,7 +31,7 @@ pub(crate) struct TypeChange {
 }
 
 /// The types allowed before and after; `None` allows all.
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Allowed {
     pub old: Option<BTreeSet<String>>,
     pub new: Option<BTreeSet<String>>,

@@ -1,6 +1,8 @@
 //! From what models need to a config, and from a config to the kernels of its build.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
 
 use super::document::{Config, Listing};
 use crate::catalog::{Domain, Op, Release};
@@ -11,7 +13,7 @@ impl Config {
     /// the list also has the types that other operators hand to its code, in whichever model.
     pub(crate) fn from_needs<'a>(models: impl IntoIterator<Item = &'a Needs>) -> Self {
         let models = Vec::from_iter(models);
-        let mut fleet = BTreeMap::<(&str, &str), (BTreeSet<u32>, Option<TypeFilter>)>::new();
+        let mut fleet = FxHashMap::<(&str, &str), (BTreeSet<u32>, Option<TypeFilter>)>::default();
         for needs in &models {
             for need in needs.iter() {
                 let unseen =

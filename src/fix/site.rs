@@ -18,7 +18,7 @@ const NOT_FIXED: Why = "its sizes are not all fixed and above 0";
 const MAX_ELEMENTS: usize = 1 << 40;
 
 /// A value that a replacement reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Term {
     Value(ValueId),
     /// The result of the step at this index.

@@ -65,8 +65,8 @@ impl Steps<'_> {
         }
         let mut judged = Rc::new(Judged::new(draft, judge)?);
         let source = (!report.changes.is_empty()).then(|| judge.try_out(decoded)).transpose()?;
-        let (needs, before) = source.as_ref().map_or((&judged.trial, &judged.standing), |it| (&it.0, &it.1));
-        let (kernels, before) = (needs.needs.kernels(release), before.clone());
+        let (trial, before) = source.as_ref().map_or((&judged.trial, &judged.standing), |it| (&it.0, &it.1));
+        let (kernels, before) = (trial.needs.kernels(release), before.clone());
         drop(source);
 
         let mut search = Search::new(judge, original, self.approximates);

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::run::Summary;
 
 /// A stored run in brief.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Serialize)]
 pub(crate) struct Listed {
     #[serde(flatten)]
     pub(crate) summary: Summary,
@@ -14,7 +14,7 @@ pub(crate) struct Listed {
 }
 
 /// How a run fared at its gates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Standing {
     Passed,

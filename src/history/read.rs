@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rusqlite::{Connection, OptionalExtension, Params};
+use rusqlite::{Connection, OptionalExtension, ToSql};
 
 use super::file::{Fault, History};
 use super::{Listed, Standing};
@@ -34,7 +34,7 @@ impl History {
     pub(crate) fn run(&self, label: &str) -> Result<Run, Error> {
         self.with(|connection| {
             let (id, header) = header(connection, label)?;
-            Ok(Run::new(header, self.records(connection, "WHERE run_id = ? ORDER BY path", [id])?))
+            Ok(Run::new(header, self.records(connection, "WHERE run_id = ? ORDER BY path", &[&id])?))
         })
     }
 
@@ -54,13 +54,13 @@ impl History {
             let runs = labels.query_and_then([], |row| {
                 let (id, header) = header(connection, &row.get::<_, String>(0)?)?;
                 let filter = "WHERE run_id = ? AND file_id IN (SELECT id FROM files WHERE path = ?)";
-                Ok(Run::new(header, self.records(connection, filter, (id, path))?))
+                Ok(Run::new(header, self.records(connection, filter, &[&id, &path])?))
             })?;
             runs.collect()
         })
     }
 
-    fn records(&self, connection: &Connection, filter: &str, values: impl Params) -> Result<Vec<ModelRecord>, Fault> {
+    fn records(&self, connection: &Connection, filter: &str, values: &[&dyn ToSql]) -> Result<Vec<ModelRecord>, Fault> {
         let mut query = connection.prepare_cached(&format!("{RECORDS} {filter}"))?;
         let records = query.query_and_then(values, |row| {
             let result = |id| self.result(id, || result_text(connection, id));

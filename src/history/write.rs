@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, ToSql};
 use rustc_hash::FxHashMap;
 
 use super::file::{Fault, History};
@@ -133,7 +133,7 @@ fn result_id(connection: &Connection, analysis: &Analysis, read_as: Option<i64>)
         connection,
         "SELECT id FROM results WHERE digest = ? AND analysis = ?",
         "INSERT INTO results (digest, analysis) VALUES (?, ?)",
-        (Digest::of(text.as_bytes()).0.cast_signed(), &text),
+        &[&Digest::of(text.as_bytes()).0.cast_signed(), &text],
     )
 }
 
@@ -145,16 +145,11 @@ fn file_id(connection: &Connection, model: &ModelRecord, result: Option<i64>) ->
         "SELECT id FROM files INDEXED BY files_by_path
          WHERE path = ? AND bytes = ? AND error IS ? AND result_id IS ? AND needs IS ? AND error_id IS ?",
         "INSERT INTO files (path, bytes, error, result_id, needs, error_id) VALUES (?, ?, ?, ?, ?, ?)",
-        (&model.path, model.bytes.cast_signed(), &model.error, result, &needs, error_id.as_str()),
+        &[&model.path, &model.bytes.cast_signed(), &model.error, &result, &needs, &error_id.as_str()],
     )
 }
 
-fn find_or_insert(
-    connection: &Connection,
-    find: &str,
-    insert: &str,
-    values: impl rusqlite::Params + Copy,
-) -> Result<i64, Fault> {
+fn find_or_insert(connection: &Connection, find: &str, insert: &str, values: &[&dyn ToSql]) -> Result<i64, Fault> {
     match connection.prepare_cached(find)?.query_row(values, |row| row.get(0)).optional()? {
         Some(id) => Ok(id),
         None => Ok(connection.prepare_cached(insert)?.insert(values)?),

@@ -43,7 +43,7 @@ pub(crate) struct Site<'m, 'a> {
 
 impl<'m, 'a> Site<'m, 'a> {
     /// Starts each output with the element type that the operator's constraints give it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(model: &'m Model<'a>, id: NodeId, mode: InferenceMode, outputs: &'m mut Outputs<'a>) -> Self {
         let (node, inputs) = (&model[id], model.inputs(id));
         let (fault, elements) = (Cell::new(None), Cell::new(Elements::Read));

@@ -1,5 +1,7 @@
 //! Attributes of nodes.
 
+use std::hash::Hasher;
+
 use bumpalo::Bump;
 
 use super::{GraphId, Name, Tensor, Type};
@@ -44,6 +46,21 @@ pub(crate) enum ListKind {
 impl<'a> Attr<'a> {
     pub(crate) const fn new(name: &'a str, value: AttrValue<'a>) -> Self {
         Self { name: Name(name.as_bytes()), value }
+    }
+
+    /// Hashes the name, and the value if it is a number, a string or a short list of those.
+    #[inline]
+    pub(crate) fn hash_plain(&self, state: &mut impl Hasher) {
+        state.write(self.name.0);
+        match self.value {
+            AttrValue::Int(number) => state.write_i64(number),
+            AttrValue::Float(number) => state.write_u32(number.to_bits()),
+            AttrValue::String(text) => state.write(text),
+            AttrValue::Ints(list) => list.iter().for_each(|&number| state.write_i64(number)),
+            AttrValue::Floats(list) => list.iter().for_each(|number| state.write_u32(number.to_bits())),
+            AttrValue::Strings(list) => list.iter().for_each(|text| state.write(text)),
+            _ => {}
+        }
     }
 }
 

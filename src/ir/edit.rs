@@ -9,8 +9,9 @@ use super::{Attr, Data, Graph, GraphId, Model, Name, Node, NodeId, Operator, Rol
 use crate::catalog::Op;
 
 impl<'a> Model<'a> {
-    /// Makes room for this many more nodes and values.
-    pub(crate) fn reserve(&mut self, nodes: usize, values: usize) {
+    /// Makes room for this many more nodes and values in a graph.
+    pub(crate) fn reserve(&mut self, graph: GraphId, nodes: usize, values: usize) {
+        self[graph].order.reserve(nodes);
         self.nodes.expect(nodes);
         self.values.expect(values);
         self.slots.expect(2 * nodes);
@@ -42,6 +43,7 @@ impl<'a> Model<'a> {
         ValueId::at(self.values.len() - 1)
     }
 
+    #[inline]
     pub(crate) fn add_constant(&mut self, graph: GraphId, name: Name<'a>, tensor: Tensor<'a>) -> ValueId {
         let value = self.add_value(graph, name, tensor.ty);
         self.make_constant(value, tensor.data);

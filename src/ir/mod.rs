@@ -18,6 +18,7 @@ mod order;
 mod release;
 mod remarks;
 mod roomy;
+mod samples;
 mod sizes;
 mod tensor;
 mod types;

@@ -2,8 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-/// A model is copied to be edited, and the first new node would move all the others again. Room that is never used costs
-/// no memory.
+/// A model is copied to be edited, and the first new node would move all the others again.
 pub(super) struct Roomy<T>(Vec<T>);
 
 impl<T> Roomy<T> {

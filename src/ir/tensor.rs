@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use bumpalo::Bump;
 use half::{bf16, f16};
-use prost::Message;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Dim, ElemType, Type};
-use crate::wire::onnx::TensorProto;
+use crate::wire::field::tensor;
+use crate::wire::{Fields, Payload};
 
 /// A stored tensor with more elements than this is a weight, and is never read.
 const MAX_READ_ELEMENTS: usize = 1024;
@@ -80,12 +80,11 @@ impl<'a> Tensor<'a> {
         let width = elem.bits()? / 8;
         match self.data {
             Data::Raw(bytes) if bytes.len() == count * width => {
-                let word = |element: &[u8]| element.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-                Some(arena.alloc_slice_fill_iter(bytes.chunks_exact(width).map(word).map(convert)))
+                Some(arena.alloc_slice_fill_iter(bytes.chunks_exact(width).map(little_endian).map(convert)))
             }
             Data::Listed(encoded) if encoded.len() <= MAX_READ_BYTES => {
-                let words = listed_words(TensorProto::decode(encoded).ok()?, elem);
-                (words.len() == count).then(|| &*arena.alloc_slice_fill_iter(words.into_iter().map(convert)))
+                let words = listed_words(encoded, elem).filter(|words| words.len() == count)?;
+                Some(arena.alloc_slice_fill_iter(words.iter().copied().map(convert)))
             }
             _ => None,
         }
@@ -121,13 +120,36 @@ impl<'a, T> Decoded<'a, T> {
     }
 }
 
-fn listed_words(tensor: TensorProto, elem: ElemType) -> Vec<u64> {
-    match elem {
-        ElemType::Float => tensor.float_data.into_iter().map(|number| number.to_bits().into()).collect(),
-        ElemType::Double => tensor.double_data.into_iter().map(f64::to_bits).collect(),
-        ElemType::Int64 => tensor.int64_data.into_iter().map(i64::cast_unsigned).collect(),
-        ElemType::Uint32 | ElemType::Uint64 => tensor.uint64_data,
-        _ => tensor.int32_data.into_iter().map(|number| number.cast_unsigned().into()).collect(),
+/// The items of the typed list in which a `TensorProto` has elements of this type.
+fn listed_words(encoded: &[u8], elem: ElemType) -> Option<SmallVec<[u64; 8]>> {
+    let (list, width) = match elem {
+        ElemType::Float => (tensor::FLOAT_DATA, Some(size_of::<f32>())),
+        ElemType::Double => (tensor::DOUBLE_DATA, Some(size_of::<f64>())),
+        ElemType::Int64 => (tensor::INT64_DATA, None),
+        ElemType::Uint32 | ElemType::Uint64 => (tensor::UINT64_DATA, None),
+        _ => (tensor::INT32_DATA, None),
+    };
+    let (mut words, kept_bits) = (SmallVec::new(), if list == tensor::INT32_DATA { u32::MAX.into() } else { u64::MAX });
+    for field in Fields::of(encoded) {
+        match (field.ok()?, width) {
+            ((number, _), _) if number != list => {}
+            ((_, items), None) => items.each_int(|number| words.push(number.cast_unsigned() & kept_bits)).ok()?,
+            ((_, Payload::Bytes(packed)), Some(width)) if packed.len() % width == 0 => {
+                words.extend(packed.chunks_exact(width).map(little_endian));
+            }
+            ((_, Payload::Fixed32(word)), Some(4)) => words.push(word.into()),
+            ((_, Payload::Fixed64(word)), Some(8)) => words.push(word),
+            _ => return None,
+        }
+    }
+    Some(words)
+}
+
+#[inline]
+fn little_endian(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        _ => bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
 }
 
@@ -153,7 +175,10 @@ fn float(elem: ElemType, word: u64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use prost::Message;
+
     use super::*;
+    use crate::wire::onnx::TensorProto;
 
     fn floats(elem: ElemType, count: i64, data: Data) -> Option<Vec<f64>> {
         let (arena, shape) = (Bump::new(), [Dim::Known(count)]);
@@ -173,6 +198,17 @@ mod tests {
         let encoded = TensorProto { int32_data: vec![-3, 4], float_data: vec![0.5], ..<_>::default() }.encode_to_vec();
         assert_eq!(floats(ElemType::Int16, 2, Data::Listed(&encoded)), Some(vec![-3.0, 4.0]));
         assert_eq!(floats(ElemType::Float, 1, Data::Listed(&encoded)), Some(vec![0.5]));
+    }
+
+    #[test]
+    fn a_typed_list_may_be_packed_or_not_but_not_cut_short() {
+        let packed = TensorProto { double_data: vec![1.5, -2.0], ..<_>::default() }.encode_to_vec();
+        let mut unpacked = Vec::new();
+        prost::encoding::double::encode_repeated(tensor::DOUBLE_DATA, &[1.5, -2.0], &mut unpacked);
+        for encoded in [&packed, &unpacked] {
+            assert_eq!(floats(ElemType::Double, 2, Data::Listed(encoded)), Some(vec![1.5, -2.0]));
+            assert_eq!(floats(ElemType::Double, 2, Data::Listed(&encoded[..encoded.len() - 1])), None);
+        }
     }
 
     #[test]

@@ -41,9 +41,9 @@ impl ModelFile {
         }
     }
 
-    /// Finds the side files whose paths go up a folder, but end within that of the model, which must be on a disk.
+    /// Finds the side files whose paths go up a folder, but end within that of the model.
     pub(crate) fn note_returning_paths(&self, model: &mut Model) {
-        let folder_of = |name: &str| self.location.side_file(name).path()?.with_file_name(".").canonicalize().ok();
+        let folder_of = |name: &str| self.location.side_file(name).real_folder();
         let returns = |name: &&Name| {
             let folders = || folder_of(&name.text()).zip(folder_of("model"));
             name.0.windows(2).any(|pair| pair == b"..") && folders().is_some_and(|(own, home)| own.starts_with(home))

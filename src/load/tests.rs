@@ -25,6 +25,13 @@ fn tensors_are_located_wherever_they_are_stored() {
 }
 
 #[test]
+fn of_two_constants_with_one_name_every_node_reads_the_last() {
+    let model = model("k = Constant<value_int=1>(); y = Neg(k); k = Constant<value_int=2>(); output y");
+    let reader = model[value(&model, "y")].producer.unwrap();
+    assert_eq!(model.scalar(model.input(reader, 0).unwrap()), Some(2.0));
+}
+
+#[test]
 fn declared_types_keep_names_and_drop_negative_sizes() {
     let model = model("input x: float[N,-1,?,3]; input m: seq<map<string,optional<int8>>>");
     assert_eq!(

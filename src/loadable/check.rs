@@ -6,7 +6,7 @@ use super::operators::Operators;
 use super::scene::Scene;
 use super::{bounds, demands, faults, float16, inference, kernels, nodes, structure, table, types, versions, weights};
 use crate::catalog::{Architecture, Level, Platform, Release, Releases};
-use crate::ir::{Format, Model};
+use crate::ir::{Format, Model, NodeId};
 use crate::optimize;
 
 /// Is shown a model after each of its stages.
@@ -44,14 +44,17 @@ impl LoadCheck {
         }
         let has_calls = nodes::check(model, &self.operators, &mut self.findings);
         if model.format == Format::Ort {
-            self.prepared(model);
+            self.prepared(model, &model.samples());
         } else if has_calls || self.level == Level::Written {
-            // Calls are inlined as the chosen release does it, and at that level the model is not prepared at all.
-            let mut copy = model.clone();
-            copy.load_with(Release::NEWEST);
-            optimize::prepare(&mut copy);
-            self.prepared(&copy);
+            // The caller's model will not do: it has its calls inlined in one release's way, or is never prepared.
+            self.prepare_copy(model.clone());
         }
+    }
+
+    fn prepare_copy(&mut self, mut copy: Model) {
+        copy.load_with(Release::NEWEST);
+        optimize::prepare(&mut copy);
+        self.prepared(&copy, &copy.samples());
     }
 
     /// Checks one `reading` of `model`, for the releases that read it so.
@@ -62,25 +65,22 @@ impl LoadCheck {
         copy.remarks.side_file_bytes.clone_from(&model.remarks.side_file_bytes);
         copy.remarks.returning_paths.clone_from(&model.remarks.returning_paths);
         check.written(&copy);
-        copy.load_with(Release::NEWEST);
-        optimize::prepare(&mut copy);
-        check.prepared(&copy);
+        check.prepare_copy(copy);
         self.findings.adopt(check.finish(), releases);
     }
 
-    /// Takes the model once its functions are inlined and its types inferred.
-    pub(crate) fn prepared(&mut self, model: &Model) {
+    /// Takes the model once its functions are inlined and its types inferred, with its [`Model::samples`].
+    pub(crate) fn prepared(&mut self, model: &Model, samples: &[NodeId]) {
         if std::mem::replace(&mut self.has_checked_types, true) {
             return;
         }
         let Self { level, architectures, ref mut operators, ref mut findings, .. } = *self;
         operators.update(model);
-        let samples = types::samples(model);
-        types::check(model, &samples, operators, findings);
+        types::check(model, samples, operators, findings);
         if model.format == Format::Onnx {
             inference::check(model, findings);
         }
-        kernels::check(model, &samples, operators, (level, architectures), findings);
+        kernels::check(model, samples, operators, (level, architectures), findings);
         let scene = Scene::new(model, architectures);
         table::apply(demands::ROWS, &scene, level, findings);
         if model.format == Format::Onnx {

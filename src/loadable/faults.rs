@@ -3,7 +3,7 @@
 
 use super::demands::fills_kernel;
 use super::findings::Findings;
-use super::norms::{LAYER_NORM_OPSET, Norm, next};
+use super::norms::{LAYER_NORM_OPSET, Norm};
 use super::scene::Scene;
 use super::table::Row;
 use super::weights::MAX_INLINE_BYTES;
@@ -12,10 +12,8 @@ use crate::catalog::Op::*;
 use crate::catalog::{Architecture, Level, Releases};
 use crate::infer::describe_as_written;
 use crate::ir::{Data, ElemType, GraphId, Ints, Model, NodeId, Use, ValueId};
-use crate::optimize::{self, history::LAYER_NORM_WITH_ANY_EPSILON};
-
-/// How many readers of one value, or sources of one condition, are looked at.
-const MAX_READERS: usize = 64;
+use crate::optimize::history::LAYER_NORM_WITH_ANY_EPSILON;
+use crate::optimize::{self, MAX_READERS, followed_by};
 
 pub(super) const ROWS: &[Row] = &[
     // matmul_bn_fusion.cc
@@ -187,7 +185,7 @@ fn weight_in_folded_branch(scene: &Scene, id: NodeId) -> Option<Releases> {
 fn batch_norm_after_matmul(scene: &Scene, norm: NodeId) -> Option<Releases> {
     let model = scene.model;
     let only_source =
-        |node: NodeId| model.source(node, 0).filter(|&source| next(model, source, model[node].op).is_some());
+        |node: NodeId| model.source(node, 0).filter(|&source| followed_by(model, source, model[node].op).is_some());
     let mut source = only_source(norm)?;
     while matches!(model[source].op, Reshape | Transpose) && model.opset() <= 20 {
         source = only_source(source)?;
@@ -201,7 +199,8 @@ fn batch_norm_after_matmul(scene: &Scene, norm: NodeId) -> Option<Releases> {
 }
 
 fn pad_before_pool(&Scene { model, .. }: &Scene, id: NodeId) -> Option<Releases> {
-    let (pad, pool) = (&model[id], &model[next(model, id, MaxPool).or_else(|| next(model, id, AveragePool))?]);
+    let (pad, pool) =
+        (&model[id], &model[followed_by(model, id, MaxPool).or_else(|| followed_by(model, id, AveragePool))?]);
     let constant = |index| model.input(id, index).filter(|&input| model[input].constant);
     let pads: Ints = pad.ints("pads").map(<_>::into).or_else(|| model.ints(constant(1)?))?;
     let is_zero = match model.inputs(id).len() {

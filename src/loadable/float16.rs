@@ -9,10 +9,8 @@ use super::scene::Scene;
 use crate::catalog::Op::{Cast, Pow};
 use crate::catalog::{Architecture, Level, Releases};
 use crate::ir::{ElemType, GraphId, Model, NodeId, Role, ValueId};
-use crate::optimize::MAX_SHARED_ELEMENTS;
+use crate::optimize::{MAX_READERS, MAX_SHARED_ELEMENTS};
 
-/// How many readers of an exponent are looked at.
-const MAX_READERS: usize = 64;
 const FAILING_ON_NORMS: Releases = Releases::between(23, 27);
 const FAILING_ON_DEFAULTS: Releases = Releases::between(23, 29);
 

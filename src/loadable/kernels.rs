@@ -6,7 +6,6 @@
 use super::findings::Findings;
 use super::loading::Loads;
 use super::operators::Operators;
-use super::types::samples;
 use crate::catalog::definitions::releases_with_type;
 use crate::catalog::{Architecture, Domain, Level, Op, Registry, Releases, Status, kernels};
 use crate::infer::{InferenceMode, describe_as_written};
@@ -39,7 +38,7 @@ pub(super) fn check(model: &Model, nodes: &[NodeId], operators: &Operators, sess
             let alike = left & copy.releases_alike() | release.into();
             let mut operators = Operators::default();
             operators.update(&copy);
-            for node in samples(&copy) {
+            for node in copy.samples() {
                 let releases = unserved(&copy, node, &operators, architecture) & alike;
                 if !releases.is_empty() {
                     report(&copy, node, &operators, (releases, architecture), findings);

@@ -6,6 +6,7 @@ use super::operators::Operators;
 use crate::catalog::definitions::{AttributeKind, Checks, InForce};
 use crate::catalog::{Domain, Op, Param, Releases, qualified};
 use crate::ir::{AttrValue, GraphId, ListKind, Model, Name, Node, NodeId, ValueId};
+use crate::text::counted;
 
 /// The first release that counts the outputs of a Constant node in the main graph.
 const CONSTANT_OUTPUTS_COUNTED: u8 = 19;
@@ -17,7 +18,7 @@ type Fault = (&'static str, String);
 
 /// Returns whether the model calls functions of its own. The nodes in those are checked too.
 pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Findings) -> bool {
-    let mut has_calls = false;
+    let (mut has_calls, mut last_of) = (false, vec![None; model.operators().len()]);
     let mut open = findings.open_to(Loads::No);
     // `fix` asks about a model in which it has replaced nodes.
     for id in (0..model.node_limit()).map(NodeId::at).filter(|&id| model[id].alive) {
@@ -51,6 +52,9 @@ pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Finding
             report_undefined(model, id, undefined, findings);
             open = findings.open_to(Loads::No);
         }
+        if last_of[node.operator.index].replace(id).is_some_and(|last| have_same_form(model, last, id)) {
+            continue;
+        }
         for in_force in operators.of(node) {
             if !(in_force.releases & open).is_empty()
                 && let Some((kind, fault)) = fault(model, id, in_force)
@@ -61,6 +65,16 @@ pub(super) fn check(model: &Model, operators: &Operators, findings: &mut Finding
         }
     }
     has_calls
+}
+
+/// Whether two nodes of one operator plainly have the same faults. The loader gives equal attributes one address.
+#[inline]
+fn have_same_form(model: &Model, one: NodeId, other: NodeId) -> bool {
+    let are_alike =
+        |a: &[Option<ValueId>], b: &[Option<ValueId>]| a.len() == b.len() && !a.contains(&None) && !b.contains(&None);
+    std::ptr::eq(model[one].attrs, model[other].attrs)
+        && are_alike(model.inputs(one), model.inputs(other))
+        && are_alike(model[one].outputs, model[other].outputs)
 }
 
 /// Inlining a function keeps one attribute of each name, so only a node outside of functions counts.
@@ -114,11 +128,10 @@ fn fault(model: &Model, id: NodeId, in_force: &InForce) -> Option<Fault> {
 #[inline]
 fn misfit(noun: &str, values: &[Option<ValueId>], least: u8, formals: &[Param]) -> Option<String> {
     let repeats = matches!(formals.last(), Some(Param::Variadic(_) | Param::Mixed(_)));
-    let counted = || format!("{} {noun}{}", values.len(), if values.len() == 1 { "" } else { "s" });
     if values.len() < least.into() {
-        return Some(format!("has {}, and its operator needs at least {least}", counted()));
+        return Some(format!("has {}, and its operator needs at least {least}", counted(values.len(), noun)));
     } else if values.len() > formals.len() && !repeats {
-        return Some(format!("has {}, and its operator takes at most {}", counted(), formals.len()));
+        return Some(format!("has {}, and its operator takes at most {}", counted(values.len(), noun), formals.len()));
     }
     let omitted = values.iter().zip(formals).position(|pair| matches!(pair, (None, Param::Single(_))))?;
     Some(format!("omits {noun} {omitted}, which is not optional"))

@@ -2,6 +2,7 @@
 
 use crate::catalog::Op;
 use crate::ir::{Model, NodeId, ValueId};
+use crate::optimize::followed_by;
 
 /// From this opset on, LayerNormalization is ONNX's own, and releases from 1.20 on fuse it at BASIC.
 pub(super) const LAYER_NORM_OPSET: u32 = 17;
@@ -18,17 +19,13 @@ pub(super) struct Norm {
     pub layer_input: Option<(ValueId, usize)>,
 }
 
-/// The only reader of a node's output, if it is an `op`.
-pub(super) fn next(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
-    model.sole_use(model[node].output(0)?).map(|reader| reader.node).filter(|&reader| model[reader].op == op)
-}
-
 impl Norm {
     pub(super) fn at(model: &Model, pow: NodeId) -> Option<Self> {
-        let mean = next(model, pow, Op::ReduceMean).filter(|&mean| reduces_last_axis(model, mean) == Some(true))?;
-        let add = next(model, mean, Op::Add)?;
-        let div = next(model, next(model, add, Op::Sqrt)?, Op::Div)?;
-        let mul = next(model, div, Op::Mul)?;
+        let mean =
+            followed_by(model, pow, Op::ReduceMean).filter(|&mean| reduces_last_axis(model, mean) == Some(true))?;
+        let add = followed_by(model, mean, Op::Add)?;
+        let div = followed_by(model, followed_by(model, add, Op::Sqrt)?, Op::Div)?;
+        let mul = followed_by(model, div, Op::Mul)?;
         let (scale, exponent, epsilon) = (weights(model, mul, 1.0)?, model.input(pow, 1)?, model.input(add, 1)?);
         // Two Subs of the same values become one.
         let is_twin = |(one, other): (NodeId, NodeId)| {
@@ -38,7 +35,8 @@ impl Norm {
         let is_whole = is_shared || model.source(div, 0).zip(model.source(pow, 0)).is_some_and(is_twin);
         (is_whole && model[exponent].constant && is_given(model, epsilon)).then_some(())?;
         let layer_input = || {
-            weights(model, next(model, mul, Op::Add)?, 0.0).filter(|&bias| model.shape(bias) == model.shape(scale))?;
+            weights(model, followed_by(model, mul, Op::Add)?, 0.0)
+                .filter(|&bias| model.shape(bias) == model.shape(scale))?;
             let sub = model.source(pow, 0).filter(|&sub| model[sub].op == Op::Sub)?;
             let mean = model.source(sub, 1).filter(|&mean| model[mean].op == Op::ReduceMean)?;
             let subs = if is_shared { 1 } else { 2 };

@@ -1,11 +1,11 @@
 //! The conditions for those of the releases' own faults that need a quantised graph.
 
-use super::norms::next;
 use super::scene::Scene;
 use crate::catalog::Op::*;
 use crate::catalog::{Architecture, Releases};
 use crate::ir::ElemType::{Float, Int8, Uint8};
 use crate::ir::{Model, NodeId, ValueId};
+use crate::optimize::followed_by;
 use crate::optimize::history::{NEW_QUANTIZE_NAMES_TYPE, WEIGHT_BIAS_QUANTIZATION};
 
 /// How many nodes after a DequantizeLinear, and how many readers of each, are looked at.
@@ -16,7 +16,8 @@ const TYPED_OPSET: u32 = 21;
 
 /// A Transpose of a quantised weight that has a scale for each channel.
 pub(super) fn transposed_weight(&Scene { model, .. }: &Scene, node: NodeId) -> Option<Releases> {
-    let transpose = next(model, node, Transpose).filter(|_| model[node].int("axis").is_some_and(|axis| axis < 0))?;
+    let transpose =
+        followed_by(model, node, Transpose).filter(|_| model[node].int("axis").is_some_and(|axis| axis < 0))?;
     model[transpose].ints("perm").filter(|perm| !perm.is_sorted())?;
     let is_per_channel = model[model.input(node, 1)?].ty.element_count()? > 1;
     (is_per_channel && model.operands(node).all(|input| model[input].constant)).then_some(Releases::between(17, 19))
@@ -30,10 +31,10 @@ pub(super) fn transposed_without_zero_point(scene: &Scene, node: NodeId) -> Opti
     (is_bare && model.may_have(&[Transpose])).then_some(())?;
     let first_new = model.node_limit();
     Some(scene.after_basic((Releases::between(17, 19), Architecture::X86), |model| {
-        let widening = || next(model, node, Unsqueeze).filter(|added| added.index() >= first_new);
-        let transpose = model[node].alive.then(|| next(model, node, Transpose).or_else(widening))??;
+        let widening = || followed_by(model, node, Unsqueeze).filter(|added| added.index() >= first_new);
+        let transpose = model[node].alive.then(|| followed_by(model, node, Transpose).or_else(widening))??;
         let is_open = model[model[transpose].output(0)?].use_count() <= 1;
-        (is_open && next(model, transpose, QuantizeLinear).is_none()).then_some(Releases::ALL)
+        (is_open && followed_by(model, transpose, QuantizeLinear).is_none()).then_some(Releases::ALL)
     }))
 }
 
@@ -45,7 +46,10 @@ fn signed_zero_point(model: &Model, node: NodeId) -> Option<f64> {
 /// Whether x86-64 changes this QuantizeLinear, and the DequantizeLinear after it, from `int8` to `uint8`.
 fn becomes_unsigned(model: &Model, quantize: NodeId) -> bool {
     let zero_points = || {
-        Some((signed_zero_point(model, quantize)?, signed_zero_point(model, next(model, quantize, DequantizeLinear)?)?))
+        Some((
+            signed_zero_point(model, quantize)?,
+            signed_zero_point(model, followed_by(model, quantize, DequantizeLinear)?)?,
+        ))
     };
     model[quantize].alive
         && model[quantize].op == QuantizeLinear
@@ -82,7 +86,7 @@ pub(super) fn propagates_signed_type(scene: &Scene, dequantize: NodeId) -> Optio
 fn moved_without_quantize(model: &Model, mut value: ValueId) -> Vec<ValueId> {
     let moves = |&node: &NodeId| {
         matches!(model[node].op, MaxPool | Reshape | Slice | Squeeze | Transpose | Unsqueeze)
-            && next(model, node, QuantizeLinear).is_none()
+            && followed_by(model, node, QuantizeLinear).is_none()
     };
     let mut found = Vec::new();
     for index in 0..MAX_MOVES {
@@ -121,7 +125,7 @@ pub(super) fn where_without_zero_point(scene: &Scene, node: NodeId) -> Option<Re
 /// A MatMul between 8-bit values becomes a QLinearMatMul, whose version 21 got its kernel two releases late.
 pub(super) fn quantized_matmul(scene: &Scene, matmul: NodeId) -> Option<Releases> {
     let model = scene.model;
-    let quantize = (model.opset() == TYPED_OPSET).then(|| next(model, matmul, QuantizeLinear))??;
+    let quantize = (model.opset() == TYPED_OPSET).then(|| followed_by(model, matmul, QuantizeLinear))??;
     let operand = |index| {
         let source = model.source(matmul, index).filter(|&source| model[source].op == DequantizeLinear)?;
         Some((source, model.elem(model.input(source, 0)?)?)).filter(|_| model[source].graph == model[matmul].graph)

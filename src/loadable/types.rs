@@ -1,32 +1,10 @@
 //! Holds the types of each node's inputs against the constraints in each release's definition of its operator.
 
-use rustc_hash::FxHashSet;
-
 use super::findings::Findings;
 use super::operators::Operators;
 use crate::catalog::{Param, Schema};
 use crate::infer::describe_as_written;
 use crate::ir::{Model, NodeId, Type, ValueId};
-
-/// The first node for each operator and list of types. What holds for it holds for the others, and there are few.
-pub(super) fn samples(model: &Model) -> Vec<NodeId> {
-    let mut seen = FxHashSet::default();
-    let is_first =
-        |&node: &NodeId| signature(model, node).is_none_or(|types| seen.insert((model[node].operator.index, types)));
-    model.all_nodes().filter(is_first).collect()
-}
-
-/// `None` for a node with a value that is no tensor, or with more values than fit.
-#[inline]
-fn signature(model: &Model, node: NodeId) -> Option<u128> {
-    const BITS_PER_TYPE: usize = 5;
-    let (inputs, outputs) = (model.inputs(node), model[node].outputs);
-    (inputs.len() + outputs.len() < u128::BITS as usize / BITS_PER_TYPE).then_some(())?;
-    inputs.iter().chain(outputs).try_fold(inputs.len() as u128, |signature, value| {
-        let Type::Tensor(elem, _) = value.map_or(Type::UNKNOWN, |value| model[value].ty) else { return None };
-        Some(signature << BITS_PER_TYPE | elem.map_or(0, |elem| elem as u128))
-    })
-}
 
 pub(super) fn check(model: &Model, samples: &[NodeId], operators: &Operators, findings: &mut Findings) {
     for &node in samples {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::conversions::{Answers, Conversions, Outcome};
+use super::conversions::{Answers, Conversions, Fault};
 use super::saved::{SavedFile, SavedModels, bound_sizes};
 use super::settings::Settings;
 use super::stages::needs_of;
@@ -11,44 +11,11 @@ use super::subject::Subject;
 use super::{file, forms};
 use crate::catalog::Release;
 use crate::error::{Error, ErrorKind};
-use crate::files::{Batch, WriteError};
+use crate::files::Batch;
 use crate::ir::{Format, Model};
 use crate::load::LoadError;
 use crate::needs::{BuildTarget, Level, Needs, Platform, Serves};
 use crate::runtime::{self, Converted, Form, Minimal, Runtime, Style};
-
-/// Why one model was not converted.
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error(transparent)]
-    Runtime(#[from] runtime::Error),
-    #[error(transparent)]
-    Write(#[from] WriteError),
-    #[error(transparent)]
-    Sizes(#[from] Error),
-    #[error("the side file \"{0}\" is absent, and ONNX Runtime needs the weights to convert the model")]
-    AbsentWeights(String),
-    #[error(
-        "on this machine ONNX Runtime {release} converts it to {operator} nodes that {} cannot run; \
-         convert it on the platform that you ship, with --target-platform, or at a lower --level",
-        platform.map_or("the other platform", Platform::name)
-    )]
-    Foreign { operator: String, release: Release, platform: Option<Platform> },
-}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Load(error) => error.into(),
-            Fault::Runtime(error) => error.into(),
-            Fault::Write(error) => error.into(),
-            Fault::Sizes(error) => error,
-            Fault::AbsentWeights(_) | Fault::Foreign { .. } => ErrorKind::Runtime.says(fault),
-        }
-    }
-}
 
 /// What the runtime made of one model.
 pub(crate) struct Conversion {
@@ -127,10 +94,11 @@ impl Converter {
                 (None, _) => job.needs_in(job.shipped_form()).map(|needs| Conversion { needs, saved: None }),
             }
         })?;
-        result.map_err(Error::from).inspect_err(|error| {
+        result.map_err(|(Fault::Refused(error) | Fault::Foreign(error) | Fault::Other(error))| {
             if error.kind() == ErrorKind::Write {
                 self.halted.get_or_init(|| error.clone());
             }
+            error
         })
     }
 
@@ -173,13 +141,17 @@ impl Job<'_, '_> {
 
     /// For a build that loads the conversion of `path` and nothing else.
     fn as_shipped(&self, path: &Path, style: Style) -> Result<(Needs, Converted), Fault> {
+        let convert = |form| -> Result<_, Fault> {
+            let (answers, converted) = self.convert(path, form)?;
+            Ok((self.needs(&answers, form)?, converted))
+        };
         let form = self.shipped_form();
         if style == Style::Fixed || form.level <= Level::Basic {
-            return self.convert(path, form);
+            return convert(form);
         }
         // The device makes the saved rewrites, and changes layouts, for the nodes that its providers leave.
-        let (needs, converted) = self.convert(path, Form { minimal: Some(Minimal::Save), ..form })?;
-        Ok((needs.and(self.convert(path, Form { minimal: Some(Minimal::Apply), ..form })?.0), converted))
+        let (needs, converted) = convert(Form { minimal: Some(Minimal::Save), ..form })?;
+        Ok((needs.and(convert(Form { minimal: Some(Minimal::Apply), ..form })?.0), converted))
     }
 
     /// For a build that optimises the ONNX file itself, at any level up to the target's and on any processor.
@@ -192,9 +164,9 @@ impl Job<'_, '_> {
         for form in forms::on_loading(&self.model, self.target, Platform::HOST) {
             match self.needs_in(form) {
                 Ok(converted) => needs = needs.and(converted),
-                Err(Fault::Foreign { .. }) => needs = needs.and(predict(self.target)),
+                Err(Fault::Foreign(_)) => needs = needs.and(predict(self.target)),
                 // No build loads it at that lower level, which asks nothing of the config.
-                Err(Fault::Runtime(runtime::Error::Refused(_))) if form.level < self.target.level => {}
+                Err(Fault::Refused(_)) if form.level < self.target.level => {}
                 Err(error) => return Err(error),
             }
         }
@@ -203,47 +175,52 @@ impl Job<'_, '_> {
 
     /// What the build needs for one form of the model, whose file is not wanted.
     fn needs_in(&self, form: Form) -> Result<Needs, Fault> {
-        let path = self.subject.path();
-        let Some(shared) = self.shared else { return Ok(self.convert(path, form)?.0) };
-        let plainest = forms::plainest(&self.model, form, Platform::HOST);
-        let outcome = shared.recall_or((path, plainest), || self.convert_for_all(plainest))?;
-        let answers = outcome.map_err(|failure| self.explain(failure.into()))?;
-        let platform = form.platform;
-        match answers.own_operator.clone().filter(|_| platform.is_none() || platform != Platform::HOST) {
-            Some(operator) => Err(Fault::Foreign { operator, release: self.runtime.release(), platform }),
-            None => Ok(answers.needs(self.target)),
-        }
+        let (path, plainest) = (self.subject.path(), forms::plainest(&self.model, form, Platform::HOST));
+        let convert = || Ok(Arc::new(self.convert(path, plainest)?.0));
+        let answers = self.shared.map_or_else(convert, |shared| shared.recall_or(path, plainest, convert))?;
+        self.needs(&answers, form)
     }
 
-    fn convert_for_all(&self, form: Form) -> Result<Outcome, Fault> {
-        let converted = match self.runtime.convert(self.subject.path(), self.subject.name, form) {
-            Ok(converted) => converted,
-            Err(error) => return Ok(Err(error.try_into()?)),
-        };
-        let answers = file::read(converted.path(), |model| {
-            let own = forms::foreign_operator(&self.model, &model, None, (Platform::HOST, self.runtime.release()));
-            Answers::new(&model, &BuildTarget { level: form.level, ..*self.target }, own)
-        })?;
-        Ok(Ok(Arc::new(answers)))
-    }
-
-    fn convert(&self, path: &Path, form: Form) -> Result<(Needs, Converted), Fault> {
+    /// Answers for this build and, if conversions are shared, for those that differ in their platform or type lists.
+    fn convert(&self, path: &Path, form: Form) -> Result<(Answers, Converted), Fault> {
         let converted = self.runtime.convert(path, self.subject.name, form).map_err(|error| self.explain(error))?;
-        let (platform, release) = (form.platform, self.runtime.release());
-        let needs = file::read(converted.path(), |model| {
-            match forms::foreign_operator(&self.model, &model, platform, (Platform::HOST, release)) {
-                Some(operator) => Err(Fault::Foreign { operator, release, platform }),
-                None => Ok(needs_of(model, self.target).of_conversion()),
-            }
-        })??;
-        Ok((needs, converted))
+        let targets = [None, Some(Platform::Arm), Some(Platform::Amd64)].into_iter().flat_map(|platform| {
+            [false, true].map(|types| BuildTarget { level: form.level, platform, types, ..*self.target })
+        });
+        let targets = targets.filter(|target| self.shared.is_some() || self.is_for(target));
+        let answers = file::read(converted.path(), |model| Answers {
+            own_operator: forms::foreign_operator(&self.model, &model, (Platform::HOST, self.runtime.release())),
+            needs: targets.map(|target| (target, needs_of(model.clone(), &target).of_conversion())).collect(),
+        })?;
+        Ok((answers, converted))
+    }
+
+    fn is_for(&self, target: &BuildTarget) -> bool {
+        (target.platform, target.types) == (self.target.platform, self.target.types)
+    }
+
+    /// What this build needs, unless the platform of `form` cannot run the conversion.
+    fn needs(&self, answers: &Answers, Form { platform, .. }: Form) -> Result<Needs, Fault> {
+        let suits_host = platform.is_some() && platform == Platform::HOST;
+        if let Some(operator) = answers.own_operator.as_ref().filter(|_| !suits_host) {
+            let (release, platform) = (self.runtime.release(), platform.map_or("the other platform", Platform::name));
+            return Err(Fault::Foreign(ErrorKind::Runtime.says(format_args!(
+                "on this machine ONNX Runtime {release} converts it to {operator} nodes that {platform} cannot run; \
+                 convert it on the platform that you ship, with --target-platform, or at a lower --level"
+            ))));
+        }
+        let found = answers.needs.iter().find(|(target, _)| self.is_for(target));
+        Ok(found.expect("`convert` answers for this build").1.clone())
     }
 
     fn explain(&self, error: runtime::Error) -> Fault {
+        let runtime::Error::Refused(_) = error else { return error.into() };
         let mut side_files = self.model.external_files.iter().map(|name| name.text());
-        match (side_files.find(|name| matches!(self.subject.location.side_file(name).stamp(), Ok(None))), error) {
-            (Some(name), runtime::Error::Refused(_)) => Fault::AbsentWeights(name.into_owned()),
-            (_, error) => error.into(),
+        match side_files.find(|name| matches!(self.subject.location.side_file(name).stamp(), Ok(None))) {
+            Some(name) => Fault::Other(ErrorKind::Runtime.says(format_args!(
+                "the side file \"{name}\" is absent, and ONNX Runtime needs the weights to convert the model"
+            ))),
+            None => Fault::Refused(error.into()),
         }
     }
 }

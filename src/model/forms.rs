@@ -35,18 +35,14 @@ pub(super) fn plainest(model: &Model, form: Form, host: Option<Platform>) -> For
     Form { platform: form.platform.filter(|_| keeps_int8 || has_layouts), ..form }
 }
 
-/// An operator that the runtime on `host` put into `converted`, and that `platform` cannot run. `None` is both platforms.
+/// An operator that the runtime on `host` put into `converted`, and that the other platform cannot run.
 ///
 /// The runtime is asked to make none, but an old release ignores that, and no setting hides the host's own kernels.
 pub(super) fn foreign_operator(
     original: &Model,
     converted: &Model,
-    platform: Option<Platform>,
     (host, release): (Option<Platform>, Release),
 ) -> Option<String> {
-    if platform.is_some() && platform == host {
-        return None;
-    }
     let is_layout = |op: Op| op == Op::MsNhwcFusedConv || matches!(op.domain(), Some(Domain::Nchwc | Domain::Nhwc));
     // Arm, for one, runs some nodes in float16 around which x86-64 needs Casts.
     let [own, other] = match host {
@@ -95,10 +91,8 @@ mod tests {
             (Arm, CONV.replace("float", "float16"), "Conv"),
         ];
         for (host, text, operator) in cases {
-            for platform in [None, Some(Arm), Some(Amd64)] {
-                let found = foreign_operator(&model(CONV), &model(&text), platform, (Some(host), Release::NEWEST));
-                assert_eq!(found.as_deref(), (platform != Some(host)).then_some(operator), "{host} for {platform:?}");
-            }
+            let foreign = |text| foreign_operator(&model(CONV), &model(text), (Some(host), Release::NEWEST));
+            assert_eq!([foreign(&text).as_deref(), foreign(CONV).as_deref()], [Some(operator), None], "{host}");
         }
     }
 }

@@ -104,7 +104,10 @@ pub(crate) fn advance<'a>(
     after("describe", &|needs| needs.written(&model), &|loading| loading.written(&model));
     if stage >= Stage::Prepared {
         optimize::prepare(&mut model);
-        after("inline and infer", &|needs| needs.prepared(&model), &|loading| loading.prepared(&model));
+        let samples = if is_watched { model.samples() } else { Vec::new() };
+        after("inline and infer", &|needs| needs.prepared(&model, &samples), &|loading| {
+            loading.prepared(&model, &samples)
+        });
     }
     let optimise = if stage >= Stage::Offered { optimize::rewrite } else { optimize::basic };
     let trace = (stage >= Stage::Optimised).then(|| optimise(&mut model));

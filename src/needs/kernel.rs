@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::Needs;
@@ -12,7 +13,7 @@ use crate::catalog::{Domain, Op, Release, kernels, qualified};
 const OPEN_END: u32 = u32::MAX;
 
 /// An operator's CPU kernel for one range of versions, with all its types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Kernel {
     op: Op,
     pub first: u32,
@@ -77,10 +78,17 @@ impl Needs {
 
 /// For each model, the kernels that no other needs: what the build would shed without it.
 pub(crate) fn costs(models: &[&Needs], release: Release) -> Vec<Vec<Kernel>> {
-    let mut sole_user = BTreeMap::new();
+    // Models mostly need the same, so the kernels of each need are looked up once.
+    let (mut by_need, mut sole_user) = (FxHashMap::default(), BTreeMap::new());
+    let share = |user: &mut Option<usize>, other: Option<usize>| *user = user.filter(|_| *user == other);
     for (index, needs) in models.iter().enumerate() {
-        for kernel in needs.kernels(release) {
-            sole_user.entry(kernel).and_modify(|user| *user = None).or_insert(Some(index));
+        for need in needs.iter() {
+            share(by_need.entry((need.domain, need.operator, need.opset)).or_insert(Some(index)), Some(index));
+        }
+    }
+    for ((domain, operator, opset), user) in by_need {
+        for kernel in Kernel::selected(domain, operator, opset, release) {
+            share(sole_user.entry(kernel).or_insert(user), user);
         }
     }
     let mut costs = vec![Vec::new(); models.len()];

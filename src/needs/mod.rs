@@ -9,6 +9,7 @@ mod kernel;
 pub(crate) mod names;
 mod predict;
 mod record;
+mod serves;
 mod target;
 pub(crate) mod type_usage;
 pub(crate) mod types;
@@ -17,7 +18,8 @@ pub(crate) use called::Call;
 pub(crate) use collect::NeedsCollector;
 pub(crate) use kernel::{Kernel, costs};
 pub(crate) use record::{Need, Needs, Origin};
-pub(crate) use target::{BuildTarget, Serves};
+pub(crate) use serves::Serves;
+pub(crate) use target::BuildTarget;
 pub(crate) use types::TypeFilter;
 
 pub(crate) use crate::catalog::{Level, Platform};

@@ -88,6 +88,10 @@ fn tracked_globally(op: Op) -> Option<Tracked> {
     }
 }
 
+fn tracked_by_any(op: Op) -> Option<Tracked> {
+    tracked(op).or_else(|| tracked_globally(op))
+}
+
 /// Whether the kernels for this opset are registered under two types at once. No global list can name such a pair, so
 /// each drops them all.
 pub(crate) fn is_registered_in_pairs(op: Op, opset: u32) -> bool {
@@ -101,12 +105,12 @@ pub(crate) fn is_registered_in_pairs(op: Op, opset: u32) -> bool {
 
 /// Whether a type list of either kind trims the operator's kernels.
 pub(crate) fn is_trimmed(op: Op) -> bool {
-    tracked(op).or_else(|| tracked_globally(op)).is_some()
+    tracked_by_any(op).is_some()
 }
 
 /// The parts of the operator's signature whose types count.
 pub(crate) fn slots(op: Op) -> SmallVec<[Slot; 3]> {
-    match tracked(op).or_else(|| tracked_globally(op)) {
+    match tracked_by_any(op) {
         None => SmallVec::new(),
         Some(Tracked::Float) => SmallVec::from_slice(&[Slot::Input(0)]),
         Some(Tracked::Triple(_)) => SmallVec::from_slice(&[Slot::Triple]),
@@ -129,7 +133,7 @@ pub(crate) fn is_tracked(domain: &str, operator: &str) -> bool {
 /// Adds a node's types to its operator's lists. False if one is unknown: then no list is safe for the operator.
 pub(crate) fn record(model: &Model, node: NodeId, filter: &mut TypeFilter) -> bool {
     let name_of = |value: ValueId| type_name(model[value].ty);
-    match tracked(model[node].op).or_else(|| tracked_globally(model[node].op)) {
+    match tracked_by_any(model[node].op) {
         None => true,
         Some(Tracked::Float) => {
             filter.add(Slot::Input(0), "float");

@@ -53,7 +53,7 @@ pub(crate) struct TypeFilter {
 }
 
 /// The part of an operator's signature that a type list applies to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Slot {
     Input(u32),
     Output(u32),

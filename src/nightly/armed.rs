@@ -91,13 +91,13 @@ fn check(gate: &Gate, built: Option<&AsBuilt>, whole: &Run, context: Context) ->
         }
         (Rule::Covered { name, release, .. }, Some(built)) => {
             let coverage = Coverage::new(&built.config, release.unwrap_or(own.header.settings.release()));
-            let uncovered = || gates::uncovered(run().models.iter(), &coverage);
+            let uncovered = || gates::uncovered(&run(), &coverage);
             let mut faults = built.refusal(name).map_or_else(uncovered, |why| vec![why]);
             faults.extend(built.cure(name).filter(|_| !faults.is_empty()));
             faults
         }
         (Rule::Covered { .. }, None) => unreachable!("`new` reads the config"),
-        (Rule::LeastVerdict { provider, least, view }, _) => gates::below(run().models.iter(), provider, *least, *view),
+        (Rule::LeastVerdict { provider, least, view }, _) => gates::below(&run(), provider, *least, *view),
         (Rule::Size { most_bytes }, _) => {
             gates::too_large(&own.only(|path| gate.covers(path)), *most_bytes, context.is_subject)
         }
@@ -129,15 +129,7 @@ impl Context<'_> {
     fn with_cure(&self, error: &NothingToCompare) -> Error {
         let cure = self
             .baseline
-            .map(|it| format!(". If that is intended, {} makes this run the baseline", accepting_flags(it)));
+            .map(|it| format!(". If that is intended, {} makes this run the baseline", it.accepting_flags()));
         ErrorKind::Run.says(format!("{error}{}", cure.unwrap_or_default()))
-    }
-}
-
-/// The flags of `zooscan run` that move the baseline to that run.
-pub(super) fn accepting_flags(baseline: &Baseline) -> String {
-    match baseline {
-        Baseline::Previous => "--accept".to_owned(),
-        Baseline::Labelled(label) => format!("--label \"{label}\" --replace"),
     }
 }

@@ -10,12 +10,11 @@ use crate::provider::{Assessment, Verdict, View};
 use crate::run::{ModelRecord, Overview, Run};
 use crate::scan::Failing;
 use crate::scan::globs::PathFilter;
-use crate::text::{counted, in_thousands};
+use crate::text::{counted, in_thousands, shell_word};
 
 /// How many percent of the baseline's models may be gone, unless the pipeline says otherwise.
 pub(super) const MOST_GONE_PERCENT: u8 = 20;
 
-#[derive(Debug)]
 pub(crate) struct Gate {
     pub(crate) rule: Rule,
     /// The models that it applies to, in words and as globs. `None` is all.
@@ -24,7 +23,7 @@ pub(crate) struct Gate {
     pub(crate) build: Option<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub(crate) enum Rule {
     NoUnreadable,
     Loads,
@@ -51,11 +50,21 @@ pub(crate) enum Rule {
     },
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub(crate) enum Baseline {
     /// The last run that passed.
     Previous,
     Labelled(String),
+}
+
+impl Baseline {
+    /// The flags of `zooscan run` that move the baseline to that run.
+    pub(super) fn accepting_flags(&self) -> String {
+        match self {
+            Self::Previous => "--accept".to_owned(),
+            Self::Labelled(label) => format!("--label={} --replace", shell_word(label)),
+        }
+    }
 }
 
 impl Gate {
@@ -91,12 +100,12 @@ impl fmt::Display for Gate {
     }
 }
 
-pub(crate) fn unreadable(run: &Run) -> Vec<String> {
+pub(super) fn unreadable(run: &Run) -> Vec<String> {
     run.failures().map(|(path, cause)| format!("{path}: {cause}")).collect()
 }
 
 /// The models that a scanned release refuses, or that of one of their apps.
-pub(crate) fn refused(run: &Run) -> Vec<String> {
+pub(super) fn refused(run: &Run) -> Vec<String> {
     let mut faults: Vec<_> = run.models.iter().filter(|model| model.needs().is_none()).map(cannot_tell).collect();
     for (app, run) in std::iter::once((None, run.clone())).chain(run.apps().map(|(name, run)| (Some(name), run))) {
         let (scanned, whose) =
@@ -113,7 +122,7 @@ pub(crate) fn refused(run: &Run) -> Vec<String> {
 }
 
 /// `changed` tells the models that are likely to be the cause.
-pub(crate) fn too_large(run: &Run, most_bytes: u64, changed: impl Fn(&str) -> bool) -> Vec<String> {
+pub(super) fn too_large(run: &Run, most_bytes: u64, changed: impl Fn(&str) -> bool) -> Vec<String> {
     let unknown = run.models.iter().filter(|model| model.needs().is_none()).map(cannot_tell);
     let Overview { summary, own_bytes, .. } = Overview::of(run, true);
     let excess = summary.build_bytes.filter(|&bytes| bytes > most_bytes).map(|bytes| {
@@ -128,21 +137,16 @@ pub(crate) fn too_large(run: &Run, most_bytes: u64, changed: impl Fn(&str) -> bo
     excess.into_iter().chain(unknown).collect()
 }
 
-pub(crate) fn uncovered<'r>(models: impl Iterator<Item = &'r ModelRecord>, build: &Coverage) -> Vec<String> {
+pub(super) fn uncovered(run: &Run, build: &Coverage) -> Vec<String> {
     let fault = |model: &ModelRecord| {
         let Some(needs) = model.needs() else { return Some(cannot_tell(model)) };
         Failing::of(&model.path, needs, build).map(|failing| failing.to_string())
     };
-    models.filter_map(fault).collect()
+    run.models.iter().filter_map(fault).collect()
 }
 
 /// Every scanned release with facts on the provider must give the least verdict, and there must be one.
-pub(crate) fn below<'r>(
-    models: impl Iterator<Item = &'r ModelRecord>,
-    provider: &str,
-    least: Verdict,
-    view: View,
-) -> Vec<String> {
+pub(super) fn below(run: &Run, provider: &str, least: Verdict, view: View) -> Vec<String> {
     let fault = |model: &ModelRecord| {
         let Some(analysis) = &model.analysis else { return Some(cannot_tell(model)) };
         let known =
@@ -155,7 +159,7 @@ pub(crate) fn below<'r>(
             }
         }
     };
-    models.filter_map(fault).collect()
+    run.models.iter().filter_map(fault).collect()
 }
 
 fn explain(assessment: &Assessment, view: View) -> Option<String> {

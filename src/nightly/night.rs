@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::armed::{ArmedGates, Context, accepting_flags};
+use super::armed::{ArmedGates, Context};
 use super::delivery::{Delivery, Destination, Written};
 use super::gates::{Baseline, Gate, Rule};
 use super::groups;
@@ -81,7 +81,7 @@ impl Flags {
             Some(other @ Baseline::Labelled(name)) if self.accept => {
                 format!(
                     "the baseline is the run \"{name}\", so --accept cannot move it; give {}",
-                    accepting_flags(other)
+                    other.accepting_flags()
                 )
             }
             _ if self.accept && pipeline.history.is_none() => {
@@ -127,10 +127,7 @@ fn baseline_run(pipeline: &Pipeline, history: Option<&History>, label: Option<&s
 fn accepting_command(pipeline: &Pipeline, file: &Path, outcomes: &[GateOutcome]) -> Option<String> {
     let compares = |gate: &Gate| matches!(gate.rule, Rule::NoWorseThan { .. } | Rule::SameSignature);
     pipeline.gates.iter().zip(outcomes).find(|(gate, outcome)| compares(gate) && outcome.failed())?;
-    let flags = match pipeline.baseline()? {
-        Baseline::Previous => "--accept".to_owned(),
-        Baseline::Labelled(label) => format!("--label={} --replace", shell_word(label)),
-    };
+    let flags = pipeline.baseline()?.accepting_flags();
     Some(format!("zooscan run {} {flags}", shell_word(&format!("./{}", file.file_name()?.display()))))
 }
 

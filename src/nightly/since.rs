@@ -11,13 +11,13 @@ use crate::text::{counted, split_shape};
 /// A comparison that would pass because it has nothing to compare.
 #[derive(Debug, thiserror::Error)]
 #[error("this run cannot be compared with \"{baseline}\": {cause}")]
-pub(crate) struct NothingToCompare {
+pub(super) struct NothingToCompare {
     baseline: String,
     cause: String,
 }
 
 /// Fails unless one of the models named `paths` was readable in `baseline`.
-pub(crate) fn check_paths_match<'p>(
+pub(super) fn check_paths_match<'p>(
     baseline: &Run,
     paths: impl Iterator<Item = &'p str>,
 ) -> Result<(), NothingToCompare> {
@@ -40,7 +40,7 @@ pub(crate) fn check_paths_match<'p>(
 /// What got worse for the models that `is_subject` chooses, in the scan itself and in each app.
 ///
 /// A model that can no longer be read has lost all its verdicts, so it counts too. So does a zoo that is half gone.
-pub(crate) fn regressions(
+pub(super) fn regressions(
     baseline: &Run,
     run: &Run,
     most_gone_percent: u8,
@@ -86,7 +86,7 @@ fn worse_since(baseline: &Run, run: &Run, is_subject: &dyn Fn(&str) -> bool) -> 
 }
 
 /// The models whose callers must change. A renamed model is held against its earlier self.
-pub(crate) fn changed_signatures(
+pub(super) fn changed_signatures(
     baseline: &Run,
     run: &Run,
     is_subject: &dyn Fn(&str) -> bool,

@@ -29,7 +29,8 @@ pub(super) fn share_again(model: &mut Model, graph: GraphId, trace: &mut Trace) 
 
 /// Each constant that equals an earlier one, with the first such.
 fn duplicates(model: &mut Model, graph: GraphId) -> Vec<(ValueId, ValueId)> {
-    let (initializers, mut first_of) = (model[graph].initializers.clone(), FxHashMap::default());
+    let initializers = model[graph].initializers.clone();
+    let mut first_of = FxHashMap::with_capacity_and_hasher(initializers.len() / 8, <_>::default());
     let with_first = |value| Some((value, *first_of.entry(sharing_key(model, value)?).or_insert(value)));
     initializers.into_iter().filter_map(with_first).filter(|(value, first)| value != first).collect()
 }

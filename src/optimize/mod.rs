@@ -35,4 +35,5 @@ pub(crate) use fixed::{rewritten_with_fixed_inputs, with_fixed_inputs};
 pub(crate) use fold::is_bound_to_fail;
 pub(crate) use inline::{expand, expandable, inline, prepare, prepare_for};
 pub(crate) use passes::{basic, basic_for, finish, is_unfinished, rewrite};
+pub(crate) use pattern::{MAX_READERS, followed_by};
 pub(crate) use trace::Trace;

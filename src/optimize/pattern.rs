@@ -4,7 +4,7 @@ use crate::catalog::Op;
 use crate::ir::{Data, Model, NodeId, Tensor, ValueId};
 
 /// A decision looks at no more readers of one value, side by side or in a row, so that it takes constant time.
-pub(super) const MAX_READERS: usize = 64;
+pub(crate) const MAX_READERS: usize = 64;
 
 /// The one node that reads a node's first output, if that is no graph output.
 pub(super) fn sole_reader(model: &Model, node: NodeId) -> Option<NodeId> {
@@ -17,7 +17,7 @@ pub(super) fn data_reader(model: &Model, node: NodeId) -> Option<NodeId> {
 }
 
 /// [`sole_reader`], if it is an `op`.
-pub(super) fn followed_by(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
+pub(crate) fn followed_by(model: &Model, node: NodeId, op: Op) -> Option<NodeId> {
     sole_reader(model, node).filter(|&reader| model[reader].op == op)
 }
 

@@ -19,6 +19,7 @@ const MAX_COMPARED_ATTRS: usize = 64;
 pub(super) fn share(model: &mut Model, graph: GraphId, trace: &mut Trace) {
     // Which twin survives depends on the runtime's order, which is worth working out only if there are any.
     let mut seen = Computations::default();
+    seen.by_fingerprint.reserve(model[graph].nodes().len() / 4);
     let shares_inputs = |&&node: &&NodeId| model.operands(node).all(|input| model[input].use_count() > 1);
     if !model[graph].nodes().iter().filter(shares_inputs).any(|&node| seen.earlier_twin(model, node).is_some()) {
         return;
@@ -113,18 +114,13 @@ fn telling_attrs<'a>(node: &Node<'a>) -> impl Iterator<Item = &'a Attr<'a>> + us
 fn fingerprint(model: &Model, node: NodeId, inputs: &[Option<ValueId>]) -> u64 {
     let hash_attr = |attr: &Attr| {
         let mut hasher = FxBuildHasher.build_hasher();
-        match attr.value {
-            AttrValue::Int(number) => number.hash(&mut hasher),
-            AttrValue::Float(number) => number.to_bits().hash(&mut hasher),
-            AttrValue::Ints(numbers) => numbers.hash(&mut hasher),
-            AttrValue::String(text) => text.hash(&mut hasher),
-            // A longer tensor is never compared, so it need not be read.
-            AttrValue::Tensor(tensor) if tensor.ty.element_count() == Some(1) => {
-                tensor.floats(model.arena).and_then(<[f64]>::first).map(|number| number.to_bits()).hash(&mut hasher);
-            }
-            _ => {}
+        attr.hash_plain(&mut hasher);
+        // A longer tensor is never compared, so it need not be read.
+        if let AttrValue::Tensor(tensor) = attr.value
+            && tensor.ty.element_count() == Some(1)
+        {
+            tensor.floats(model.arena).and_then(<[f64]>::first).map(|number| number.to_bits()).hash(&mut hasher);
         }
-        attr.name.hash(&mut hasher);
         hasher.finish()
     };
     let attrs = telling_attrs(&model[node]).map(hash_attr).fold(0, u64::wrapping_add);

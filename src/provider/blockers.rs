@@ -105,15 +105,19 @@ impl ZooBlocker {
 pub(crate) fn rank_blockers<'r>(assessments: impl IntoIterator<Item = &'r Assessment>) -> Vec<ZooBlocker> {
     let (mut found, mut providers, mut ids) = (FxHashMap::default(), Interner::default(), Interner::default());
     // Equal reasons mostly share their text, so its address spares the look at the id.
-    let mut id_at = FxHashMap::default();
+    let (mut id_at, mut ranked) = (FxHashMap::default(), Vec::new());
     for assessment in assessments {
         let provider = providers.number(&assessment.provider);
         for view in View::BOTH {
             let Some(placement) = assessment.placement(view) else { continue };
             for blocker in &placement.blockers {
                 let id = *id_at.entry(blocker.cause.address()).or_insert_with(|| ids.number(blocker.id().as_str()));
-                let row = found.entry((provider, assessment.ort_version, view, id));
-                row.or_insert_with(|| ZooBlocker::new(assessment, view, blocker)).add(placement, blocker);
+                let row =
+                    *found.entry((provider as u32, assessment.ort_version, view, id as u32)).or_insert_with(|| {
+                        ranked.push(ZooBlocker::new(assessment, view, blocker));
+                        ranked.len() - 1
+                    });
+                ranked[row].add(placement, blocker);
             }
         }
     }
@@ -121,7 +125,6 @@ pub(crate) fn rank_blockers<'r>(assessments: impl IntoIterator<Item = &'r Assess
         let saved_partitions = row.partitions.saturating_sub(row.partitions_without);
         (row.gain_added.unwrap_or(0), row.become_yes, row.become_maybe, saved_partitions, row.freed_nodes, row.nodes)
     };
-    let mut ranked: Vec<_> = found.into_values().collect();
     ranked.sort_unstable_by(|a, b| {
         let by_target = || (&a.provider, a.ort_version, a.view).cmp(&(&b.provider, b.ort_version, b.view));
         gain(b).cmp(&gain(a)).then_with(by_target).then_with(|| a.cause.cmp(&b.cause))

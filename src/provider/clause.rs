@@ -150,8 +150,8 @@ impl Clause {
             Self::State(_, state) => *state != State::Taken,
             Self::Operand(_, property, _) => *property == Property::Rank,
             Self::Node(measure, _) => *measure != Measure::Rank,
-            Self::Type(..) | Self::Quantised(_) => true,
-            Self::Producer(..) | Self::Attribute(..) | Self::HasAttribute(..) | Self::Passes(..) => false,
+            Self::Type(..) | Self::Quantised(_) | Self::Attribute(..) | Self::HasAttribute(..) => true,
+            Self::Producer(..) | Self::Passes(..) => false,
         }
     }
 }

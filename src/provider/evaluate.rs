@@ -88,15 +88,20 @@ impl<'a> Finding<'a> {
     /// The first failure; else undecided if any is; else it holds, if it is about anything.
     #[inline]
     fn all(findings: impl Iterator<Item = Self>) -> Self {
-        let mut overall = Self::Moot;
+        let (mut is_moot, mut is_undecided) = (true, false);
         for finding in findings {
-            match (finding, overall) {
-                (Self::Fails(_), _) => return finding,
-                (Self::Undecided, _) | (Self::Holds, Self::Moot) => overall = finding,
-                _ => {}
+            match finding {
+                Self::Fails(seen) => return Self::Fails(seen),
+                Self::Undecided => is_undecided = true,
+                Self::Holds => is_moot = false,
+                Self::Moot => {}
             }
         }
-        overall
+        match (is_undecided, is_moot) {
+            (true, _) => Self::Undecided,
+            (_, true) => Self::Moot,
+            _ => Self::Holds,
+        }
     }
 }
 
@@ -158,7 +163,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     /// What a clause about tensors comes to for one of them.
-    #[inline]
+    #[inline(always)]
     fn operand(&self, clause: &Clause, operand: Operand) -> Finding<'a> {
         match clause {
             Clause::State(_, state) => Finding::of(operand.is(*state), Seen::Nothing),

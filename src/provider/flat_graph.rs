@@ -3,7 +3,8 @@
 //! Nodes are numbered by *position*: graph after graph, each in topological order.
 
 use std::cell::{OnceCell, RefCell};
-use std::ops::Range;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -13,12 +14,26 @@ use crate::ir::{GraphId, Model, NodeId, ValueId};
 
 pub(super) struct FlatGraph<'m, 'a> {
     pub model: &'m Model<'a>,
+    /// It does not borrow the model, and so can be kept beside it.
+    pub layout: Rc<Layout<'a>>,
+}
+
+pub(super) struct Layout<'a> {
     pub nodes: Vec<NodeId>,
     pub links: Links,
     pub operands: OperandTable,
     /// By [`NodeId::index`].
     positions: Vec<u32>,
     later: Box<Later<'a>>,
+}
+
+impl<'a> Deref for FlatGraph<'_, 'a> {
+    type Target = Layout<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Layout<'a> {
+        &self.layout
+    }
 }
 
 /// What is worked out when a provider first asks for it.
@@ -49,7 +64,7 @@ impl<'m, 'a> FlatGraph<'m, 'a> {
         let mut positions = vec![0; model.node_limit()];
         (0..).zip(&nodes).for_each(|(position, node): (u32, &NodeId)| positions[node.index()] = position);
         let (links, operands) = (Links::new(model, &nodes, &positions, graphs), OperandTable::new(model, &nodes));
-        Self { model, nodes, links, operands, positions, later: Box::default() }
+        Self { model, layout: Rc::new(Layout { nodes, links, operands, positions, later: Box::default() }) }
     }
 
     pub(super) fn position(&self, node: NodeId) -> usize {
@@ -109,10 +124,10 @@ impl Links {
         links
     }
 
-    /// [`Self::producers`] for each position.
+    /// [`Self::producers`] for each of these positions.
     #[inline]
-    pub(super) fn all_producers(&self) -> impl Iterator<Item = &[u32]> {
-        let bounds = self.starts.windows(2);
+    pub(super) fn producers_of_each(&self, positions: Range<usize>) -> impl Iterator<Item = &[u32]> {
+        let bounds = self.starts[positions.start..=positions.end].windows(2);
         bounds.map(|bounds| &self.producers[bounds[0] as usize..bounds[1] as usize])
     }
 

@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::Reason;
 use super::condition::Condition;
 use super::evaluate::{Finding, bytes};
 use super::flat_graph::FlatGraph;
 use super::hazard::{Hazard, Scope};
 use super::operands::{Class, Operand, State};
-use super::operator_name::{OperatorName, name_of};
+use super::operator_name::name_of;
 use super::partition::{ON_CPU, Partitions};
 use super::reason::Ground;
-use super::ruleset::{RuleSet, key};
+use super::ruleset::RuleSet;
 use super::screening::{Cause, Screening};
 use super::site::Site;
 use super::units::is_middle;
@@ -97,23 +99,19 @@ pub(super) fn incidents<'r>(
         }
     }
     let (operands, middles) = flat.seen(rules.has_units());
-    let may_occur = |name: &OperatorName| !matches!(*name, OperatorName::Known(op) if !flat.model.may_have(&[op]));
-    let may_strike =
-        |row: &&Hazard| !row.require.is_empty() && row.operators.as_ref().is_none_or(|it| it.iter().any(may_occur));
-    let rows: Vec<_> = rules.hazards().filter(may_strike).collect();
     // By class: its part of `open`, which has the conditions that the class alone does not show to be met.
-    let mut open = Vec::<(&Hazard, &Condition)>::new();
+    let mut open = SmallVec::<[(&Hazard, &Condition); 32]>::new();
     let plan = |&Class { first, marks }: &Class| {
-        let site = Site::new(flat, operands, first, is_middle(middles, first));
-        let (start, name) = (open.len(), key(site.node.operator));
-        for &hazard in rows.iter().filter(|hazard| hazard.is_about(&name)) {
+        let (site, start) = (Site::new(flat, operands, first, is_middle(middles, first)), open.len());
+        for hazard in rules.treatments.of(site.node.operator).hazards.iter().map(|&index| &rules.profile.hazards[index])
+        {
             let marks = if hazard.is_caution { marks.without_unknown_bytes() } else { marks };
             let in_doubt = hazard.require.iter().filter(|condition| !site.class_meets(condition, &marks));
             in_doubt.for_each(|condition| open.push((hazard, condition)));
         }
         start..open.len()
     };
-    let plans: Vec<Range<usize>> = operands.classes().iter().take_while(|_| !rows.is_empty()).map(plan).collect();
+    let plans: Vec<Range<usize>> = operands.classes().iter().map(plan).collect();
     let classes = if open.is_empty() { &[] } else { operands.class_of() };
     for (position, &class) in classes.iter().enumerate().filter(|&(_, &class)| !plans[class as usize].is_empty()) {
         let (slot, middle) = (partitions.slots[position], middles.get(position).copied().flatten());

@@ -5,7 +5,7 @@
 //!
 //! 1. [`flat_graph`] flattens the graphs and notes what conditions ask about each operand, once for all providers;
 //! 2. [`screen`] finds every cause for which a node is refused, and keeps them as a [`screening`];
-//! 3. [`partition`] groups the other nodes, and [`what_if`] works out what removing each cause would do;
+//! 3. [`partition`] groups the other nodes, and [`what_if`] works out in [`lanes`] what removing each cause would do;
 //! 4. [`foresee`] finds the nodes at which the provider would fail;
 //! 5. [`workload`] divides the work and finds the values that cross, of which the [`device`] makes a gain;
 //! 6. [`explain`] gives each cause its id and its sentence.
@@ -15,6 +15,7 @@
 
 mod advice;
 mod assessment;
+mod attributes;
 mod blockers;
 mod captures;
 mod choice;
@@ -27,6 +28,7 @@ mod flat_graph;
 mod foresee;
 mod hazard;
 mod interner;
+mod lanes;
 mod markdown;
 mod marks;
 mod node_assignment;
@@ -50,6 +52,7 @@ mod site;
 #[cfg(test)]
 mod tests;
 mod ties;
+mod treatment;
 mod units;
 mod usability;
 mod verdict;

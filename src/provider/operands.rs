@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::attributes::Attributes;
 use super::marks::{self, Marks};
 use crate::catalog::Op;
 use crate::ir::{Data, Dim, ElemType, Model, NodeId, Role, ValueId};
@@ -49,8 +50,8 @@ pub(super) struct OperandTable {
     classes: Vec<Class>,
 }
 
-/// Nodes that have the same operator, and operands of the same types, ranks and states. A model has few classes, and
-/// most conditions need to be decided only once for each.
+/// Nodes that have the same operator and attributes, and operands of the same types, ranks and states. A model has few
+/// classes, and most conditions need to be decided only once for each.
 #[derive(Clone)]
 pub(super) struct Class {
     /// The position of its first node.
@@ -119,20 +120,31 @@ impl OperandTable {
         let traits: Vec<_> = self.operands.iter().map(|operand| operand.map_or(0, Operand::traits)).collect();
         let mut numbers = FxHashMap::with_capacity_and_hasher(nodes.len().min(100), <_>::default());
         let (mut classes, opset) = (Vec::<Class>::with_capacity(nodes.len().min(64)), model.opset());
-        let class = |(position, &node): (usize, &NodeId)| {
-            let ([start, _, end], (tensors, inputs)) = (self.bounds[position], self.of(position));
-            let operator = model[node].operator;
-            let key = (operator.index, inputs, &traits[start as usize..end as usize]);
-            let number = *numbers.entry(key).or_insert_with(|| {
-                classes.push(Class { first: position, marks: marks_of(tensors, inputs, operator.since, opset) });
-                classes.len() - 1
-            });
+        let key_at = |position: usize| {
+            let ([start, outputs, end], node) = (self.bounds[position], &model[nodes[position]]);
+            (node.operator.index, outputs - start, &traits[start as usize..end as usize], Attributes(node.attrs))
+        };
+        // Layers repeat, so a class is mostly followed by the one that followed it last time.
+        let (mut keys, mut followers, mut previous) = (Vec::with_capacity(classes.capacity()), vec![0], 0);
+        let class = |position: usize| {
+            let (key, (tensors, inputs)) = (key_at(position), self.of(position));
+            if keys.get(followers[previous]) != Some(&key) {
+                followers[previous] = *numbers.entry(key).or_insert_with(|| {
+                    let since = model[nodes[position]].since();
+                    classes.push(Class { first: position, marks: marks_of(tensors, inputs, since, opset) });
+                    keys.push(key);
+                    classes.len() - 1
+                });
+                followers.resize(classes.len(), 0);
+            }
+            let number = followers[previous];
+            previous = number;
             // The nodes of a class differ in their sizes.
             let bytes = tensors.iter().flatten().fold(0, |bits, operand| bits | 1 << operand.magnitude);
             classes[number].marks.0[marks::BYTES] |= bytes;
             number as u32
         };
-        self.class_of = nodes.iter().enumerate().map(class).collect();
+        self.class_of = (0..nodes.len()).map(class).collect();
         Self { classes, ..self }
     }
 
@@ -159,6 +171,7 @@ impl OperandTable {
 }
 
 impl Operand {
+    #[inline(always)]
     pub(super) fn new(model: &Model, id: ValueId, quantiser: Option<NodeId>) -> Self {
         let value = &model[id];
         let shape = value.ty.shape();

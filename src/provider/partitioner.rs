@@ -4,12 +4,14 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::explain::Explainer;
 use super::flat_graph::FlatGraph;
 use super::foresee::{self, Incident};
+use super::lanes::{Division, Mask};
 use super::node_assignment::{Fallback, NodeAssignment};
-use super::partition::{Figures, ON_CPU, Partitions, Stages};
+use super::partition::{Figures, ON_CPU, Partitions};
 use super::reason::Ground;
 use super::rounds::Offer;
 use super::ruleset::{Check, RuleSet};
@@ -72,7 +74,8 @@ impl<'l, 'a> Partitioner<'l, 'a> {
 
     /// The partitions as they are. The nodes of dropped ones get their cause.
     fn partition(&mut self) -> Partitions {
-        let first_round = || what_if::first_round(self.flat, &self.screening).partitions();
+        let (flat, screening) = (self.flat, &self.screening);
+        let first_round = || Partitions::of(&flat.links, &what_if::first_round(flat, screening), &screening.ties);
         let partitions = self.settled.take().unwrap_or_else(first_round);
         self.screening.refuse_dropped(&partitions);
         partitions
@@ -114,9 +117,13 @@ impl<'l, 'a> Partitioner<'l, 'a> {
     /// With `heed_failures` off, it is the placement as it would be once the failures are out of the way.
     pub(super) fn placement(mut self, heed_failures: bool) -> Placement {
         let (workload, profile) = (self.workload(), &*self.rules.profile);
+        let mut nodes_by_set = self.screening.nodes_by_set();
         let (partitions, (figures, part), effects) =
-            what_if::effects(self.flat, workload, &self.screening, self.settled.take());
-        self.screening.refuse_dropped(&partitions);
+            what_if::effects(self.flat, workload, (&self.screening, &nodes_by_set), self.settled.take());
+        if !partitions.dropped.is_empty() {
+            self.screening.refuse_dropped(&partitions);
+            nodes_by_set = self.screening.nodes_by_set();
+        }
         let (failure, mut cautions) = foresee::foresee(self.flat, self.rules, &self.screening, &partitions);
         let failure = failure.filter(|_| heed_failures);
         // No blocker is worth removing while the session fails.
@@ -127,7 +134,7 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             let words = "the model is too small to gain, once its own inputs and outputs are copied";
             cautions.push(Reason::new(None, Ground::TooSmall, words));
         }
-        let (refused, counts) = self.count_refusals();
+        let (refused, counts) = self.count_refusals(&mut nodes_by_set);
         let blocker = |(index, nodes): (u32, u32)| {
             let cause = self.screening.causes[index as usize];
             let without = match cause {
@@ -140,7 +147,8 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             let without = without.map(|effect| self.outcome(effect, best));
             Blocker { cause: self.explainer().reason(index), kind: cause.kind(), nodes, without }
         };
-        let mut blockers: Box<[_]> = (0..).zip(counts).filter(|&(_, nodes)| nodes > 0).map(blocker).collect();
+        let mut blockers = Vec::with_capacity(counts.iter().filter(|&&nodes| nodes > 0).count());
+        blockers.extend((0..).zip(counts).filter(|&(_, nodes)| nodes > 0).map(blocker));
         let gain = |blocker: &Blocker| {
             let then = blocker.without.unwrap_or(now);
             (
@@ -163,7 +171,7 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             work: Some(workload.figures(&part, profile)),
             partition_work: workload.by_partition(&partitions),
             refused,
-            blockers,
+            blockers: blockers.into(),
             unchecked: self.unchecked(),
         }
     }
@@ -181,7 +189,7 @@ impl<'l, 'a> Partitioner<'l, 'a> {
 
     /// The provider's part if it took the nodes at just these positions.
     fn part_if(&self, takes: impl Fn(usize) -> bool) -> Part {
-        let masks: Vec<_> = self.positions().map(|position| if takes(position) { u8::MAX } else { 0 }).collect();
+        let masks: Vec<_> = self.positions().map(|position| if takes(position) { Mask::MAX } else { 0 }).collect();
         self.workload().divide(&masks)[0]
     }
 
@@ -191,10 +199,10 @@ impl<'l, 'a> Partitioner<'l, 'a> {
             return None;
         }
         let (links, ties) = (&self.flat.links, &self.screening.ties);
-        let mut masks = what_if::masks(&self.screening, &[None]);
+        let mut masks = what_if::masks(&self.screening, &[]);
+        masks.iter_mut().for_each(|mask| *mask |= *mask << 1);
         self.undecided().for_each(|(position, _)| masks[position] &= 1);
-        let stages = Stages::new(links, masks, ties);
-        let [met, unmet] = [0, 1].map(|lane| stages.figures(lane));
+        let [met, unmet, ..] = Division::new(links, masks, ties).figures;
         let mut is_sure: Vec<_> = self.positions().map(|position| self.screening.is_taken(position)).collect();
         self.undecided().for_each(|(position, _)| is_sure[position] = false);
         let part = self.part_if(|position| is_sure[position]);
@@ -210,21 +218,20 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         found.filter(|found| self.screening.is_taken(found.0))
     }
 
-    /// Refused nodes by kind, and by cause.
-    fn count_refusals(&self) -> (Refusals, Vec<u32>) {
+    /// Refused nodes by kind, and by cause. `in_model` starts as [`Screening::nodes_by_set`].
+    fn count_refusals(&self, in_model: &mut [u32]) -> (Refusals, Vec<u32>) {
         let screening = &self.screening;
         // By set. A node of a function body is not in the model, and counts among the refused only if it is.
-        let mut in_model = screening.nodes_by_set();
-        let mut refused = in_model.clone();
+        let mut refused = SmallVec::<[u32; 128]>::from_slice(in_model);
         for (position, set) in screening.late() {
             in_model[set as usize] -= 1;
             refused[set as usize] -= u32::from(screening.is_taken(position));
         }
         // Nodes are counted by their kinds of cause, with a bit for each of the four.
-        let kinds: Vec<usize> = screening.causes.iter().map(|cause| 1 << cause.kind() as u8).collect();
+        let kinds: SmallVec<[usize; 64]> = screening.causes.iter().map(|cause| 1 << cause.kind() as u8).collect();
         let (mut by_kinds, mut counts) = ([0; 1 << 4], vec![0; kinds.len()]);
         for ((causes, in_model), refused) in screening.sets().zip(in_model).zip(refused) {
-            causes.iter().for_each(|&cause| counts[cause as usize] += in_model);
+            causes.iter().for_each(|&cause| counts[cause as usize] += *in_model);
             by_kinds[causes.iter().fold(0, |bits, &cause| bits | kinds[cause as usize])] += refused;
         }
         // A blocker counts the nodes of the model, and not those of their bodies.
@@ -256,10 +263,10 @@ impl<'l, 'a> Partitioner<'l, 'a> {
         let explainer = self.explainer();
         let demands =
             undecided.into_iter().map(|((check, operator), nodes)| (explainer.demand(check, operator), nodes));
-        let has_notes = self.rules.profile.rules.iter().any(|rule| !rule.unchecked.is_empty());
+        let has_notes = self.flat.model.operators().iter().any(|it| !self.rules.treatments.of(it).notes.is_empty());
         let noted = self.nodes_by_operator(self.positions().take_while(|_| has_notes).filter(taken));
         let notes = noted.flat_map(|(operator, nodes)| {
-            let notes = (1..).zip(self.rules.notes(self.flat.model.operators()[operator]));
+            let notes = (1..).zip(&self.rules.treatments.of(self.flat.model.operators()[operator]).notes);
             notes.map(move |(number, note)| (explainer.note(operator, number, note), nodes))
         });
         tally(demands.chain(notes))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
@@ -140,9 +140,9 @@ pub(super) struct Rule {
     pub lacks: bool,
     /// The provider gives up a partition that has only operators of such rules.
     pub trivial: bool,
-    pub require: Vec<Condition>,
+    pub require: Vec<Arc<Condition>>,
     /// Conditions in words, which are reported and never tested.
-    pub unchecked: Vec<String>,
+    pub unchecked: Vec<Arc<str>>,
 }
 
 impl Rule {
@@ -176,9 +176,13 @@ impl Profile {
             return Self::from_toml(source, id);
         }
         let read_from = "an operator table".to_owned();
-        let listing = |(operator, unchecked)| Rule { operators: Some(vec![operator]), unchecked, ..Rule::default() };
+        let listing = |(operator, notes): (_, Vec<String>)| Rule {
+            operators: Some(vec![operator]),
+            unchecked: notes.into_iter().map(Arc::from).collect(),
+            ..Rule::default()
+        };
         let mut rules: Vec<_> = markdown::operators(source)?.into_iter().map(listing).collect();
-        rules.push(Rule { require: vec!["inputs are sized".to_owned().try_into()?], ..Rule::default() });
+        rules.push(Rule { require: vec![Arc::new("inputs are sized".to_owned().try_into()?)], ..Rule::default() });
         Self { read_from, subgraphs: true, rules, ..Self::default() }.completed(source, id)
     }
 

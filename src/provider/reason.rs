@@ -132,9 +132,12 @@ impl<'a> Ground<'a> {
 
 /// A sentence and its id. Reasons order alphabetically, which is how lists show those of equal weight.
 ///
-/// Both are in one shared string, so that a blocker needs only one pointer: the sentence, a NUL, and the id.
+/// Both are in one shared string: the sentence, a NUL, and the id.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Reason(Arc<str>);
+pub(crate) struct Reason {
+    text: Arc<str>,
+    sentence_bytes: usize,
+}
 
 impl Reason {
     /// The sentence is `words`, after the operator if there is one.
@@ -164,18 +167,17 @@ impl Reason {
 
     fn join([a, b, c]: [&str; 3], id: &str) -> Self {
         let id = if id.as_bytes().contains(&0) { &id.replace('\0', r"\0") } else { id };
-        Self(Interner::shared(&[a, b, c, "\0", id].concat()))
+        Self { text: Interner::shared(&[a, b, c, "\0", id].concat()), sentence_bytes: a.len() + b.len() + c.len() }
     }
 
     /// The sentence and the id.
     pub(crate) fn parts(&self) -> (&str, CauseId<'_>) {
-        let (sentence, id) = self.0.rsplit_once('\0').unwrap_or_default();
-        (sentence, CauseId(id))
+        (&self.text[..self.sentence_bytes], CauseId(&self.text[self.sentence_bytes + 1..]))
     }
 
     /// Two reasons that are both alive and have one address are equal.
     pub(super) fn address(&self) -> usize {
-        self.0.as_ptr().addr()
+        self.text.as_ptr().addr()
     }
 
     pub(crate) fn sentence(&self) -> &str {

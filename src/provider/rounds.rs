@@ -5,9 +5,10 @@
 //! body's nodes form partitions of their own.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
-use super::flat_graph::FlatGraph;
-use super::partition::{ON_CPU, Partitions, Stages};
+use super::flat_graph::{FlatGraph, Layout};
+use super::partition::{ON_CPU, Partitions};
 use super::ruleset::RuleSet;
 use super::screen::{screen, screen_from};
 use super::screening::Screening;
@@ -34,6 +35,8 @@ pub(super) struct Offer<'m, 'a> {
 struct Inlined<'a> {
     left: Vec<NodeId>,
     model: Model<'a>,
+    layout: Rc<Layout<'a>>,
+    inlinable: Vec<NodeId>,
     /// Each node that was replaced, with the index of its body's first node.
     replaced: Vec<(NodeId, usize)>,
     next: Memo<'a>,
@@ -64,7 +67,7 @@ impl<'m, 'a> Offer<'m, 'a> {
         let Some(mode) = self.mode.filter(|_| self.inlinable.iter().any(is_refused)) else {
             return conclude(flat, &self.next.workload, screening, None);
         };
-        let stages = what_if::first_round(flat, &screening).in_first_lane();
+        let stages = what_if::first_round(flat, &screening);
         let size_limit = flat.model.node_limit() + MAX_INLINED_NODES;
         let ranks = (0..flat.nodes.len() as u32).collect();
         let mut round = Round { rules, mode, size_limit, number: 1, screening, ranks, dropped_counts: [0; 3] };
@@ -100,15 +103,17 @@ impl<'r, 'a> Round<'r, 'a> {
             let partitions = self.partitions(flat);
             return conclude(flat, &memo.workload, self.screening, Some(partitions));
         }
+        let first_new = flat.model.node_limit();
         let inline = || {
             let mut model = flat.model.clone();
             let replaced = optimize::inline(&mut model, &left, self.mode, self.size_limit);
-            Box::new(Inlined { left: left.clone(), model, replaced, next: Memo::default() })
+            let (layout, inlinable) = (FlatGraph::new(&model).layout, inlinable(&model, first_new));
+            Box::new(Inlined { left: left.clone(), model, layout, inlinable, replaced, next: Memo::default() })
         };
         let (shared, own) = (memo.inlined.get_or_init(inline), OnceCell::new());
-        let Inlined { model, replaced, next, .. } =
+        let Inlined { model, layout, inlinable, replaced, next, .. } =
             if shared.left == left { shared } else { &**own.get_or_init(inline) };
-        let (first_new, graph) = (flat.model.node_limit(), FlatGraph::new(model));
+        let graph = FlatGraph { model, layout: layout.clone() };
         // A body's nodes follow one another, but for an Identity that splicing adds. That computes the old node's output.
         let origin = |node: NodeId| {
             let after = replaced.partition_point(|body| body.1 <= node.index());
@@ -126,7 +131,7 @@ impl<'r, 'a> Round<'r, 'a> {
         self.number += 1;
         let stages = self.stages(&graph, first_new);
         self.close(&graph, stages);
-        self.go_on(&graph, &inlinable(model, first_new), next, conclude);
+        self.go_on(&graph, inlinable, next, conclude);
     }
 
     /// The positions of each graph's nodes, by stage and then by rank.
@@ -155,7 +160,7 @@ impl<'r, 'a> Round<'r, 'a> {
     /// Refuses the nodes of dropped partitions, and gives each other partition its one rank.
     fn close(&mut self, flat: &FlatGraph, stages: Vec<u32>) {
         let order = self.in_order(flat, &stages);
-        let found = Stages::given(&flat.links, &stages, &self.screening.ties).partitions();
+        let found = Partitions::of(&flat.links, &stages, &self.screening.ties);
         self.screening.refuse_dropped(&found);
         self.dropped_counts = std::array::from_fn(|why| self.dropped_counts[why] + found.dropped_counts[why]);
         // A node that is taken, but not in this round, is in the earlier partition that its rank stands for.
@@ -181,9 +186,6 @@ impl<'r, 'a> Round<'r, 'a> {
                 stages[position] = 2 * (self.ranks[position] - first) + 1;
             }
         }
-        Partitions {
-            dropped_counts: self.dropped_counts,
-            ..Stages::given(&flat.links, &stages, &Ties::default()).partitions()
-        }
+        Partitions { dropped_counts: self.dropped_counts, ..Partitions::of(&flat.links, &stages, &Ties::default()) }
     }
 }

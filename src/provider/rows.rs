@@ -59,14 +59,8 @@ fn gain_without(blocker: &Blocker) -> u32 {
 impl Serialize for Placement {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let blockers = self.blockers.iter().map(|Blocker { cause, kind, nodes, without }| {
-            let (cause, id) = texts(cause);
-            ((cause, *kind, *nodes, without.map(|then| (then.supported_nodes, then.partitions, then.verdict))), id)
+            (texts(cause).0, *kind, *nodes, without.map(|then| (then.supported_nodes, then.partitions, then.verdict)))
         });
-        let unchecked = self.unchecked.iter().map(|Unchecked { condition, nodes }| {
-            let (condition, id) = texts(condition);
-            ((condition, *nodes), id)
-        });
-        let ((blockers, blocker_ids), (unchecked, unchecked_ids)) = (blockers.unzip(), unchecked.unzip());
         let Self { verdict, nodes, supported_nodes, subgraph_nodes, refused, .. } = *self;
         let partition_sizes = Cow::Borrowed(&*self.partition_sizes);
         Rows {
@@ -78,13 +72,13 @@ impl Serialize for Placement {
             subgraph_nodes,
             partition_sizes,
             refused,
-            blockers,
-            unchecked,
-            blocker_ids,
-            unchecked_ids,
+            blockers: blockers.collect(),
+            unchecked: self.unchecked.iter().map(|it| (texts(&it.condition).0, it.nodes)).collect(),
+            blocker_ids: self.blockers.iter().map(|it| texts(&it.cause).1).collect(),
+            unchecked_ids: self.unchecked.iter().map(|it| texts(&it.condition).1).collect(),
             work: self.work.map(WorkRow::from),
             partition_work: Cow::Borrowed(&self.partition_work),
-            blocker_gains: self.blockers.iter().take_while(|_| self.work.is_some()).map(gain_without).collect(),
+            blocker_gains: self.work.map(|_| self.blockers.iter().map(gain_without).collect()).unwrap_or_default(),
         }
         .serialize(serializer)
     }

@@ -12,7 +12,7 @@ use super::flat_graph::FlatGraph;
 use super::hazard::Scope;
 use super::marks::Marks;
 use super::operands::{OperandTable, State};
-use super::ruleset::{Check, RuleSet, key};
+use super::ruleset::{Check, RuleSet};
 use super::screening::{Cause, Screening, TAKEN};
 use super::site::Site;
 use super::ties::{Dropped, Ties};
@@ -25,7 +25,7 @@ struct Plan {
     causes: u32,
     /// The conditions left to test node by node, as a part of [`Screener::checks`].
     checks: Range<usize>,
-    /// See [`Ties::droppable`].
+    /// As in the operator's [`super::treatment::Treatment`].
     droppable: u8,
     stops: bool,
 }
@@ -35,7 +35,8 @@ struct Screener<'l, 'r, 'a> {
     operands: &'l OperandTable,
     rules: &'r RuleSet,
     ignore_shapes: bool,
-    checks: Vec<Check<'r>>,
+    /// Each with whether it is known to be undecided for the whole class.
+    checks: Vec<(Check<'r>, bool)>,
     result: Screening<'r, 'a>,
 }
 
@@ -114,26 +115,25 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
     /// The plan for the class of the node at `position`.
     fn plan(&mut self, position: usize, quantised: bool, marks: &Marks) -> Plan {
         let site = Site::new(self.flat, self.operands, position, quantised);
-        let (rules, name, first_check) = (self.rules, key(site.node.operator), self.checks.len());
-        let (has_operator, checks) = rules.checks(&name);
-        if !has_operator {
+        let (rules, first_check) = (self.rules, self.checks.len());
+        let treatment = rules.treatments.of(site.node.operator);
+        if !treatment.is_supported {
             self.result.push(Cause::Operator(site.node.operator.index));
         }
-        for check in checks.filter(|check| check.condition.is_in_doubt(marks)) {
+        for check in rules.checks(treatment).filter(|check| check.condition.is_in_doubt(marks)) {
             let is_ignored = self.ignore_shapes && check.condition.kind() == CauseKind::DynamicShape;
             match if is_ignored { Some(Finding::Moot) } else { site.check_class(check.condition) } {
                 Some(Finding::Holds | Finding::Moot) => {}
                 Some(Finding::Fails(seen)) => self.result.push(failure(check, &site, seen)),
-                Some(Finding::Undecided) | None => self.checks.push(check),
+                Some(Finding::Undecided) => self.checks.push((check, true)),
+                None => self.checks.push((check, false)),
             }
         }
-        let is_never_alone = rules.traits().is_some_and(|profile| profile.never_alone.contains(&name));
         Plan {
             causes: self.result.close_set(TAKEN),
             checks: first_check..self.checks.len(),
-            droppable: (u8::from(is_never_alone) * Dropped::Alone.bit())
-                | (u8::from(rules.is_trivial(&name)) * Dropped::Trivial.bit()),
-            stops: rules.traits().is_some_and(|profile| profile.stops_at.contains(&name)),
+            droppable: treatment.droppable,
+            stops: treatment.stops,
         }
     }
 
@@ -167,8 +167,8 @@ impl<'l, 'r, 'a> Screener<'l, 'r, 'a> {
     /// Tests a node's conditions. Returns the position of the producer whose fate it shares, if it has one.
     fn conditions(&mut self, site: &Site<'_, 'a>, plan: &Plan) -> Option<usize> {
         let mut leader = None;
-        for &check in &self.checks[plan.checks.clone()] {
-            match site.check(check.condition) {
+        for &(check, is_undecided) in &self.checks[plan.checks.clone()] {
+            match if is_undecided { Finding::Undecided } else { site.check(check.condition) } {
                 Finding::Holds | Finding::Moot => {}
                 Finding::Undecided => self.result.undecided.push((site.id, check)),
                 Finding::Fails(seen) => {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::CauseKind;
 use super::evaluate::Seen;
@@ -130,9 +131,10 @@ impl<'r, 'a> Screening<'r, 'a> {
     }
 
     /// By set: how many nodes are [blamed](Self::blamed) on it.
-    pub(super) fn nodes_by_set(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.sets().len()];
-        self.blamed().iter().for_each(|&set| counts[set as usize] += 1);
+    pub(super) fn nodes_by_set(&self) -> SmallVec<[u32; 128]> {
+        let mut counts = SmallVec::from_elem(0, self.sets().len());
+        let by_set = &mut counts[..];
+        self.blamed().iter().for_each(|&set| by_set[set as usize] += 1);
         counts
     }
 

@@ -21,6 +21,7 @@ pub(super) struct Site<'s, 'a> {
 }
 
 impl<'s, 'a> Site<'s, 'a> {
+    #[inline]
     pub(super) fn new(flat: &'s FlatGraph<'s, 'a>, table: &'s OperandTable, position: usize, quantised: bool) -> Self {
         let (model, id) = (flat.model, flat.nodes[position]);
         let (tensors, input_count) = table.of(position);

@@ -30,6 +30,14 @@ pub(super) struct Ties {
 }
 
 impl Ties {
+    /// A node's bits of [`Self::droppable`]. What the CPU computes from constants is no constant, so it matters whether
+    /// the node `is_fed` from outside its partition.
+    #[inline]
+    pub(super) fn droppable_as(&self, position: usize, is_fed: impl FnOnce() -> bool) -> u8 {
+        let (bits, constant) = (self.droppable[position], Dropped::Constant.bit());
+        if bits & constant != 0 && is_fed() { bits & !constant } else { bits }
+    }
+
     /// Empties [`Self::droppable`] if it says nothing.
     pub(super) fn trimmed(mut self) -> Self {
         if self.droppable.iter().fold(0, |all, bits| all | bits) == 0 {
@@ -39,34 +47,27 @@ impl Ties {
     }
 }
 
-/// Some nodes of one partition.
-#[derive(Clone, Copy)]
-pub(super) struct Tally {
-    pub nodes: u32,
-    /// The bits of [`Ties::droppable`] that they all have.
-    pub droppable: u8,
-}
+/// Whether the provider gives up a partition, going by the nodes that were added so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Fate(u8);
 
-impl Tally {
-    pub(super) const EMPTY: Self = Self { nodes: 0, droppable: u8::MAX };
+impl Fate {
+    pub(super) const NO_NODES: Self = Self(1 << Dropped::ALL.len());
+    pub(super) const KEPT: Self = Self(0);
 
+    /// Adds a node with these bits of [`Ties::droppable`]. The bits that all nodes have are left.
     #[inline]
-    pub(super) fn add(&mut self, other: Self) {
-        *self = Self { nodes: self.nodes + other.nodes, droppable: self.droppable & other.droppable };
+    pub(super) fn add(&mut self, droppable: u8) {
+        self.0 = if *self == Self::NO_NODES { droppable } else { self.0 & droppable & !Dropped::Alone.bit() };
     }
 
-    /// Why the provider gives up a partition of just these nodes, if it does.
+    #[inline]
+    pub(super) fn is_dropped(self) -> bool {
+        self.0 & !Self::NO_NODES.0 != 0
+    }
+
     #[inline]
     pub(super) fn dropped(self) -> Option<Dropped> {
-        let bits = match self.nodes {
-            0 => 0,
-            1 => self.droppable,
-            _ => self.droppable & !Dropped::Alone.bit(),
-        };
-        Dropped::ALL.get(bits.trailing_zeros() as usize).copied()
-    }
-
-    pub(super) fn is_kept(self) -> bool {
-        self.nodes > 0 && self.dropped().is_none()
+        Dropped::ALL.get(self.0.trailing_zeros() as usize).copied()
     }
 }

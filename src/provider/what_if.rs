@@ -5,31 +5,35 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use super::flat_graph::FlatGraph;
-use super::partition::{Figures, LANES, ON_CPU, Partitions, Stages};
+use super::lanes::{Division, LANES, Mask};
+use super::partition::{Figures, ON_CPU, Partitions};
 use super::screening::{Cause, Screening};
 use super::workload::{Part, Workload};
 
 /// The effect of removing a cause is worked out for at most this many, so that time stays linear in a model's size.
 const MAX_WHAT_IFS: usize = 255;
 
-/// By position: the lanes that support the node, where each lane is as if its cause in `removed`, if any, were gone.
-pub(super) fn masks(screening: &Screening, removed: &[Option<u32>]) -> Vec<u8> {
+/// By position: the lanes that support the node. Lane 0 is as things are, and each next one is as if its cause in
+/// `removed` were gone. Any further lane supports nothing.
+pub(super) fn masks(screening: &Screening, removed: &[u32]) -> Vec<Mask> {
+    let all = Mask::MAX >> (LANES - 1 - removed.len());
     // Each lane finds out for itself which partitions are dropped.
-    let lanes_without = |cause: &Cause| if matches!(cause, Cause::Dropped(_)) { u8::MAX } else { 0 };
-    let mut frees: Vec<_> = screening.causes.iter().map(lanes_without).collect();
-    for (lane, cause) in removed.iter().enumerate() {
-        cause.inspect(|&cause| frees[cause as usize] |= 1 << lane);
-    }
+    let lanes_without = |cause: &Cause| if matches!(cause, Cause::Dropped(_)) { all } else { 0 };
+    let mut frees: SmallVec<[_; 64]> = screening.causes.iter().map(lanes_without).collect();
+    (1..).zip(removed).for_each(|(lane, &cause)| frees[cause as usize] |= 1 << lane);
     // A node is supported in a lane if that lane removes every cause it has.
-    let mask = |causes: &[u32]| causes.iter().fold(u8::MAX, |mask, &cause| mask & frees[cause as usize]);
-    let by_set: Vec<_> = screening.sets().map(mask).collect();
+    let mask = |causes: &[u32]| causes.iter().fold(all, |mask, &cause| mask & frees[cause as usize]);
+    let by_set: SmallVec<[_; 256]> = screening.sets().map(mask).collect();
+    let by_set = by_set.as_slice();
     screening.blamed().iter().map(|&set| by_set[set as usize]).collect()
 }
 
-/// The first round as it is, in lane 0.
-pub(super) fn first_round<'l>(flat: &'l FlatGraph, screening: &Screening) -> Stages<'l> {
-    Stages::new(&flat.links, masks(screening, &[None]), &screening.ties)
+/// By position: the stages of the first round as it is.
+pub(super) fn first_round(flat: &FlatGraph, screening: &Screening) -> Vec<u32> {
+    Division::new(&flat.links, masks(screening, &[]), &screening.ties).stages
 }
 
 /// The counts and the work that one choice of nodes comes to.
@@ -41,46 +45,40 @@ pub(super) type Effect = (Figures, Part);
 pub(super) fn effects(
     flat: &FlatGraph,
     workload: &Workload,
-    screening: &Screening,
+    (screening, nodes_by_set): (&Screening, &[u32]),
     settled: Option<Partitions>,
 ) -> (Partitions, Effect, Vec<Option<Effect>>) {
-    let mut sole_cause_of = vec![0_u32; screening.causes.len()];
-    for (causes, nodes) in screening.sets().zip(screening.nodes_by_set()) {
+    let mut sole_cause_of = SmallVec::<[u32; 64]>::from_elem(0, screening.causes.len());
+    for (causes, nodes) in screening.sets().zip(nodes_by_set) {
         if let [cause] = causes {
             sole_cause_of[*cause as usize] += nodes;
         }
     }
-    let mut freeing: Vec<u32> = (0..).zip(&sole_cause_of).filter(|pair| *pair.1 > 0).map(|pair| pair.0).collect();
-    freeing.sort_by_key(|&cause| Reverse(sole_cause_of[cause as usize]));
-    // The first lane of the first pass removes nothing, and so gives the first round as it is.
-    let trials: Vec<_> = [None].into_iter().chain(freeing.into_iter().take(MAX_WHAT_IFS).map(Some)).collect();
+    let freeing = (0..).zip(&sole_cause_of).filter(|pair| *pair.1 > 0);
+    let mut freeing: SmallVec<[u32; 64]> = freeing.map(|pair| pair.0).collect();
+    if freeing.len() > MAX_WHAT_IFS {
+        freeing.sort_unstable_by_key(|&cause| (Reverse(sole_cause_of[cause as usize]), cause));
+        freeing.truncate(MAX_WHAT_IFS);
+    }
 
-    let pass_over = |removed| Stages::new(&flat.links, masks(screening, removed), &screening.ties);
-    let first_pass = pass_over(&trials[..trials.len().min(LANES)]);
-    let before = first_pass.figures(0);
+    let pass = |removed| (removed, Division::new(&flat.links, masks(screening, removed), &screening.ties));
+    let mut trials = freeing.chunks(LANES - 1);
+    let first_pass = pass(trials.next().unwrap_or_default());
     let spared = settled.as_ref().map(|partitions| later_rounds_spared(screening, partitions)).unwrap_or_default();
-    let partitions = settled.unwrap_or_else(|| first_pass.partitions());
-    let mut now = (partitions.figures(), Part::default());
-    let (mut effects, mut first_pass) = (vec![None; sole_cause_of.len()], Some(first_pass));
-    for (pass, removed) in trials.chunks(LANES).enumerate() {
-        let lanes = first_pass.take().unwrap_or_else(|| pass_over(removed));
-        let mut figures = [now.0; LANES];
-        let causes = || removed.iter().enumerate().filter_map(|(lane, cause)| Some((lane, (*cause)? as usize)));
-        for (lane, cause) in causes() {
-            let then = lanes.figures(lane);
-            // What later rounds added stays, but for what the first round now takes instead.
-            let (nodes, partitions) = spared.get(cause).copied().unwrap_or_default();
-            figures[lane] = then.with_later_rounds(now.0, before.plus(nodes, partitions));
-        }
+    let partitions = settled.unwrap_or_else(|| Partitions::of(&flat.links, &first_pass.1.stages, &screening.ties));
+    let (mut now, mut effects) = ((partitions.figures(), Part::default()), vec![None; sole_cause_of.len()]);
+    for (removed, Division { figures, mut taken, .. }) in std::iter::once(first_pass).chain(trials.map(pass)) {
         // A node that is taken now is taken in every lane, and the lane that removes nothing has no others.
-        let (mut taken, others) = (lanes.into_taken(&screening.ties), if pass == 0 { !1 } else { u8::MAX });
         for (mask, &slot) in taken.iter_mut().zip(&partitions.slots) {
-            *mask = if slot == ON_CPU { *mask & others } else { u8::MAX };
+            *mask = if slot == ON_CPU { *mask & !1 } else { Mask::MAX };
         }
         let parts = workload.divide(&taken);
-        causes().for_each(|(lane, cause)| effects[cause] = Some((figures[lane], parts[lane])));
-        if pass == 0 {
-            now.1 = parts[0];
+        now.1 = parts[0];
+        for (lane, &cause) in (1..).zip(removed) {
+            // What later rounds added stays, but for what the first round now takes instead.
+            let (nodes, partitions) = spared.get(cause as usize).copied().unwrap_or_default();
+            let then = figures[lane].with_later_rounds(now.0, figures[0].plus(nodes, partitions));
+            effects[cause as usize] = Some((then, parts[lane]));
         }
     }
     effects.iter_mut().zip(&sole_cause_of).filter(|cause| *cause.1 == 0).for_each(|(effect, _)| *effect = Some(now));

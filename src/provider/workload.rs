@@ -2,9 +2,12 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::device::{Crossings, Percent};
 use super::flat_graph::FlatGraph;
-use super::partition::{LANES, Partitions, lanes_of};
+use super::lanes::{LANES, Mask, lanes_of};
+use super::partition::Partitions;
 use super::profile::Profile;
 use super::verdict::MAYBE_FROM;
 use super::work::Work;
@@ -24,17 +27,14 @@ fn add(sum: &mut Pair, other: &Pair) {
 
 /// For each lane, the sum of the amounts whose masks have its bit.
 #[inline]
-fn by_lane<'p>(masks: &[u8], amounts: impl Iterator<Item = &'p Pair>) -> [Pair; LANES] {
-    // Most amounts count in all lanes or in none. So all lanes are first taken to be like the last.
+fn by_lane<'p>(masks: &[Mask], amounts: impl Iterator<Item = &'p Pair>) -> [Pair; LANES] {
+    // Most amounts count in all lanes or in none. So all lanes are first taken to be like lane 0.
     let (mut common, mut differences) = ([0; 2], [[0; 2]; LANES]);
     for (&mask, amount) in masks.iter().zip(amounts) {
-        let in_last = i64::from(mask.cast_signed() >> (LANES - 1)).cast_unsigned();
-        add(&mut common, &amount.map(|number| number & in_last));
-        for lane in lanes_of(mask ^ in_last as u8) {
-            add(
-                &mut differences[lane],
-                &amount.map(|number| if in_last == 0 { number } else { number.wrapping_neg() }),
-            );
+        let in_first = u64::from(mask & 1).wrapping_neg();
+        add(&mut common, &amount.map(|number| number & in_first));
+        for lane in lanes_of(mask ^ in_first as Mask) {
+            add(&mut differences[lane], &amount.map(|number| (number ^ in_first).wrapping_sub(in_first)));
         }
     }
     differences.iter_mut().for_each(|difference| add(difference, &common));
@@ -117,7 +117,7 @@ impl Workload {
     }
 
     /// Bit N of a node's mask says whether the provider takes it under choice N.
-    pub(super) fn divide(&self, masks: &[u8]) -> [Part; LANES] {
+    pub(super) fn divide(&self, masks: &[Mask]) -> [Part; LANES] {
         let apart = |a: u32, b: u32| masks[a as usize] ^ masks[b as usize];
         let mut crossed: Vec<_> = self.flows.iter().map(|flow| apart(flow.producer, flow.reader)).collect();
         for &(flow, reader) in &self.other_readers {
@@ -139,7 +139,8 @@ impl Workload {
     /// The thousandths of the work in each partition.
     pub(super) fn by_partition(&self, partitions: &Partitions) -> Box<[u16]> {
         // The last is the CPU's.
-        let mut times = vec![0_u64; partitions.sizes.len() + 1];
+        let mut times = SmallVec::<[u64; 64]>::from_elem(0, partitions.sizes.len() + 1);
+        let times = &mut times[..];
         for (&slot, &[time, _]) in partitions.slots.iter().zip(&self.work) {
             times[(slot as usize).min(partitions.sizes.len())] += time;
         }

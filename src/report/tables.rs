@@ -2,8 +2,6 @@
 
 use std::io;
 
-use rustc_hash::FxHashMap;
-
 use super::Report;
 use super::csv_writer::CsvWriter;
 use crate::cost::Footprint;
@@ -134,17 +132,13 @@ pub(super) fn operators(report: &Report, out: &mut Sink) -> io::Result<()> {
 }
 
 pub(super) fn blockers(report: &Report, out: &mut Sink) -> io::Result<()> {
-    let (mut table, mut rewrites) = (CsvWriter::new(out, BLOCKERS)?, FxHashMap::default());
-    for row in &report.overview.blockers {
+    let mut table = CsvWriter::new(out, BLOCKERS)?;
+    for (row, &rewrite) in report.overview.blockers.iter().zip(&report.overview.rewrites) {
         let (cause, id) = row.cause.parts();
         table.text(&row.provider).value(row.ort_version).text(row.view.name()).text(cause).text(row.kind.name());
         table.count(row.models).count(row.nodes).count(row.freed_nodes).count(row.partitions);
         table.count(row.partitions_without).count(row.become_yes).count(row.become_maybe).text(&row.effect());
-        table
-            .text(id.as_str())
-            .optional(row.gain_added())
-            .optional(*rewrites.entry(id).or_insert_with(|| crate::fix::rewrite_for(id)))
-            .end_row()?;
+        table.text(id.as_str()).optional(row.gain_added()).optional(rewrite).end_row()?;
     }
     table.finish()
 }

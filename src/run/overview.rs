@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Run, Summary};
 use crate::config::Config;
+use crate::fix::rewrite_for;
 use crate::needs::Kernel;
 use crate::provider::{ZooBlocker, rank_blockers};
 
@@ -19,6 +20,8 @@ pub(crate) struct Overview<'r> {
     pub(crate) operators: Vec<OperatorUse<'r>>,
     /// Of every provider, release and view, the most rewarding first.
     pub(crate) blockers: Vec<ZooBlocker>,
+    /// For each of those, the rewrite of `fix` that is for it.
+    pub(crate) rewrites: Vec<Option<&'static str>>,
 }
 
 /// One operator at one opset, as written in the models.
@@ -41,7 +44,10 @@ impl<'r> Overview<'r> {
         };
         let ((summary, config, own_kernels, own_bytes), (operators, blockers)) =
             crate::threads::both(one_thread, build, || (operators(run), rank_blockers(assessments())));
-        Self { run, summary, config, own_kernels, own_bytes, operators, blockers }
+        let mut known = FxHashMap::default();
+        let ids = blockers.iter().map(|blocker| blocker.cause.id());
+        let rewrites = ids.map(|id| *known.entry(id).or_insert_with(|| rewrite_for(id))).collect();
+        Self { run, summary, config, own_kernels, own_bytes, operators, blockers, rewrites }
     }
 }
 

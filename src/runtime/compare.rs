@@ -105,7 +105,7 @@ impl Output {
                 self.numbers.extend(value.try_extract_tensor::<$type>()?.1.iter().copied().map($convert))
             };
         }
-        let mut pairs = match value.dtype() {
+        let pairs = match value.dtype() {
             ValueType::Tensor { ty, shape, .. } => {
                 self.form.push(format!("{ty:?} {:?}", &shape[..]));
                 self.is_float |= matches!(ty, Elem::Float32 | Elem::Float64 | Elem::Float16);
@@ -132,7 +132,7 @@ impl Output {
         };
         self.is_float = true;
         self.numbers.extend(pairs.iter().map(|pair| f64::from(pair.1)));
-        self.form.extend(pairs.drain(..).map(|pair| pair.0));
+        self.form.extend(pairs.into_iter().map(|pair| pair.0));
         Ok(())
     }
 }

@@ -5,13 +5,15 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use crate::needs::{Level, Platform};
 
 /// The exit status of a worker that cannot do its job, and has printed why.
 pub(super) const REFUSED: i32 = 1;
+/// The subcommand that hands its arguments to [`super::worker::main`].
+pub(crate) const WORKER_COMMAND: &str = "convert-worker";
 
 const LIBRARY: &str = "--library";
 const LEVEL: &str = "--level";
@@ -20,22 +22,6 @@ const COMPARE: &str = "--compare";
 const MINIMAL: &str = "--minimal";
 /// The variable that tunes glibc. Other C libraries ignore it.
 const GLIBC_SETTINGS: &str = "GLIBC_TUNABLES";
-
-/// A command that hands its remaining arguments to [`super::worker::main`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct WorkerCommand {
-    pub(crate) program: PathBuf,
-    pub(crate) arguments: Vec<OsString>,
-}
-
-impl WorkerCommand {
-    /// The running program, with these leading arguments.
-    pub(crate) fn this_program(arguments: &[&str]) -> Self {
-        // Where the system does not tell its path, the name that it was started by may still find it.
-        let program = env::current_exe().unwrap_or_else(|_| env::args_os().next().unwrap_or_default().into());
-        Self { program, arguments: arguments.iter().map(OsString::from).collect() }
-    }
-}
 
 /// How a model is converted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,9 +71,9 @@ pub(super) struct Conversion<'p> {
 }
 
 impl<'p> Job<'p> {
-    pub(super) fn command(&self, worker: &WorkerCommand) -> Command {
-        let mut command = Command::new(&worker.program);
-        command.args(&worker.arguments).arg(LIBRARY).arg(self.library);
+    pub(super) fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.args([WORKER_COMMAND, LIBRARY]).arg(self.library);
         if let Task::Compare(Comparison { source, fixed, tolerance }) = self.task {
             command.args([COMPARE, &tolerance.to_string()]).args([source, fixed]);
         }
@@ -145,7 +131,6 @@ mod tests {
 
     #[test]
     fn a_worker_reads_the_job_that_its_parent_writes() {
-        let worker = WorkerCommand { program: "worker".into(), arguments: Vec::new() };
         let (model, output) = (Path::new("--level=none"), Path::new("out"));
         let conversion = |platform| {
             Task::Convert(Conversion {
@@ -157,7 +142,7 @@ mod tests {
         let comparison = Task::Compare(Comparison { source: model, fixed: output, tolerance: 1e-3 });
         for task in [Task::Probe, conversion(None), conversion(Some(Platform::Arm)), comparison] {
             let job = Job { library: Path::new("lib.so"), task };
-            let arguments = Vec::from_iter(job.command(&worker).get_args().map(OsString::from));
+            let arguments = Vec::from_iter(job.command(Path::new("zooscan")).get_args().skip(1).map(OsString::from));
             assert_eq!(Job::parse(&arguments), Some(job));
         }
     }

@@ -17,13 +17,13 @@ pub(crate) mod worker;
 use std::io::{Seek, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::error::Error;
 use self::job::{Comparison, Conversion, Job, Task};
-pub(crate) use self::job::{Form, Minimal, WorkerCommand};
+pub(crate) use self::job::{Form, Minimal, WORKER_COMMAND};
 use crate::catalog::Release;
 use crate::files::Scratch;
 
@@ -52,7 +52,7 @@ fn no_such_style(typed: &str) -> String {
 }
 
 /// What the user asks of the bridge.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Options {
     /// The shared library, or a folder or Python environment that holds it.
     pub(crate) library: PathBuf,
@@ -62,14 +62,15 @@ pub(crate) struct Options {
     pub(crate) style: Option<Style>,
     /// How long one model may take.
     pub(crate) time_limit: Duration,
-    /// How to start the process that loads the library.
-    pub(crate) worker: WorkerCommand,
 }
 
 /// A runtime library that has been found and tried. Threads may share it.
 #[derive(Debug)]
 pub(crate) struct Runtime {
-    options: Options,
+    library: PathBuf,
+    time_limit: Duration,
+    /// What workers are started from.
+    program: PathBuf,
     release: Release,
 }
 
@@ -89,22 +90,30 @@ impl Converted {
 impl Runtime {
     /// Finds and tries the library, so that a mistake shows once and at once.
     pub(crate) fn open(options: &Options) -> Result<Self, Error> {
+        // Where the system does not tell this program's path, the name that it was started by may still find it.
+        Self::with_workers_from(
+            env::current_exe().unwrap_or_else(|_| env::args_os().next().unwrap_or_default().into()),
+            options,
+        )
+    }
+
+    fn with_workers_from(program: PathBuf, options: &Options) -> Result<Self, Error> {
         let library = library::find(&options.library)?;
         let scratch = scratch()?;
         let job = Job { library: &library, task: Task::Probe };
         // The user's limit is for models, and may be shorter than a first load of the library from a slow disk.
-        let answer = child::run(&mut job.command(&options.worker), scratch.path(), DEFAULT_TIME_LIMIT);
+        let answer = child::run(&mut job.command(&program), scratch.path(), DEFAULT_TIME_LIMIT);
         check_room(&scratch.path().join("room"), &answer)?;
         let version = answer.map_err(|cause| Error::Unusable { library: library.clone(), cause: Box::new(cause) })?;
         // The library may have printed something of its own before the answer.
         let version = version.lines().last().unwrap_or_default().to_owned();
         let release = version.parse().map_err(|_| Error::UnknownRelease { library: library.clone(), version })?;
-        Ok(Self { options: Options { library, ..options.clone() }, release })
+        Ok(Self { library, time_limit: options.time_limit, program, release })
     }
 
     /// The library file that was found.
     pub(crate) fn library(&self) -> &Path {
-        &self.options.library
+        &self.library
     }
 
     /// The release that the library says it is.
@@ -116,7 +125,7 @@ impl Runtime {
     /// by more than `tolerance` times its largest element.
     pub(crate) fn compare(&self, source: &Path, fixed: &Path, tolerance: f64) -> Result<f64, Error> {
         let job = Job { library: self.library(), task: Task::Compare(Comparison { source, fixed, tolerance }) };
-        let answer = child::run(&mut job.command(&self.options.worker), scratch()?.path(), self.options.time_limit)?;
+        let answer = child::run(&mut job.command(&self.program), scratch()?.path(), self.time_limit)?;
         answer.lines().last().and_then(|line| line.parse().ok()).ok_or(Error::Crashed(answer))
     }
 
@@ -126,7 +135,7 @@ impl Runtime {
         // Without the usual extension, so that a scan of the same folder passes over a half-written file.
         let path = scratch.path().join("converted");
         let job = Job { library: self.library(), task: Task::Convert(Conversion { model, output: &path, form }) };
-        let answer = child::run(&mut job.command(&self.options.worker), scratch.path(), self.options.time_limit);
+        let answer = child::run(&mut job.command(&self.program), scratch.path(), self.time_limit);
         check_room(&path, &answer)?;
         let relative = |words: &str| {
             let words = words.replace(&*path.to_string_lossy(), &saved_name(name).to_string_lossy());
@@ -148,7 +157,7 @@ pub(crate) fn saved_name(name: &str) -> PathBuf {
 }
 
 fn scratch() -> Result<Scratch, Error> {
-    let parent = std::env::temp_dir();
+    let parent = env::temp_dir();
     Scratch::within(&parent).map_err(unwritable(&parent))
 }
 
@@ -163,7 +172,7 @@ fn check_room(output: &Path, answer: &Result<String, Error>) -> Result<(), Error
         let length = file.seek(io::SeekFrom::End(0))?;
         file.write_all(&[0]).and_then(|()| file.set_len(length))
     };
-    grow().map_err(unwritable(&std::env::temp_dir()))
+    grow().map_err(unwritable(&env::temp_dir()))
 }
 
 fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {

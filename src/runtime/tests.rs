@@ -32,8 +32,10 @@ fn with_runtime(library: &str, test: impl FnOnce(Result<Runtime, Error>)) {
     fs::write(&library, "").unwrap();
     fs::write(&program, WORKER).unwrap();
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
-    let worker = WorkerCommand { program, arguments: Vec::new() };
-    test(Runtime::open(&Options { library, save_to: None, style: None, time_limit: DEFAULT_TIME_LIMIT, worker }));
+    test(Runtime::with_workers_from(
+        program,
+        &Options { library, save_to: None, style: None, time_limit: DEFAULT_TIME_LIMIT },
+    ));
 }
 
 fn convert(runtime: &Runtime, name: &str) -> Result<Converted, Error> {
@@ -65,7 +67,7 @@ fn a_refusal_a_crash_and_a_hang_each_cost_one_model() {
         assert_eq!(convert(&runtime, "refused.onnx").unwrap_err().to_string(), "bad graph");
         let crash = convert(&runtime, "crash.onnx").unwrap_err().to_string();
         assert_eq!(crash, "ONNX Runtime crashed (signal: 9 (SIGKILL); double free)");
-        runtime.options.time_limit = Duration::from_millis(20);
+        runtime.time_limit = Duration::from_millis(20);
         assert!(matches!(convert(&runtime, "hang.onnx"), Err(Error::TimedOut(_))));
     });
 }

@@ -57,7 +57,7 @@ fn exit_with_parent() {
     exit(ABANDONED);
 }
 
-/// The answer is empty for a conversion, a difference for a comparison, and else the release that the library says it is, such as `1.22`.
+/// The answer is empty for a conversion, a difference for a comparison, and for a probe a release such as `1.22`.
 fn work(job: &Job) -> Result<String, Error> {
     let environment = ort::init_from(job.library)?.with_telemetry(false).build()?;
     Ok(match &job.task {

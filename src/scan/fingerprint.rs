@@ -7,7 +7,7 @@ use super::discover::Found;
 use crate::run::{Fingerprint, Part, Shard};
 
 impl Part {
-    /// Keeps the files of `shard`, and describes them.
+    /// Keeps the files of `shard`, and describes them. A scan that saves models has found those of all shards.
     pub(super) fn select(shard: Shard, found: &mut Found) -> Self {
         found.files.retain(|file| file.is_in(shard));
         // A time in the future says only that a clock is wrong.

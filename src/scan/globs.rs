@@ -20,7 +20,7 @@ impl From<GlobError> for Error {
 
 /// A list of patterns. One without a slash matches at any depth, and a match on a folder covers all that is in it. The
 /// last that matches holds, and one that starts with `!` takes a match back.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Globs {
     /// `None` if there are no patterns.
     all: Option<Gitignore>,
@@ -59,7 +59,7 @@ impl Globs {
 }
 
 /// The models that match `include`, or all if it is empty, less those that match `exclude`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PathFilter {
     pub(crate) include: Globs,
     pub(crate) exclude: Globs,
@@ -147,6 +147,6 @@ mod tests {
 
     #[test]
     fn a_bad_pattern_is_named() {
-        assert!(Globs::new(&["net[1".into()]).unwrap_err().to_string().starts_with("`net[1` is not a valid glob"));
+        assert!(Globs::new(&["net[1".into()]).err().unwrap().to_string().starts_with("`net[1` is not a valid glob"));
     }
 }

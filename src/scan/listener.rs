@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 /// Is called for each model that is done, and dropped after the last.
-pub(crate) type Tick = Box<dyn FnMut()>;
+pub(crate) type Tick = Box<dyn Fn() + Sync>;
 
 /// By default nobody listens.
 #[derive(Clone, Copy, Debug, Default)]

@@ -36,6 +36,7 @@ mod savings;
 pub(crate) mod shard;
 mod touched;
 mod upgrade;
+mod users;
 mod waiting;
 mod workers;
 mod zoo_needs;
@@ -49,7 +50,8 @@ pub(crate) use saved::OUTPUTS;
 pub(crate) use savings::{Accuracy, Savings};
 pub(crate) use touched::rank_findings;
 pub(crate) use upgrade::Upgrade;
-pub(crate) use zoo_needs::{Unreadable, User, ZooNeeds, create_config};
+pub(crate) use users::User;
+pub(crate) use zoo_needs::{Unreadable, ZooNeeds, create_config};
 
 pub use crate::diagnostic::Warning;
 pub use crate::error::Error;

@@ -15,7 +15,9 @@ use crate::provider::{ProviderChoice, ProviderSet};
 use crate::run::Shard;
 use crate::runtime::{self, Style};
 
-/// The options of [`scan`](super::scan) and [`check`](super::check). Each method does what the flag of `zooscan scan` with its name does.
+/// The options of [`scan`](super::scan) and [`check`](super::check).
+///
+/// Each method does what the flag of `zooscan scan` with its name does.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Options {

@@ -94,10 +94,8 @@ impl Plan {
     pub(super) fn side_files(&self) -> Result<Vec<PathBuf>, Error> {
         let known = |file: &ModelPath| file.location.path().is_none().then(Vec::new);
         let find = |file: &ModelPath| Ok(model::side_files(&file.location));
-        Ok(workers::map_unless_known(&self.files, self.options.jobs, known, find, |_, found| {
-            found.unwrap_or_default()
-        })?
-        .concat())
+        let found = workers::map(&self.files, self.options.jobs, known, find, &|| {})?;
+        Ok(found.into_iter().flatten().flatten().collect())
     }
 
     /// Covers all that a result depends on besides its file: the settings, the runtime, and the analysis itself.
@@ -114,15 +112,19 @@ impl Plan {
             recalled.map(|analysis| (record(file, Ok(analysis)), true))
         };
         let work = |file: &ModelPath| Ok((self.examine(file), false));
-        let (mut reused, mut tick) = (0, self.options.listener.progress(self.files.len()));
-        let models = workers::map_unless_known(&self.files, self.options.jobs, known, work, |file, outcome| {
-            let (record, is_reused) = outcome.unwrap_or_else(|error| (record(file, Err(error.into())), false));
-            reused += usize::from(is_reused);
-            tick();
-            record
+        let outcomes = workers::map(
+            &self.files,
+            self.options.jobs,
+            known,
+            work,
+            &self.options.listener.progress(self.files.len()),
+        )?;
+        let reused = outcomes.iter().filter(|outcome| matches!(outcome, Ok((_, true)))).count();
+        let models = self.files.iter().zip(outcomes).map(|(file, outcome)| match outcome {
+            Ok((record, _)) => record,
+            Err(error) => record(file, Err(error.into())),
         });
-        drop(tick);
-        let run = Run { models: models?, header: self.header(), warnings: self.warnings };
+        let run = Run { models: models.collect(), header: self.header(), warnings: self.warnings };
         // A shard may well lack a name that another has; the merge checks them all.
         let sizes_used = if self.shard.is_none() { self.analysers.check_sizes_used(&run) } else { Ok(()) };
         let saved = self.analysers.finish().and_then(|saved| sizes_used.map(|()| saved))?;

@@ -84,8 +84,14 @@ enum Change {
     },
 }
 
-/// What decides the needs of each model.
-type Variant = (Level, Option<Platform>, bool);
+/// The options that decide the needs of each model.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Variant {
+    level: Level,
+    platform: Option<Platform>,
+    types: bool,
+}
+
 /// The needs of a zoo's models, joined by the opset that a re-export would start from.
 type Fleet = BTreeMap<Option<u32>, Needs>;
 
@@ -103,7 +109,7 @@ impl Savings {
     /// `today` is the scan for needs that `options` give. With a runtime they should have `conversions`, or each build that
     /// is weighed converts every model again.
     pub(crate) fn plan(options: &Options, today: &Run, most_steps: usize) -> Result<Self, Error> {
-        let runs = vec![((options.level, options.platform, options.types), Rc::new(today.clone()))];
+        let runs = vec![(Variant::after(options, &[]), Rc::new(today.clone()))];
         let mut planner = Planner { options, release: today.header.settings.release(), runs, fleets: Vec::new() };
         let (size, mut made, mut steps) = (planner.size(&[])?, Vec::new(), Vec::<Step>::new());
         while steps.len() < most_steps {
@@ -123,19 +129,21 @@ impl Savings {
     }
 }
 
-impl Planner<'_> {
-    fn variant(&self, made: &[Change]) -> Variant {
-        let today = (self.options.level, self.options.platform, self.options.types);
+impl Variant {
+    fn after(options: &Options, made: &[Change]) -> Self {
+        let today = Self { level: options.level, platform: options.platform, types: options.types };
         made.iter().fold(today, |now, change| match *change {
-            Change::Level { level } => (level, now.1, now.2),
-            Change::Platform { platform } => (now.0, Some(platform), now.2),
-            Change::Types => (now.0, now.1, true),
+            Change::Level { level } => Self { level, ..now },
+            Change::Platform { platform } => Self { platform: Some(platform), ..now },
+            Change::Types => Self { types: true, ..now },
             _ => now,
         })
     }
+}
 
+impl Planner<'_> {
     fn run(&mut self, made: &[Change]) -> Result<Rc<Run>, Error> {
-        let variant @ (level, platform, checks_types) = self.variant(made);
+        let variant @ Variant { level, platform, types: checks_types } = Variant::after(self.options, made);
         if let Some((_, run)) = self.runs.iter().find(|(known, _)| *known == variant) {
             return Ok(run.clone());
         }
@@ -150,7 +158,7 @@ impl Planner<'_> {
     }
 
     fn fleet(&mut self, made: &[Change]) -> Result<Rc<Fleet>, Error> {
-        let key = (self.variant(made), dropped(made));
+        let key = (Variant::after(self.options, made), dropped(made));
         if let Some((_, fleet)) = self.fleets.iter().find(|(known, _)| *known == key) {
             return Ok(fleet.clone());
         }
@@ -160,8 +168,9 @@ impl Planner<'_> {
             let joined = fleet.remove(&opset).map_or_else(|| needs.clone(), |others| others.and(needs.clone()));
             fleet.insert(opset, joined);
         }
-        self.fleets.push((key, Rc::new(fleet)));
-        self.fleet(made)
+        let fleet = Rc::new(fleet);
+        self.fleets.push((key, fleet.clone()));
+        Ok(fleet)
     }
 
     fn size(&mut self, made: &[Change]) -> Result<Size, Error> {
@@ -173,11 +182,11 @@ impl Planner<'_> {
             _ => needs.clone(),
         };
         let config = Config::from_needs(&Vec::from_iter(self.fleet(made)?.iter().map(exported)));
-        Ok(if self.variant(made).2 { config } else { config.without_type_lists() }.size(release))
+        Ok(if Variant::after(self.options, made).types { config } else { config.without_type_lists() }.size(release))
     }
 
     fn candidates(&mut self, made: &[Change]) -> Result<Vec<Change>, Error> {
-        let (level, platform, types) = self.variant(made);
+        let Variant { level, platform, types } = Variant::after(self.options, made);
         let settings = [
             self.next_level(level, made)?,
             platform.is_none().then_some(Change::Platform { platform: Platform::Arm }),

@@ -16,13 +16,16 @@ pub(crate) fn rank_findings(audit: &mut Audit, zoo: &[PathBuf], listener: Listen
     }
     let found = Search::new(zoo).find()?;
     found.warnings().iter().for_each(|warning| listener.warn(warning));
-    let (mut failures, mut tick) = (Vec::new(), listener.progress(found.files.len()));
     let usage = |file: &ModelPath| Ok(audit.usage(&file.location)?);
-    let usages = workers::map(&found.files, None, usage, |file, usage| {
-        tick();
-        usage.map_err(|error| failures.push(error.about(file.name.as_ref()))).ok()
-    })?;
-    audit.rank(&Vec::from_iter(usages.into_iter().flatten()));
+    let outcomes = workers::map(&found.files, None, |_| None, usage, &listener.progress(found.files.len()))?;
+    let (mut usages, mut failures) = (Vec::new(), Vec::new());
+    for (file, outcome) in found.files.iter().zip(outcomes) {
+        match outcome {
+            Ok(usage) => usages.push(usage),
+            Err(error) => failures.push(error.about(file.name.as_ref())),
+        }
+    }
+    audit.rank(&usages);
     sorting::sort_by_key(&mut failures, Error::to_string);
     Ok(failures)
 }

@@ -1,20 +1,21 @@
 //! Runs one job per model file on a pool of threads.
 //!
 //! ```text
-//! files on a quick disk, biggest first ──────────────────────▶ workers, one a core ──▶ the calling thread
+//! files on a quick disk, biggest first ──────────────────────▶ workers, one a core
 //! other files ──▶ waiters, which read all but the weights ──▶
 //! ```
 //!
 //! Waiters are many and small, and workers few, so neither memory nor address space follows the number of reads that
-//! wait. Results are handed over outside the pool and returned in the order of the files, so the number of threads never
-//! shows in an output. A job that fails or panics costs its own model only.
+//! wait. Results are returned in the order of the files, so the number of threads never shows in an output.
+//! A job that fails or panics costs its own model only.
 
 use std::any::Any;
 use std::cmp::Reverse;
+use std::io;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
-use std::{io, thread};
+use std::thread::{self, Scope};
 
 use crossbeam_channel::bounded;
 use rustc_hash::FxHashMap;
@@ -27,8 +28,6 @@ use crate::load::LoadError;
 use crate::source::{self, Cursor};
 use crate::threads::locked;
 
-/// How many results each worker may have waiting.
-const QUEUE_PER_THREAD: usize = 8;
 /// Room for the deepest nesting that the loader accepts. Only the pages in use take memory.
 const STACK_BYTES: usize = 32 << 20;
 /// For all that the waiters have read and the workers have not finished with.
@@ -37,103 +36,73 @@ const ROOM_BYTES: usize = 128 << 20;
 /// What became of one file: the job's result, or why there is none.
 type Outcome<T> = Result<T, Error>;
 
-/// Runs `work` on each file, with one thread a core, or `jobs` if that is fewer.
+/// Runs `work` on each file for which `known` has no result, with one thread a core, or `jobs` if that is fewer.
 ///
-/// `finish` gets each outcome on the calling thread as it arrives. Its results come back in the order of `files`.
-pub(crate) fn map<T: Send, U>(
-    files: &[ModelPath],
-    jobs: Option<NonZeroUsize>,
-    work: impl Fn(&ModelPath) -> Outcome<T> + Sync,
-    finish: impl FnMut(&ModelPath, Outcome<T>) -> U,
-) -> Result<Vec<U>, Error> {
-    map_unless_known(files, jobs, |_| None, work, finish)
-}
-
-/// As [`map`], but a file for which `known` has a result is not read.
-pub(crate) fn map_unless_known<T: Send, U>(
+/// `tick` is called as each file is done. The outcomes are in the order of `files`.
+pub(crate) fn map<T: Send>(
     files: &[ModelPath],
     jobs: Option<NonZeroUsize>,
     known: impl Fn(&ModelPath) -> Option<T> + Sync,
     work: impl Fn(&ModelPath) -> Outcome<T> + Sync,
-    mut finish: impl FnMut(&ModelPath, Outcome<T>) -> U,
-) -> Result<Vec<U>, Error> {
+    tick: &(dyn Fn() + Sync),
+) -> Result<Vec<Outcome<T>>, Error> {
     let outcomes: Vec<_> = files.iter().map(|_| Mutex::new(None)).collect();
-    let mut results: Vec<Option<U>> = files.iter().map(|_| None).collect();
-    let keep = |index: usize, outcome| *locked(&outcomes[index]) = Some(outcome);
+    let keep = |index: usize, outcome| {
+        *locked(&outcomes[index]) = Some(outcome);
+        tick();
+    };
     let jobs = Jobs {
         files,
         threads: jobs.into_iter().chain(thread::available_parallelism()).min().map_or(1, NonZeroUsize::get),
         recall: &|index| known(&files[index]).map(|result| keep(index, Ok(result))).is_some(),
         work: &|index, file| keep(index, work(file)),
+        fail: &|index, error| keep(index, Err(error)),
     };
-    let done = jobs.run(&mut |index, failure| {
-        let outcome = failure.map(Err).or_else(|| locked(&outcomes[index]).take());
-        results[index] = outcome.map(|outcome| finish(&files[index], outcome));
-    });
-    done.map_err(|error| ErrorKind::Internal.says(format!("cannot start the threads: {error}; try a smaller --jobs")))?;
-    Ok(results.into_iter().flatten().collect())
+    jobs.run().map_err(|error| ErrorKind::Internal.says(format!("cannot start a thread: {error}")))?;
+    Ok(outcomes.iter().map(|outcome| locked(outcome).take().expect("every file has had its turn")).collect())
 }
 
-/// The part of [`map_unless_known`] that is compiled once. Files go by their index.
+/// The part of [`map`] that is compiled once. Files go by their index.
 struct Jobs<'j> {
     files: &'j [ModelPath],
     threads: usize,
     /// Whether the file has a result without being read.
     recall: &'j (dyn Fn(usize) -> bool + Sync),
     work: &'j (dyn Fn(usize, &ModelPath) + Sync),
+    fail: &'j (dyn Fn(usize, Error) + Sync),
 }
 
 impl Jobs<'_> {
-    /// Tells `finish` of each file once, with the failure if its job did not run to its end.
-    fn run(&self, finish: &mut dyn FnMut(usize, Option<Error>)) -> io::Result<()> {
+    fn run(&self) -> io::Result<()> {
         let (quick, slow) = schedule(self.files);
         let (workers, waiters) = (self.threads.min(self.files.len()), WAITERS.min(slow.len()));
         let (quick, slow, room) = (Mutex::new(quick.into_iter()), Mutex::new(slow.into_iter()), Room::new(ROOM_BYTES));
         let (next_quick, next_slow, room) = (|| locked(&quick).next(), || locked(&slow).next(), &room);
         thread::scope(|scope| {
-            // A send fails only when the calling thread has given up; then the rest is of no use.
-            let (report, reports) = bounded::<(usize, Option<Error>)>(workers * QUEUE_PER_THREAD);
             let (hand_over, fetched) = bounded(0);
-            for _ in 0..workers {
-                let (report, fetched) = (report.clone(), fetched.clone());
-                thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                    while let Some(index) = next_quick() {
-                        let job = || Ok((!(self.recall)(index)).then(|| (self.work)(index, &self.files[index])));
-                        report.send((index, self.guarded(index, job).err())).ok()?;
-                    }
-                    for (index, file, share) in fetched {
-                        let outcome =
-                            self.guarded(index, || Ok::<_, Error>(&file).map(|file| (self.work)(index, file)));
-                        drop((file, share));
-                        report.send((index, outcome.err())).ok()?;
-                    }
-                    Some(())
-                })?;
-            }
-            for started in 0..waiters {
-                let (report, hand_over) = (report.clone(), hand_over.clone());
-                let waiter = thread::Builder::new().stack_size(WAITER_STACK_BYTES).spawn_scoped(scope, move || {
-                    while let Some(stream) = next_slow() {
-                        let mut cursor = Cursor::default();
-                        for index in stream {
-                            let mut share = room.share();
-                            match self.guarded(index, || self.fetch(index, &mut cursor, &mut |bytes| share.grow(bytes)))
-                            {
-                                Ok(Some(file)) => hand_over.send((index, file, share)).ok()?,
-                                outcome => report.send((index, outcome.err())).ok()?,
-                            }
+            start(scope, workers, STACK_BYTES, move || {
+                grow_heap();
+                while let Some(index) = next_quick() {
+                    let file = &self.files[index];
+                    self.guarded(index, || Ok((!(self.recall)(index)).then(|| (self.work)(index, file))));
+                }
+                for (index, file, share) in &fetched {
+                    self.guarded(index, || Ok::<_, Error>(&file).map(|file| (self.work)(index, file)));
+                    drop((file, share));
+                }
+            })?;
+            start(scope, waiters, WAITER_STACK_BYTES, move || {
+                while let Some(stream) = next_slow() {
+                    let mut cursor = Cursor::default();
+                    for index in stream {
+                        let mut share = room.share();
+                        let fetch = || self.fetch(index, &mut cursor, &mut |bytes| share.grow(bytes));
+                        if let Some(file) = self.guarded(index, fetch).flatten() {
+                            hand_over.send((index, file, share)).expect("the workers outlast the waiters");
                         }
                     }
-                    Some(())
-                });
-                // With fewer waiters than were asked for, it only takes longer.
-                if started == 0 {
-                    waiter?;
                 }
-            }
-            drop((report, hand_over, fetched));
-            reports.iter().for_each(|(index, failure)| finish(index, failure));
-            Ok(())
+            })
         })
     }
 
@@ -146,13 +115,35 @@ impl Jobs<'_> {
         Ok(Some(ModelPath { location, ..self.files[index].clone() }))
     }
 
-    fn guarded<T>(&self, index: usize, job: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        if let Some(cause) = &self.files[index].unlisted {
-            return Err(cause.clone());
-        }
-        catch_unwind(AssertUnwindSafe(job))
-            .unwrap_or_else(|panic| Err(ErrorKind::Internal.says(describe_panic(panic.as_ref()))))
+    /// `None` if the job did not run to its end, which is then the file's outcome.
+    fn guarded<T>(&self, index: usize, job: impl FnOnce() -> Outcome<T>) -> Option<T> {
+        let outcome = match &self.files[index].unlisted {
+            Some(cause) => Err(cause.clone()),
+            None => catch_unwind(AssertUnwindSafe(job))
+                .unwrap_or_else(|panic| Err(ErrorKind::Internal.says(describe_panic(panic.as_ref())))),
+        };
+        outcome.map_err(|error| (self.fail)(index, error)).ok()
     }
+}
+
+/// Spares a worker the system calls with which glibc would grow its heap page by page, and give it back after each
+/// model. Freeing the first block raises the size that it keeps, and the second comes from the heap, which grows at once;
+/// see `M_MMAP_THRESHOLD` in mallopt(3). Neither block is touched.
+fn grow_heap() {
+    for _ in 0..2 {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+    }
+}
+
+/// Starts `count` threads. With fewer it only takes longer, so it fails only if it can start none.
+fn start<'s>(
+    scope: &'s Scope<'s, '_>,
+    count: usize,
+    stack_bytes: usize,
+    job: impl Fn() + Clone + Send + 's,
+) -> io::Result<()> {
+    let spawn = |_| thread::Builder::new().stack_size(stack_bytes).spawn_scoped(scope, job.clone()).map(drop);
+    (0..count).map(spawn).reduce(Result::or).unwrap_or(Ok(()))
 }
 
 /// The files for the workers to open, and those for the waiters, where the files of one stream go together, in order.
@@ -196,8 +187,8 @@ mod tests {
     fn results_keep_the_order_of_the_files() {
         for (count, jobs) in [(0, 2), (1, 8), (200, 1), (200, 8)] {
             let number = |file: &ModelPath| Ok(file.name.parse::<usize>().unwrap());
-            let results = map(&files(count), NonZeroUsize::new(jobs), number, |_, outcome| outcome.unwrap());
-            assert_eq!(results.unwrap(), (0..count).collect::<Vec<_>>());
+            let results = map(&files(count), NonZeroUsize::new(jobs), |_| None, number, &|| {});
+            assert_eq!(results.unwrap(), (0..count).map(Ok).collect::<Vec<_>>());
         }
     }
 
@@ -206,7 +197,7 @@ mod tests {
         let mut files = files(3);
         files[2].unlisted = Some(ErrorKind::Unreachable.says("cannot list"));
         let work = |file: &ModelPath| if file.name == "0" { panic!("broken {}", file.name) } else { Ok(()) };
-        let results = map(&files, NonZeroUsize::new(1), work, |_, outcome| outcome).unwrap();
+        let results = map(&files, NonZeroUsize::new(1), |_| None, work, &|| {}).unwrap();
         assert!(results[0].as_ref().unwrap_err().to_string().starts_with("internal error: broken 0"));
         assert_eq!(results[1..], [Ok(()), Err(ErrorKind::Unreachable.says("cannot list"))]);
     }

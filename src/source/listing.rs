@@ -12,7 +12,7 @@ use crate::digest::Digest;
 use crate::threads::locked;
 
 /// One version of one file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(super) struct Entry {
     pub(super) bytes: u64,
     /// An ETag or a hash. Without one, nothing tells that the file is the same as on another day.
@@ -77,4 +77,18 @@ impl Listing {
         let found = self.store.look_up(key)?;
         Ok(locked(&self.entries).entry(key.to_owned()).or_insert(found).clone())
     }
+}
+
+/// The key that `path` leads to from the folder of `key`. `None` if it is absolute, or climbs above the top.
+pub(super) fn key_beside(key: &str, path: &str) -> Option<String> {
+    let mut steps = Vec::from_iter(key.split('/'));
+    steps.pop();
+    for step in path.split('/') {
+        match step {
+            "" | "." => {}
+            ".." => _ = steps.pop()?,
+            _ => steps.push(step),
+        }
+    }
+    (!path.starts_with('/')).then(|| steps.join("/"))
 }

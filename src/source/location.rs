@@ -9,7 +9,7 @@ use super::disk::DiskFile;
 use super::error::{SourceError, damaged};
 use super::fetched::Fetched;
 use super::file::{LEAST_MAPPED_BYTES, Source};
-use super::listing::{Entry, Listing};
+use super::listing::{Entry, Listing, key_beside};
 use super::read_at::ReadAt;
 use super::skeleton::Skeleton;
 use super::stamp::Stamp;
@@ -74,15 +74,6 @@ impl From<&Self> for Location {
     }
 }
 
-impl std::fmt::Debug for Location {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match &self.place {
-            Place::Disk(path) => path.fmt(f),
-            Place::Listed(_, key) => key.fmt(f),
-        }
-    }
-}
-
 impl Location {
     /// Its path, if it is a file of its own on a disk.
     pub(crate) fn path(&self) -> Option<&Path> {
@@ -103,8 +94,21 @@ impl Location {
     pub(crate) fn side_file(&self, name: &str) -> Self {
         Self::from(match &self.place {
             Place::Disk(path) => Place::Disk(path.with_file_name(name)),
-            Place::Listed(listing, key) => Place::Listed(listing.clone(), key_beside(key, name).unwrap_or_default()),
+            Place::Listed(listing, key) => {
+                // A model may not send a request outside its own folder. The empty key stands for a file that is absent.
+                let folder = &key[..key.rfind('/').map_or(0, |slash| slash + 1)];
+                let within = key_beside(key, name).filter(|found| found.starts_with(folder));
+                Place::Listed(listing.clone(), within.unwrap_or_default())
+            }
         })
+    }
+
+    /// The folder that it is in, with links and `..` resolved. For a listed file, that is a path within the listing.
+    pub(crate) fn real_folder(&self) -> Option<PathBuf> {
+        match &self.place {
+            Place::Disk(path) => path.with_file_name(".").canonicalize().ok(),
+            Place::Listed(_, key) => Path::new(key).parent().map(PathBuf::from),
+        }
     }
 
     /// `None` if the file is not there, and an error if its server does not say.
@@ -218,18 +222,4 @@ impl Named {
             files => Ok(Self::Folder(files)),
         }
     }
-}
-
-/// `None` if `name` is absolute or leaves the folder of `key`, which the runtime refuses too.
-fn key_beside(key: &str, name: &str) -> Option<String> {
-    let mut steps = Vec::new();
-    for step in name.split('/') {
-        match step {
-            "" | "." => {}
-            ".." => _ = steps.pop()?,
-            _ => steps.push(step),
-        }
-    }
-    let folder = &key[..key.rfind('/').map_or(0, |slash| slash + 1)];
-    (!name.starts_with('/') && !steps.is_empty()).then(|| format!("{folder}{}", steps.join("/")))
 }

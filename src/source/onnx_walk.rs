@@ -15,8 +15,6 @@ use crate::wire::message::{MAX_MESSAGE_DEPTH, Message};
 pub(crate) const LEAST_HOLE_BYTES: usize = MAX_READ_BYTES;
 /// The most that the walk asks of its window at once.
 pub(super) const LONGEST_READ_BYTES: usize = 64 * PAGE_BYTES;
-/// `TensorProto.string_data`
-const STRING_DATA: u32 = 6;
 const CONSTANT: &[u8] = b"Constant";
 
 /// Returns false if it took a node for a Constant that is none, and so may have left out what counts.
@@ -67,7 +65,8 @@ impl Walk<'_> {
                 Message::Attribute => is_weight && matches!(number, attribute::TENSOR | attribute::SPARSE_TENSOR),
                 Message::Tensor => {
                     is_weight
-                        && (number == tensor::RAW_DATA || (tensor::LISTS.contains(&number) && number != STRING_DATA))
+                        && (number == tensor::RAW_DATA
+                            || (tensor::LISTS.contains(&number) && number != tensor::STRING_DATA))
                 }
                 Message::Sparse => is_weight,
                 Message::Model | Message::Function | Message::ValueInfo => false,

@@ -92,8 +92,14 @@ pub(crate) mod tensor {
     pub const RAW_DATA: u32 = 9;
     pub const EXTERNAL_DATA: u32 = 13;
     pub const DATA_LOCATION: u32 = 14;
-    /// The typed lists: `float_data`, `int32_data`, `string_data`, `int64_data`, `double_data` and `uint64_data`.
-    pub const LISTS: [u32; 6] = [4, 5, 6, 7, 10, 11];
+    pub const FLOAT_DATA: u32 = 4;
+    pub const INT32_DATA: u32 = 5;
+    pub const STRING_DATA: u32 = 6;
+    pub const INT64_DATA: u32 = 7;
+    pub const DOUBLE_DATA: u32 = 10;
+    pub const UINT64_DATA: u32 = 11;
+    /// The typed lists.
+    pub const LISTS: [u32; 6] = [FLOAT_DATA, INT32_DATA, STRING_DATA, INT64_DATA, DOUBLE_DATA, UINT64_DATA];
     /// The value of [`DATA_LOCATION`] for a tensor in a side file.
     pub const IN_SIDE_FILE: u64 = 1;
 }

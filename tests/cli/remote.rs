@@ -86,6 +86,26 @@ fn an_archive_gives_the_outputs_of_its_folder() {
 }
 
 #[test]
+fn a_side_files_path_may_leave_its_folder_in_an_archive_if_it_comes_back() {
+    let scratch = Scratch::new();
+    let model = |folder: &str| {
+        let weight = format!(r#"const w: float[4] = external "../{folder}/w.bin""#);
+        onnx_text::parse(&format!("ir 8; input x: float[4]; {weight}; y = Add(x, w); output y")).encode_to_vec()
+    };
+    let files = [
+        ("in/away.onnx", model("other")),
+        ("in/back.onnx", model("in")),
+        ("in/w.bin", vec![0; 16]),
+        ("other/w.bin", vec![0; 16]),
+    ];
+    scratch.write("a.tar", tar(&files.map(|(name, bytes)| (name.to_owned(), bytes))));
+    scratch.run("scan a.tar --out out").exits(0);
+    let table = scratch.read("out/releases.csv");
+    let answers = table.lines().skip(1).map(|row| row.split(',').nth(2).unwrap());
+    assert_eq!(Vec::from_iter(answers), ["no", "yes"], "{table}");
+}
+
+#[test]
 fn archives_in_folders_are_searched_on_request() {
     let scratch = Scratch::new();
     let nested = tar(&[("inner.zip".into(), fixture("pack.zip")), ("m.onnx".into(), model("Abs"))]);

@@ -2,7 +2,7 @@
 
 use logos::{Lexer, Logos, Skip};
 
-#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Logos, Clone, Copy, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\f]+")]
 pub(in crate::audit) enum Kind {
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]
@@ -24,7 +24,7 @@ pub(in crate::audit) enum Kind {
     LineEnd,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(in crate::audit) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,

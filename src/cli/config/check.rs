@@ -20,7 +20,7 @@ pub(super) struct Args {
 pub(super) fn run(Args { config, models }: &Args) -> anyhow::Result<Status> {
     let check = Check::of(config, &models.options(), models.output.output.as_deref())?;
     let is_read = models.zoo.report_failures(&check.zoo);
-    models.output.emit(&check, check.zoo.inputs.clone(), Check::to_string)?;
+    models.output.emit(&check, &check.to_string(), check.zoo.inputs.clone())?;
     check.file_faults().for_each(console::error);
     Ok(Status::clean_if(is_read && check.serves_all_readable()))
 }

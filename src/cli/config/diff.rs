@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::shared::{OutputArgs, ReleaseArgs, build_from};
+use super::output::OutputArgs;
+use super::shared::{ReleaseArgs, build_from};
 use crate::catalog::qualified;
 use crate::cli::Status;
 use crate::config::{Allowed, Difference, REFERENCE_BUILD};
@@ -30,7 +31,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> anyhow::Result<Status> {
     let release = args.release.or_newest();
     let difference = Difference::between(&build_from(&args.old)?, &build_from(&args.new)?, release);
-    args.output.emit_bytes(&difference, Inputs::of([&args.old, &args.new]), as_text)?;
+    args.output.emit_bytes(&difference, &as_text(&difference), Inputs::of([&args.old, &args.new]))?;
     Ok(Status::Clean)
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod create;
 mod diff;
+mod output;
 mod shared;
 mod show;
 mod size;

@@ -1,20 +1,17 @@
-//! The flags that the subcommands of `zooscan config` share, and their ways to print.
+//! The flags that the subcommands of `zooscan config` share: which models, and which build.
 
 use std::path::{Path, PathBuf};
 
+use super::output::OutputArgs;
 use crate::catalog::{Release, kernels};
 use crate::cli::runtime_args::RuntimeArgs;
 use crate::cli::search_args::SearchArgs;
 use crate::cli::target_args::TargetArgs;
 use crate::cli::{console, progress};
-use crate::config::{Config, REFERENCE_BUILD};
-use crate::files::{self, Inputs};
+use crate::config::Config;
 use crate::provider::ProviderChoice;
 use crate::scan::discover::Formats;
 use crate::scan::{Options, ZooNeeds, read_build};
-
-/// Raised when a field of the `--json` output changes its meaning or goes.
-const JSON_FORMAT_VERSION: u32 = 1;
 
 #[derive(clap::Args)]
 pub(super) struct ReleaseArgs {
@@ -94,57 +91,5 @@ pub(super) struct ModelArgs {
 impl ModelArgs {
     pub fn options(&self) -> Options {
         self.zoo.options(&self.paths, Formats::Both)
-    }
-}
-
-#[derive(clap::Args)]
-pub(super) struct OutputArgs {
-    /// Give the result as JSON
-    #[arg(long)]
-    pub json: bool,
-
-    /// Write the result to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-}
-
-impl OutputArgs {
-    /// As [`Self::emit`], for a result with figures in bytes. Its JSON says which build those are for.
-    pub fn emit_bytes<T: serde::Serialize>(
-        &self,
-        result: &T,
-        inputs: Inputs,
-        as_text: impl FnOnce(&T) -> String,
-    ) -> anyhow::Result<()> {
-        #[derive(serde::Serialize)]
-        struct Labelled<'a, T> {
-            #[serde(flatten)]
-            result: &'a T,
-            bytes_are: &'static str,
-        }
-        self.emit(&Labelled { result, bytes_are: REFERENCE_BUILD }, inputs, |labelled| as_text(labelled.result))
-    }
-
-    pub fn emit<T: serde::Serialize>(
-        &self,
-        result: &T,
-        inputs: Inputs,
-        as_text: impl FnOnce(&T) -> String,
-    ) -> anyhow::Result<()> {
-        #[derive(serde::Serialize)]
-        struct Versioned<'a, T> {
-            format_version: u32,
-            #[serde(flatten)]
-            result: &'a T,
-        }
-        let text = if self.json {
-            serde_json::to_string_pretty(&Versioned { format_version: JSON_FORMAT_VERSION, result })? + "\n"
-        } else {
-            as_text(result)
-        };
-        match &self.output {
-            Some(path) => Ok(files::write(path, text.as_bytes(), inputs)?),
-            None => console::print(&text),
-        }
     }
 }

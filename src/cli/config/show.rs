@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use serde::Serialize;
 
-use super::shared::OutputArgs;
+use super::output::OutputArgs;
 use crate::cli::{Status, console};
 use crate::config::Config;
 use crate::files::Inputs;
@@ -99,7 +99,7 @@ fn emit(config: &Config, inputs: Inputs, output: &OutputArgs) -> anyhow::Result<
         global_types: config.global_types(),
         operators: operators.collect(),
     };
-    output.emit(&contents, inputs, |_| config.to_string())?;
+    output.emit(&contents, &config.to_string(), inputs)?;
     Ok(Status::Clean)
 }
 

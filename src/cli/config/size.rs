@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::ensure;
 use serde::Serialize;
 
-use super::shared::{ModelArgs, OutputArgs, ReleaseArgs, build_from};
+use super::output::OutputArgs;
+use super::shared::{ModelArgs, ReleaseArgs, build_from};
 use crate::cli::Status;
 use crate::config::{REFERENCE_BUILD, Size};
 use crate::files::Inputs;
@@ -56,7 +57,7 @@ struct Plan {
 
 pub(super) fn size(args: &SizeArgs) -> anyhow::Result<Status> {
     let size = build_from(&args.config)?.size(args.release.or_newest());
-    args.output.emit_bytes(&size, Inputs::of([&args.config]), |size| in_words(size) + "\n")?;
+    args.output.emit_bytes(&size, &(in_words(&size) + "\n"), Inputs::of([&args.config]))?;
     Ok(Status::Clean)
 }
 
@@ -81,7 +82,7 @@ pub(super) fn plan(args: &PlanArgs) -> anyhow::Result<Status> {
     let (is_read, models_checked) = (args.models.zoo.report_failures(&zoo), zoo.models().count());
     let plan =
         Plan { savings: Savings::plan(&options, &zoo.run, args.steps)?, models_checked, unreadable: zoo.unreadable() };
-    output.emit_bytes(&plan, zoo.inputs.clone(), as_text)?;
+    output.emit_bytes(&plan, &as_text(&plan), zoo.inputs.clone())?;
     Ok(Status::clean_if(is_read && models_checked > 0))
 }
 

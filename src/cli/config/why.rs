@@ -39,7 +39,7 @@ pub(super) fn run(Args { operator, models: args }: &Args) -> anyhow::Result<Stat
     let (models, models_checked) = (zoo.users_of(operator)?, zoo.models().count());
     let report =
         Report { operator, bytes: zoo.bytes_of(&models), models_checked, models, unreadable: zoo.unreadable() };
-    args.output.emit_bytes(&report, zoo.inputs.clone(), as_text)?;
+    args.output.emit_bytes(&report, &as_text(&report), zoo.inputs.clone())?;
     Ok(Status::clean_if(is_read))
 }
 

@@ -1,4 +1,5 @@
 use super::*;
+use crate::config::document::ALL_OPERATORS_DIRECTIVE;
 
 const FLOAT: &str = r#"{"inputs": {"0": ["float"]}}"#;
 const INT64: &str = r#"{"inputs": {"0": ["int64_t"]}}"#;

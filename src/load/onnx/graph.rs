@@ -28,6 +28,9 @@ type Named<'a> = (Name<'a>, Option<ValueId>);
 
 /// The elements of a longer initializer are seldom looked at.
 const LONGEST_COPIED_TENSOR: usize = 512;
+/// Longer attributes may hold a weight, which is not to be read.
+const LONGEST_SHARED_ATTRS: usize = 256;
+const USUAL_OPERATORS: usize = 48;
 /// Names in a function are copied for each call, up to this length.
 const LONGEST_INLINED_NAME: usize = 120;
 
@@ -49,7 +52,10 @@ struct Reader<'r, 'a> {
     calls: Vec<Call<'r, 'a>>,
     /// By domain and name as written; sound for functions too, since the model's imports come first.
     operators: FxHashMap<(&'a [u8], &'a [u8]), &'a Operator<'a>>,
+    /// By their fields as written.
+    attr_lists: FxHashMap<&'a [u8], &'a [Attr<'a>]>,
     expansion: Expansion,
+    has_repeated_name: bool,
 }
 
 struct Scope<'a> {
@@ -72,8 +78,10 @@ struct Unconnected<'a> {
 impl<'r, 'a> Reader<'r, 'a> {
     fn new(model: &'r mut Model<'a>, functions: &'r [Function<'a>]) -> Self {
         let functions = Library::new(functions);
-        let operators = FxHashMap::default();
-        Self { model, functions, scopes: Vec::new(), calls: Vec::new(), operators, expansion: Expansion::default() }
+        let (scopes, calls, expansion) = Default::default();
+        let operators = FxHashMap::with_capacity_and_hasher(USUAL_OPERATORS, <_>::default());
+        let attr_lists = FxHashMap::with_capacity_and_hasher(2 * USUAL_OPERATORS, <_>::default());
+        Self { model, functions, scopes, calls, operators, attr_lists, expansion, has_repeated_name: false }
     }
 
     fn read_graph(&mut self, graph: GraphId, source: Encoded<'a>, pieces: &[&'a [u8]]) -> Result<()> {
@@ -141,7 +149,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             self.expansion.check(self.model.arena)?;
         }
         let values = nodes + nodes / 8 + sources;
-        self.model.reserve(nodes, values);
+        self.model.reserve(graph, nodes, values);
         let names = FxHashMap::with_capacity_and_hasher(values, <_>::default());
         self.scopes.push(Scope { graph, names, current: None, unsorted: false });
         Ok(())
@@ -200,24 +208,27 @@ impl<'r, 'a> Reader<'r, 'a> {
         let first_input = input_names.len();
         let (mut name, mut op_type, mut domain, mut overload) = (Name::default(), &b""[..], &b""[..], Name::default());
         let mut outputs = SmallVec::<[Option<ValueId>; 4]>::new();
-        let (mut attrs, mut graphs) = (SmallVec::<[Attr; 8]>::new(), Vec::new());
-        let mut repeated = None;
-        for field in Fields::of(encoded) {
+        // From the first attribute to the end of the node, and how much of that comes after the last.
+        let (mut from_attrs, mut after_attrs, mut repeated) = (None, 0, None);
+        let mut fields = Fields::of(encoded);
+        while let (from_here, Some(field)) = (fields.rest(), fields.next()) {
             let (number, Bytes(bytes)) = field? else { continue };
             match number {
                 node::INPUT => input_names.push(Name(bytes)),
                 node::OUTPUT => outputs.push(self.define_output(graph, Name(bytes), &mut repeated)),
                 node::NAME => name = Name(bytes),
                 node::OP_TYPE => op_type = bytes,
-                node::ATTRIBUTE => match self.read_attr(bytes)? {
-                    Some((name, Content::Value(value))) => attrs.push(Attr { name, value }),
-                    other => graphs.extend(other),
-                },
+                node::ATTRIBUTE => (from_attrs, after_attrs) = (from_attrs.or(Some(from_here)), fields.rest().len()),
                 node::DOMAIN => domain = bytes,
                 node::OVERLOAD => overload = Name(bytes),
                 _ => {}
             }
         }
+        let mut graphs = Vec::new();
+        let attrs = match from_attrs {
+            Some(fields) => self.read_attrs(&fields[..fields.len() - after_attrs], &mut graphs)?,
+            None => &[],
+        };
         if !self.calls.is_empty() {
             self.expansion.held_bytes +=
                 size_of::<Name>() * (input_names.len() - first_input) + size_of::<Value>() * outputs.len();
@@ -236,13 +247,12 @@ impl<'r, 'a> Reader<'r, 'a> {
             None => {}
         }
         check_attribute_count(self.model, node, attrs.len() + graphs.len())?;
-        match (operator.op, &outputs[..], &attrs[..]) {
+        match (operator.op, &outputs[..], attrs) {
             (Op::Constant, &[Some(output)], [attr]) if let Some(tensor) = constant_of(self.model, attr.value) => {
                 let value = &mut self.model[output];
                 (value.ty, value.data, value.constant) = (tensor.ty, Some(tensor.data), true);
             }
-            (.., []) => {}
-            _ => self.model[node].attrs = self.model.arena.alloc_slice_copy(&attrs),
+            _ => self.model[node].attrs = attrs,
         }
         Ok(Unconnected { node, encoded, inputs: first_input..input_names.len(), overload, graphs })
     }
@@ -261,13 +271,36 @@ impl<'r, 'a> Reader<'r, 'a> {
         });
         let value = self.model.add_value(graph, unique, Type::UNKNOWN);
         if let Some(earlier) = self.scope().names.insert(name, Some(value)) {
-            *repeated = Some((name, earlier));
+            (*repeated, self.has_repeated_name) = (Some((name, earlier)), true);
         }
         if self.calls.is_empty() {
             let outer = self.scopes.iter().rev().skip(1).find_map(|scope| *scope.names.get(&name)?);
             self.model.remarks.hidden_values.extend(outer.map(|outer| (value, outer)));
         }
         Some(value)
+    }
+
+    /// The attributes among some of a node's fields. Those that hold graphs go to `graphs` instead.
+    ///
+    /// Most nodes have the very attributes of an earlier one, and get its list.
+    fn read_attrs(&mut self, fields: &'a [u8], graphs: &mut Vec<(Name<'a>, Content<'a>)>) -> Result<&'a [Attr<'a>]> {
+        let may_share = fields.len() <= LONGEST_SHARED_ATTRS && self.calls.is_empty();
+        if may_share && let Some(known) = self.attr_lists.get(fields) {
+            return Ok(known);
+        }
+        let mut attrs = SmallVec::<[Attr; 8]>::new();
+        for field in Fields::of(fields) {
+            let (node::ATTRIBUTE, Bytes(encoded)) = field? else { continue };
+            match self.read_attr(encoded)? {
+                Some((name, Content::Value(value))) => attrs.push(Attr { name, value }),
+                other => graphs.extend(other),
+            }
+        }
+        let attrs = &*self.model.arena.alloc_slice_copy(&attrs);
+        if may_share && graphs.is_empty() {
+            self.attr_lists.insert(fields, attrs);
+        }
+        Ok(attrs)
     }
 
     /// `None` for a reference to an attribute that the call does not give and that has no default.
@@ -301,9 +334,18 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn connect(&mut self, unconnected: Unconnected<'a>, input_names: &[Name<'a>]) -> Result<()> {
         let Unconnected { node, encoded, inputs, overload, graphs } = unconnected;
         self.scope().current = Some(node);
-        let mut values = SmallVec::<[Option<ValueId>; 8]>::new();
+        // Most nodes read one of the last two, and comparing names is quicker than looking one up.
+        let output_before = |back: u32| {
+            let is_plain = back <= self.model[node].position && self.calls.is_empty() && !self.has_repeated_name;
+            is_plain.then(|| self.model[NodeId::at(node.index() - back as usize)].output(0))?
+        };
+        let (just_before, mut values) = ([1, 2].map(output_before), SmallVec::<[Option<ValueId>; 8]>::new());
         for &name in &input_names[inputs] {
-            let value = if name.is_empty() { Some(None) } else { self.resolve(name) };
+            let value = match just_before.iter().flatten().find(|&&value| self.model[value].name == name) {
+                Some(&value) => Some(Some(value)),
+                None if name.is_empty() => Some(None),
+                None => self.resolve(name),
+            };
             values.push(value.ok_or_else(|| LoadError::undefined_input(self.model, node, name))?);
         }
         if !values.is_empty() {

@@ -39,7 +39,7 @@ impl<'a> Reader<'_, 'a> {
         }
         let nodes = self.source.list(stored.nodes()?)?;
         self.source.spend(TABLE_BYTES.saturating_mul(nodes.len() + 1))?;
-        self.model.reserve(nodes.len(), nodes.len());
+        self.model.reserve(graph, nodes.len(), nodes.len());
         let mut scope = self.define_sources(graph, stored)?;
         scope.reserve(nodes.len());
         let first_node = self.model.node_limit();

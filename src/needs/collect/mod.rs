@@ -78,17 +78,18 @@ impl NeedsCollector {
         }
     }
 
-    /// Takes the model after [`optimize::prepare`].
-    pub(crate) fn prepared(&mut self, model: &Model) {
+    /// Takes the model after [`optimize::prepare`], with its [`Model::samples`].
+    pub(crate) fn prepared(&mut self, model: &Model, samples: &[NodeId]) {
         if !self.follows(model, Level::None) {
             return;
         }
-        let without_kernel = support::without_kernel(model, &self.target);
+        let without_kernel = support::without_kernel(model, samples, &self.target);
         let expanded = (!without_kernel.is_empty()).then(|| expanded(model, Registry::x86(self.target.release)));
         let warnings = match expanded.flatten() {
             Some(expanded) => {
                 self.unoptimized(&expanded);
-                support::warnings(&expanded, &support::without_kernel(&expanded, &self.target), &self.target)
+                let without_kernel = support::without_kernel(&expanded, &expanded.samples(), &self.target);
+                support::warnings(&expanded, &without_kernel, &self.target)
             }
             None => {
                 self.unoptimized(model);

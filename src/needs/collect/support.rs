@@ -12,14 +12,14 @@ use crate::ir::{ElemType, Model, NodeId, ValueId};
 use crate::needs::BuildTarget;
 
 /// The first node for each operator and set of types that has no kernel as it stands, on one architecture or both.
-pub(super) fn without_kernel(model: &Model, target: &BuildTarget) -> Vec<NodeId> {
+pub(super) fn without_kernel(model: &Model, samples: &[NodeId], target: &BuildTarget) -> Vec<NodeId> {
     let mut judged = FxHashSet::default();
     let is_first = |&node: &NodeId| judged.insert((model[node].operator.index, type_signature(model, node)));
     let registries = [Registry::x86, Registry::arm].map(|of| of(target.release));
     let lacks_kernel = |&node: &NodeId| {
         model[node].op != Op::Constant && !registries.iter().all(|&registry| model.has_kernel(node, registry))
     };
-    model.all_nodes().filter(is_first).filter(lacks_kernel).collect()
+    samples.iter().copied().filter(lacks_kernel).filter(is_first).collect()
 }
 
 /// One warning for each of these nodes that casts cannot help, and one for each custom domain.

@@ -2,7 +2,10 @@
 //!
 //! Evidence adds up over the graphs before and after the basic rewrites, so a pattern counts if either shows it.
 
+use std::sync::LazyLock;
+
 use super::OpSet;
+use super::optimizers::RULES;
 use super::rule::{Condition, Mark, Rule};
 use crate::catalog::Op;
 use crate::ir::{ElemType, Model, NodeId, Role, ValueId};
@@ -12,6 +15,17 @@ const MAX_HOPS: usize = 6;
 /// No pattern enters a node through a later input.
 const DATA_INPUTS: usize = 3;
 const IMAGE_RANK: usize = 4;
+
+/// The operators of which some rule asks what feeds them.
+static FED: LazyLock<OpSet> = LazyLock::new(|| {
+    let mut fed = OpSet::default();
+    for condition in RULES.iter().flat_map(|rule| rule.when) {
+        if let Condition::Feeds(_, consumers) = condition {
+            consumers.iter().for_each(|&op| fed.insert(op));
+        }
+    }
+    fed
+});
 
 #[derive(Default)]
 pub(in crate::needs) struct Evidence {
@@ -27,11 +41,12 @@ impl Evidence {
     pub fn gather(&mut self, model: &Model) {
         self.opset = model.opset();
         self.feeders.resize(Op::COUNT, OpSet::default());
+        let fed = *FED;
         let mut sliced = vec![false; model.value_limit()];
         for node in model.all_nodes() {
             let op = model[node].op;
             self.present.insert(op);
-            for value in model.operands(node).take(DATA_INPUTS) {
+            for value in model.operands(node).take(if fed.contains(op) { DATA_INPUTS } else { 0 }) {
                 add_feeders(model, value, &mut self.feeders[op as usize]);
             }
             if let Some(data) = model.input(node, 0) {

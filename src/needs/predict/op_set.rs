@@ -4,7 +4,7 @@ use crate::catalog::Op;
 
 const WORD: usize = u64::BITS as usize;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(in crate::needs) struct OpSet([u64; Op::COUNT.div_ceil(WORD)]);
 
 impl OpSet {

@@ -10,7 +10,7 @@ use crate::catalog::Release;
 use crate::model::OtherBuild;
 use crate::needs::{Level, Platform};
 use crate::report::{self, OperatingSystem};
-use crate::runtime::{self, Style, WorkerCommand};
+use crate::runtime::{self, Style};
 use crate::scan::Options;
 use crate::scan::globs::PathFilter;
 
@@ -30,7 +30,6 @@ pub(super) struct GroupTable {
     runtime: Option<FilePath>,
 }
 
-#[derive(Debug)]
 pub(crate) struct Group {
     pub(crate) filter: PathFilter,
     /// Whether the scan has another build with the group's name.
@@ -49,8 +48,8 @@ impl GroupTable {
         self,
         name: &Spanned<String>,
         general: &Options,
-        (base, folder): (&Path, &Path),
-        worker: &WorkerCommand,
+        base: &Path,
+        folder: &Path,
     ) -> Result<(Group, Option<OtherBuild<Options>>), Fault> {
         let (fault, name) = (|message: &str| Fault(name.span(), message.to_owned()), name.get_ref());
         let fits_a_file_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | ' ');
@@ -90,7 +89,6 @@ impl GroupTable {
                 .map(|style| style.0)
                 .or(inherited.and_then(|runtime| runtime.style)),
             time_limit: inherited.map_or(runtime::DEFAULT_TIME_LIMIT, |runtime| runtime.time_limit),
-            worker: worker.clone(),
         });
         own.saves_within = self.convert.then(|| Path::new(name).join("models"));
         if self.convert && own.runtime.is_none() {

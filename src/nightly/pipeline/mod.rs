@@ -24,7 +24,6 @@ use self::scan_table::{ScanTable, ShapesTable};
 use self::values::{Fault, FilePath, List, Patterns};
 use super::gates::{Baseline, Gate, Rule};
 use crate::address;
-use crate::runtime::WorkerCommand;
 use crate::scan::Options;
 use crate::scan::discover::Search;
 use crate::text;
@@ -42,7 +41,6 @@ pub(crate) enum PipelineError {
 }
 
 /// A checked pipeline. Its paths no longer depend on where the file was.
-#[derive(Debug)]
 pub(crate) struct Pipeline {
     pub(crate) options: Options,
     pub(crate) history: Option<HistoryTable<PathBuf>>,
@@ -75,7 +73,7 @@ struct File {
     gates: GatesTable,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct HistoryTable<P> {
     pub(crate) file: P,
@@ -95,12 +93,11 @@ struct OutputsTable {
 }
 
 impl Pipeline {
-    /// `worker` starts a process that converts models, should the file name a runtime. Unless a baseline is given apart,
-    /// the gates that compare need a history.
-    pub(crate) fn read(path: &Path, worker: WorkerCommand, is_given_baseline: bool) -> Result<Self, PipelineError> {
+    /// Unless the command is given a baseline, the gates that compare need a history.
+    pub(crate) fn read(path: &Path, is_given_baseline: bool) -> Result<Self, PipelineError> {
         let unreadable = |cause| PipelineError::Io { path: path.to_owned(), cause };
         let text = text::read_up_to(path, text::MOST_TOML_BYTES).map_err(unreadable)?;
-        Self::parse(&text, path, worker, is_given_baseline)
+        Self::parse(&text, path, is_given_baseline)
     }
 
     /// The run that the gates compare with, if any does.
@@ -112,9 +109,9 @@ impl Pipeline {
         })
     }
 
-    fn parse(text: &str, path: &Path, worker: WorkerCommand, is_given_baseline: bool) -> Result<Self, PipelineError> {
+    fn parse(text: &str, path: &Path, is_given_baseline: bool) -> Result<Self, PipelineError> {
         let file = toml::from_str::<File>(text).map_err(|error| Fault(error.span().unwrap_or(0..0), advise(&error)));
-        file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")), worker, is_given_baseline)).map_err(
+        file.and_then(|file| file.resolve(path.parent().unwrap_or(Path::new("")), is_given_baseline)).map_err(
             |Fault(span, message)| {
                 let line = 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
                 // A no-break space, pasted from a web page, looks like any other.
@@ -142,7 +139,7 @@ fn advise(error: &toml::de::Error) -> String {
 }
 
 impl File {
-    fn resolve(self, base: &Path, worker: WorkerCommand, is_given_baseline: bool) -> Result<Pipeline, Fault> {
+    fn resolve(self, base: &Path, is_given_baseline: bool) -> Result<Pipeline, Fault> {
         if self.sources.get_ref().0.is_empty() {
             return Err(Fault(self.sources.span(), "`sources` is empty; name a model or a folder of models".into()));
         }
@@ -150,14 +147,14 @@ impl File {
         let (include, exclude) = (self.include.0, self.exclude.0);
         let search = Search { paths, include, exclude, archives: self.archives, ..Search::default() };
         let (folder, mut groups) = (self.outputs.folder.under(base), BTreeMap::new());
-        let mut options = self.scan.resolve(base, search, &worker)?;
+        let mut options = self.scan.resolve(base, search)?;
         options.shapes = self.shapes.into_iter().map(ShapesTable::resolve).collect::<Result<_, _>>()?;
         // A runtime that is named for the apps' sake does not also convert every other model, five times over.
         let saves = options.runtime.as_ref().is_some_and(|runtime| runtime.save_to.is_some());
         options.predicts = self.groups.values().any(GroupTable::converts) && !options.types && !saves;
         let general = options.clone();
         for (name, table) in self.groups {
-            let (group, app) = table.resolve(&name, &general, (base, &folder), &worker)?;
+            let (group, app) = table.resolve(&name, &general, base, &folder)?;
             options.other_builds.extend(app);
             groups.insert(name.into_inner(), group);
         }

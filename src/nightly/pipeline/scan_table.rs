@@ -13,7 +13,7 @@ use crate::ir::Sizes;
 use crate::model::SizesFor;
 use crate::needs::{Level, Platform};
 use crate::provider::{ProviderChoice, Rules};
-use crate::runtime::{self, Style, WorkerCommand};
+use crate::runtime::{self, Style};
 use crate::scan::Options;
 use crate::scan::discover::Search;
 
@@ -47,7 +47,7 @@ pub(super) struct ShapesTable {
 }
 
 impl ScanTable {
-    pub(super) fn resolve(self, base: &Path, search: Search, worker: &WorkerCommand) -> Result<Options, Fault> {
+    pub(super) fn resolve(self, base: &Path, search: Search) -> Result<Options, Fault> {
         let without_runtime =
             |span, key| Err(Fault(span, format!("`{key}` needs `runtime`, which converts the models")));
         match (&self.runtime, &self.save_ort, &self.optimization_style) {
@@ -62,7 +62,6 @@ impl ScanTable {
             time_limit: self
                 .runtime_timeout
                 .map_or(runtime::DEFAULT_TIME_LIMIT, |limit| Duration::from_secs(limit.get())),
-            worker: worker.clone(),
         });
         Ok(Options {
             search,

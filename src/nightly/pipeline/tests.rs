@@ -4,8 +4,7 @@ use crate::catalog::Release;
 const LEAST: &str = "sources = 'zoo'\n[outputs]\nfolder = 'out'\n";
 
 fn parse(text: &str) -> Result<Pipeline, String> {
-    Pipeline::parse(text, Path::new("ci/night.toml"), WorkerCommand::this_program(&[]), false)
-        .map_err(|error| error.to_string())
+    Pipeline::parse(text, Path::new("ci/night.toml"), false).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -44,7 +43,7 @@ fn each_mistake_is_reported_with_its_line() {
         ("[[gates.covered]]\nconfig = 'c'\ngroup = 'app'", "6: there is no group `app`"),
         ("[[gates.least_verdict]]\nprovider = 'qnn'\nverdict = 'NO'", "6: `NO` is no least verdict"),
     ] {
-        let error = parse(&format!("{LEAST}{rest}")).unwrap_err();
+        let error = parse(&format!("{LEAST}{rest}")).err().unwrap();
         assert!(error.starts_with("ci/night.toml:") && error.contains(expected), "{rest}: {error}");
     }
 }

@@ -85,7 +85,7 @@ impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for Named<T> {
 }
 
 /// A path that means the same on every system.
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 #[serde(try_from = "String")]
 pub(super) struct FilePath(PathBuf);
 

@@ -23,7 +23,7 @@ fn qnn_and_webgpu_answer_as_the_real_providers_did() {
 #[test]
 fn marks_spare_only_conditions_that_are_met() {
     let profiles = profile::ids().map(|id| Profile::find(id).unwrap());
-    let rules = profiles.iter().flat_map(|profile| &profile.rules).flat_map(|rule| &rule.require);
+    let rules = profiles.iter().flat_map(|profile| &profile.rules).flat_map(|rule| &rule.require).map(|it| &**it);
     let hazards = profiles.iter().flat_map(|profile| &profile.hazards).flat_map(|hazard| &hazard.require);
     let tight = ["tensors.bytes <= 95", "inputs.rank not in 2", "output0.rank >= 3 if input1.rank <= 1", "opset <= 12"];
     let tight = tight.map(|text| condition::Condition::try_from(text.to_owned()).unwrap());

@@ -38,7 +38,7 @@ fn simulate(sketch: &Sketch, supported: impl Fn(usize) -> bool) -> Vec<u32> {
 }
 
 fn sketches() -> impl Strategy<Value = Sketch> {
-    let node = (prop_oneof![Just(0_usize), 1..12_usize], prop::collection::vec(1..5_usize, 0..3));
+    let node = (prop_oneof![Just(0_usize), 1..40_usize], prop::collection::vec(1..5_usize, 0..3));
     prop::collection::vec(node, 1..50).prop_map(|nodes| {
         let absolute = |(index, (op, back)): (usize, (usize, Vec<usize>))| {
             (op, back.into_iter().filter_map(|back| index.checked_sub(back)).collect())
@@ -63,6 +63,23 @@ proptest! {
             prop_assert_eq!((without.partitions, without.supported_nodes), (sizes.len() as u32, sizes.iter().sum()));
         }
     }
+
+    #[test]
+    fn lanes_give_up_the_partitions_that_the_provider_would(mut sketch in sketches()) {
+        // Half of the supported nodes become a trivial operator or one that is never alone.
+        sketch.iter_mut().enumerate().filter(|node| node.1.0 == 0).for_each(|(index, node)| node.0 = index % 4 % 3);
+        let under = |also: &str| {
+            let profile = format!(
+                "never_alone = ['zoo:Op2']\n[[rule]]\noperators = ['zoo:Op0', 'zoo:Op2', '{also}']\n\
+                 [[rule]]\noperators = ['zoo:Op1']\ntrivial = true"
+            );
+            placement(&custom_set(&profile), &text_of(&sketch))
+        };
+        for blocker in under("zoo:Op0").blockers.iter().filter(|blocker| blocker.kind == CauseKind::Operator) {
+            let (then, without) = (under(blocker.id().operator()), blocker.without.unwrap());
+            prop_assert_eq!((without.partitions, without.supported_nodes), (then.partitions(), then.supported_nodes));
+        }
+    }
 }
 
 #[test]
@@ -70,6 +87,23 @@ fn the_effect_is_worked_out_for_255_causes_at_most() {
     let chain = (0..300_usize).map(|node| (node + 1, node.checked_sub(1).into_iter().collect())).collect();
     let blockers = placement(&custom_set(ONLY_OP0), &text_of(&chain)).blockers;
     assert_eq!((blockers.len(), blockers.iter().filter(|blocker| blocker.without.is_some()).count()), (300, 255));
+}
+
+#[test]
+fn a_graph_may_have_more_stages_than_sixteen_bits_hold() {
+    let chain = (0..66_000_usize).map(|node| ([0, 1, 0, 2][node % 4], Vec::from_iter(node.checked_sub(1)))).collect();
+    let found = placement(&custom_set(ONLY_OP0), &text_of(&chain));
+    let effects = found.blockers.iter().map(|it| it.without.map(|then| (then.supported_nodes, then.partitions)));
+    assert_eq!((found.supported_nodes, found.partitions()), (33_000, 33_000));
+    assert_eq!(Vec::from_iter(effects), [Some((49_500, 16_500)), Some((49_500, 16_501))]);
+}
+
+#[test]
+fn nodes_that_differ_only_in_an_attribute_are_judged_apart() {
+    let set = custom_set("[[rule]]\noperators = ['LeakyRelu']\nrequire = ['@alpha <= 0.5']");
+    let node = |(at, alpha)| format!("y{at} = LeakyRelu<alpha={alpha}>(x); output y{at}\n");
+    let nodes: String = [0.25, 0.75, 0.25, 0.25, 0.75].into_iter().enumerate().map(node).collect();
+    assert_eq!(placement(&set, &format!("input x: float[2]\n{nodes}")).supported_nodes, 3);
 }
 
 const BRANCHES: &str = "input x: float[4]; input flag: bool[]; a = Tanh(x)

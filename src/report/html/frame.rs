@@ -9,11 +9,11 @@ use sha2::{Digest, Sha256};
 use super::table::{List, Table};
 use crate::catalog::Release;
 use crate::config::REFERENCE_BUILD;
-use crate::provider::{Placement, ProviderRelease};
+use crate::provider::{Placement, ProviderRelease, Reason};
 use crate::run::{Summary, Totals};
 use crate::text::{printable, shell_word};
 
-/// The id of the failure that every provider has with a model that the release refuses.
+/// The id of the reason that every provider has for a model that the release refuses.
 const NOT_LOADED: &str = "*/not_loaded";
 
 /// Joins the shared files of `reports/script` and a page's own into one script.
@@ -122,6 +122,7 @@ pub(super) fn write_standing(table: &mut Table, placement: &Placement) {
     table.verdict(placement.verdict).number(placement.nodes);
     table.number(placement.supported_nodes).number(placement.partitions());
     table.optional(placement.work.map(|work| work.work_percent.0)).optional(placement.work.map(|work| work.gain.0));
-    let is_refused = placement.failure_id().is_some_and(|id| id.as_str() == NOT_LOADED);
-    table.text(placement.failure().unwrap_or_default()).number(is_refused);
+    // A refusal above the basic level is a caution, and no failure.
+    let refusal = placement.failure.iter().chain(&placement.cautions).find(|it| it.id().as_str() == NOT_LOADED);
+    table.text(placement.failure().unwrap_or_default()).text(refusal.map_or("", Reason::sentence));
 }

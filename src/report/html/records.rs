@@ -1,6 +1,6 @@
 //! Packs the models, blockers and changes of a run. `reports/script/records.js` reads the same fields in the same order.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::frame::write_standing;
@@ -12,11 +12,11 @@ use crate::fix::rewrite_for;
 use crate::loadable::Loading;
 use crate::model::Analysis;
 use crate::needs::{Kernel, Needs};
-use crate::provider::{Assessment, Placement, Verdict, View, ZooBlocker};
+use crate::provider::{Assessment, Placement, Verdict, View};
 use crate::report::Report;
 use crate::report::tables::format_name;
 use crate::run::compare::{Comparison, KernelChange, VerdictChange};
-use crate::run::{Finding, GateOutcome, ModelRecord};
+use crate::run::{Finding, GateOutcome, ModelRecord, Overview};
 use crate::text::printable;
 
 /// The obstacles to loading that `zooscan fix --ort-version` is for.
@@ -72,7 +72,7 @@ impl Records {
             accept: report.accept.as_deref().map(|command| printable(command).into_owned()),
             gates: table.list_of(&report.gates, write_gate),
             models,
-            blockers: pack_zoo_blockers(table, &overview.blockers),
+            blockers: pack_zoo_blockers(table, overview),
             changes: report.changes.as_ref().map(|changes| pack_changes(table, changes)),
         }
     }
@@ -98,6 +98,7 @@ fn pack_loading(table: &mut Table, model: &ModelRecord, releases: &[Release]) ->
         let (id, cause) = obstacle.unwrap_or_default();
         table.release(span[0]).release(span[span.len() - 1]).text(loads.into());
         table.text(cause).number(VERSION_OBSTACLES.contains(&id));
+        table.number(loading.obstacle(span[0]).is_some_and(|it| it.above_basic));
     })
 }
 
@@ -181,14 +182,12 @@ fn write_placement(table: &mut Table, placement: &Placement) {
     }
 }
 
-fn pack_zoo_blockers(table: &mut Table, blockers: &[ZooBlocker]) -> List {
-    let mut is_fixable = FxHashMap::default();
-    table.list_of(blockers, |table, blocker| {
+fn pack_zoo_blockers(table: &mut Table, overview: &Overview) -> List {
+    table.list_of(overview.blockers.iter().zip(&overview.rewrites), |table, (blocker, rewrite)| {
         table.text(&blocker.provider).release(blocker.ort_version).number(blocker.view == View::IfFixed);
         table.cause(&blocker.cause, blocker.kind).number(blocker.models).number(blocker.nodes);
         table.number(blocker.freed_nodes).number(blocker.partitions).number(blocker.partitions_without);
-        table.number(blocker.become_yes).number(blocker.become_maybe);
-        table.number(*is_fixable.entry(&blocker.cause).or_insert_with(|| rewrite_for(blocker.cause.id()).is_some()));
+        table.number(blocker.become_yes).number(blocker.become_maybe).number(rewrite.is_some());
     })
 }
 

@@ -9,7 +9,7 @@ use crate::run::Shard;
 use crate::source::{Location, Stamp};
 
 /// A file to analyse.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct ModelPath {
     pub(crate) location: Location,
     /// What reports call it: relative to the scanned folder, with forward slashes. Untrusted text.
@@ -56,7 +56,6 @@ impl ModelPath {
     }
 }
 
-#[derive(Debug)]
 pub(crate) struct Found {
     /// Sorted by name. Only a shard may have none.
     pub(crate) files: Vec<ModelPath>,
@@ -67,7 +66,7 @@ pub(crate) struct Found {
 }
 
 /// What the listings alone say of the whole zoo, which every shard of it knows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(in crate::scan) struct Zoo {
     /// When the search began, in microseconds since 1970.
     pub(in crate::scan) began: u64,

@@ -70,9 +70,9 @@ fn only_the_globs_without_effect_are_warned_of() {
 #[test]
 fn finding_nothing_says_what_was_passed_over() {
     let zoo = tree(&["pack.tar.gz", "notes.txt"]);
-    let error = search(&zoo, &[""]).find().unwrap_err().to_string();
+    let error = search(&zoo, &[""]).find().err().unwrap().to_string();
     assert!(error.ends_with("passed over 1 archive (use --archives), 1 other file"), "{error}");
-    assert_eq!(search(&zoo, &["absent"]).find().unwrap_err().kind(), ErrorKind::Unreachable);
+    assert_eq!(search(&zoo, &["absent"]).find().err().unwrap().kind(), ErrorKind::Unreachable);
 }
 
 #[cfg(unix)]

@@ -8,8 +8,9 @@ use tar::EntryType;
 
 use super::members::{MOST_INFLATED_BYTES, Members, key_of, too_large};
 use crate::source::error::{damaged, over_limit};
-use crate::source::listing::Entry;
+use crate::source::listing::{Entry, key_beside};
 use crate::source::stream::Reader;
+use crate::text;
 
 /// The tar crate reads a long name whole, whatever length it claims.
 const MOST_HEADER_BYTES: usize = 1 << 20;
@@ -49,7 +50,7 @@ fn read_headers(file: &mut dyn Seekable, members: &mut Members, is_compressed: b
             EntryType::Regular | EntryType::Continuous => members.add(key, entry),
             // A hard link names an earlier file from the top, and a symbolic one any file from its own folder.
             EntryType::Link => links.push((key, Some(key_of(&target)))),
-            EntryType::Symlink => links.push((key.clone(), beside(&key, &target))),
+            EntryType::Symlink => links.push((key.clone(), key_beside(&key, &text::from_bytes(&target)))),
             _ => {}
         }
         allowance.set(MOST_HEADER_BYTES);
@@ -60,16 +61,6 @@ fn read_headers(file: &mut dyn Seekable, members: &mut Members, is_compressed: b
 /// The tar crate gives its own errors no kind, and quotes the bytes of a header that it cannot read.
 fn plainly(error: io::Error) -> io::Error {
     if error.kind() == io::ErrorKind::Other { damaged("it is no archive, or a header in it is damaged") } else { error }
-}
-
-fn beside(link: &str, target: &[u8]) -> Option<String> {
-    let target_key = key_of(target);
-    let mut steps = Vec::from_iter(link.split('/'));
-    steps.pop();
-    for step in target_key.split('/') {
-        if step == ".." { _ = steps.pop()? } else { steps.push(step) }
-    }
-    (!target.starts_with(b"/")).then(|| steps.join("/"))
 }
 
 fn follow(mut links: Vec<(String, Option<String>)>, members: &mut Members, is_compressed: bool) -> io::Result<()> {

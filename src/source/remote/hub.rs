@@ -132,7 +132,7 @@ fn page<T: DeserializeOwned>(call: &mut Call) -> Result<(T, Option<String>), Fau
         let links = header(&reply, "link").unwrap_or_default().split('<').filter_map(|link| link.split_once('>'));
         let mut next = links.filter(|(_, role)| role.contains("rel=\"next\"") || role.contains("rel=next"));
         let next = next.next().map(|(url, _)| url.to_owned());
-        let contents = serde_json::from_slice(&body(&mut reply)?);
+        let contents = serde_json::from_str(&String::from_utf8(body(&mut reply)?).unwrap_or_default());
         Ok((contents.map_err(|_| Fault::new("the reply is not one of the hub's"))?, next))
     })
 }

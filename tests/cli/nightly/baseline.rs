@@ -87,7 +87,7 @@ fn a_named_baseline_is_moved_by_its_label_only() {
     let scratch = night("");
     scratch.write("ci/night.toml", gated("").replace("previous", "good")).run(&format!("{RUN} --label good")).exits(0);
     scratch.write("zoo/m.onnx", regressed());
-    scratch.run(&format!("{RUN} --accept")).exits(2).complains("give --label \"good\" --replace");
+    scratch.run(&format!("{RUN} --accept")).exits(2).complains("give --label=good --replace");
     scratch.run(&format!("{RUN} --label good --replace")).exits(0);
     scratch.run(RUN).exits(0);
 }
