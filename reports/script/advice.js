@@ -25,6 +25,8 @@ const fixCommand = (model, provider, fixesShapes) =>
     : explainCommand(model, provider);
 
 function loadingStep(model) {
+  if (loadingOf(model).loadsAtBasic)
+    return { words: "Make the session at the basic level of optimisation.", command: explainCommand(model) };
   if (loadingOf(model).canLower && model.format === "onnx")
     return { words: `Lower its versions to those of ${scope.release}.`, command: fixCommand(model) };
   const later = DATA.grid_releases.find((it) => minorOf(it) > minorOf(scope.release) && !isRefused(model, it));
@@ -32,7 +34,10 @@ function loadingStep(model) {
   return { words, command: ["zooscan inspect", model.word, ...targetFlags()] };
 }
 
-/** The single change that lifts the verdict most, chosen as `zooscan usability` chooses it. */
+/**
+ * The single change that lifts the verdict most, in the order of `next_step` in src/provider/advice.rs. That can place
+ * the model again, so where the page lacks a verdict it gives the command that shows it.
+ */
 function providerStep(model, provider) {
   const [asIs, fixed] = VIEWS.map((view) => readPlacement(placementList(model, provider, { ...scope, view })));
   const gives = (words, { verdict }) => [words, ": ", badge(verdict)];
@@ -51,10 +56,13 @@ function providerStep(model, provider) {
     if (asIs.isFailureFixable) return { words: "Rewrite what it fails on.", command: fixCommand(model, provider) };
     return { words: "See the way round the failure.", command: explainCommand(model, provider) };
   }
+  if (asIs.nodes === 0) return { words: "None: no node is left to place." };
   if (cure(asIs) && rankOf(cure(asIs).without) > rankOf(fixed)) return remove("Clear", cure(asIs), false);
   if (cure(fixed)) return remove("Fix the shapes, and clear", cure(fixed), true);
   if (rankOf(fixed) > rankOf(asIs)) return fixShapes();
   if (asIs.verdict === "MAYBE") return { words: "Measure it on a device, beside the CPU alone." };
+  if (fixed.failure)
+    return { words: "It would fail with fixed shapes; see the way round.", command: explainCommand(model, provider) };
   if (!fixed.blockers.some(({ id }) => fixableIds().has(id))) return { words: "No single change lifts the verdict." };
   return {
     words: "No single change lifts the verdict, but several rewrites together may.",

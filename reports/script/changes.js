@@ -89,7 +89,7 @@ const CHANGE_COLUMNS = [
 /** The template has spelt which run this one is compared with, and how the options differ. */
 function changesView() {
   if (!DATA.changes) return null;
-  const filters = [{ key: "kind", label: "Kind", options: [["", "Any"], ...selfNamed([...KINDS.keys()])] }];
+  const filters = [{ key: "kind", label: "Kind", options: anyOf([...KINDS.keys()]) }];
   const showsAll = settle("under", [["all", "all"]]);
   const rows = showsAll ? allChanges() : allChanges().filter(isInScope);
   const [here, left] = [`${scope.release}, ${VIEW_NAMES[scope.view]}`, allChanges().length - rows.length];

@@ -92,7 +92,7 @@ const UNKNOWN = { verdict: "UNKNOWN", nodes: 0, supported: 0, partitions: 0, wor
 /** The figures with which every placement starts. */
 function readStanding(reader) {
   if (reader.done) return UNKNOWN;
-  return {
+  const standing = {
     verdict: reader.verdict(),
     nodes: reader.number(),
     supported: reader.number(),
@@ -100,8 +100,11 @@ function readStanding(reader) {
     work: reader.share(),
     gain: reader.gain(),
     failure: reader.text(),
-    isRefused: reader.flag(),
+    refusal: reader.text(),
   };
+  // A model that loads at the basic level has a refusal, but no failure, and keeps its figures.
+  standing.isRefused = Boolean(standing.refusal) && standing.refusal === standing.failure;
+  return standing;
 }
 
 const standingOf = memoised((list) => readStanding(new Reader(list)));

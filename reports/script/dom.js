@@ -51,18 +51,12 @@ const breakable = (text, marks) => text.split(new RegExp(`(?<=${marks.source})`)
 const muted = (...children) => html("span", { class: "muted" }, children);
 const note = (...children) => html("p", { class: "note" }, children);
 const code = (text) => html("code", {}, text);
-const bullets = (items) =>
-  html(
-    "ul",
-    { class: "bullets" },
-    items.map((item) => html("li", {}, item)),
-  );
-const chips = (items) =>
-  html(
-    "ul",
-    { class: "chips" },
-    items.map((item) => html("li", {}, item)),
-  );
+function listOf(kind, items) {
+  const rows = items.map((item) => html("li", {}, item));
+  return html("ul", { class: kind }, rows);
+}
+const bullets = (items) => listOf("bullets", items);
+const chips = (items) => listOf("chips", items);
 const heading = (...children) => html("h1", { tabindex: -1 }, children);
 const card = (title, ...children) => html("section", { class: "card" }, html("h2", {}, title), children);
 const badge = (verdict) => html("span", { class: `verdict ${verdict.toLowerCase()}` }, verdict);

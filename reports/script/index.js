@@ -72,7 +72,7 @@ function gatesView() {
       columns,
       rows,
       words: ({ gate, fault }) => `${gate} ${fault}`,
-      filters: [{ key: "finding", label: "Finding", options: [["", "Any"], ...selfNamed(findings)] }],
+      filters: [{ key: "finding", label: "Finding", options: anyOf(findings) }],
       accepts: ({ finding }) => ["", finding].includes(parameter("finding")),
       none: "This run has no gates. A pipeline file sets them.",
     }),

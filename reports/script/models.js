@@ -73,10 +73,9 @@ function modelsView() {
     ...verdicts.map((it) => ({ ...it, cell: (model) => (isRefused(model) ? refusal(model) : it.cell(model)) })),
   ];
   const statuses = Object.entries(STATUSES).map(([key, [text]]) => [key, text]);
-  const anyVerdict = [["", "Any"], ...selfNamed(BEST_FIRST)];
   const filters = [
-    { key: "verdict", label: "Verdict", options: anyVerdict },
-    { key: "fixed", label: "If fixed", options: anyVerdict },
+    { key: "verdict", label: "Verdict", options: anyOf(BEST_FIRST) },
+    { key: "fixed", label: "If fixed", options: anyOf(BEST_FIRST) },
     { key: "provider", label: "On provider", options: providerOptions("Any") },
     { key: "status", label: "Show", options: [["", "All models"], ...statuses] },
   ];

@@ -61,6 +61,7 @@ const spansOf = memoised((list) =>
     loads: reader.text(),
     cause: reader.text(),
     canLower: reader.flag(),
+    loadsAtBasic: reader.flag(),
   })),
 );
 

@@ -10,7 +10,7 @@ const EFFECT_TONES = new Map([
 /** What going from one release to another does to a model. A provider without facts on either side says nothing. */
 function effectsOn({ path, standingIn }, from, to) {
   const pairs = DATA.providers.map((provider) => [provider, standingIn(provider, from), standingIn(provider, to)]);
-  const [was, is] = [1, 2].map((side) => pairs.find((pair) => pair[side]?.isRefused)?.[side].failure);
+  const [was, is] = [1, 2].map((side) => pairs.find((pair) => pair[side]?.refusal)?.[side].refusal);
   if (was || is) return was && is ? [] : [{ path, effect: is ? "stops loading" : "starts loading", cause: is ?? was }];
   return pairs
     .filter(([, old, now]) => old && now && rankOf(old) && rankOf(now) && old.verdict !== now.verdict)
@@ -38,7 +38,7 @@ function effectsTable(run, models, from, to) {
     side(to, (row) => row.now),
   ];
   const filters = [
-    { key: "effect", label: "Effect", options: [["", "Any"], ...selfNamed([...EFFECT_TONES.keys()])] },
+    { key: "effect", label: "Effect", options: anyOf([...EFFECT_TONES.keys()]) },
     { key: "provider", label: "On provider", options: providerOptions("Any") },
   ];
   const accepts = ({ effect, provider }) =>

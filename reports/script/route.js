@@ -31,6 +31,7 @@ const link = (name, query, ...children) => html("a", { href: address(name, query
 const modelLink = (path) => html("a", { href: address("model", { path }), class: "name" }, breakable(path, /[/_]/));
 const parameter = (key) => route.query.get(key) ?? "";
 const selfNamed = (values) => values.map((value) => [value, value]);
+const anyOf = (values) => [["", "Any"], ...selfNamed(values)];
 
 const place = (key) => history.state?.[key];
 const keepPlace = (changes) => history.replaceState({ ...history.state, ...changes }, "");

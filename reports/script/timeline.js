@@ -47,7 +47,7 @@ function stepColumns(stepOf, cell) {
 
 const STATES = {
   unreadable: ["Unreadable", (step) => step.error],
-  refused: ["Not loading", (step) => DATA.providers.some((provider) => standingAt(step, provider)?.isRefused)],
+  refused: ["Not loading", (step) => DATA.providers.some((provider) => standingAt(step, provider)?.refusal)],
   removed: ["Removed", (step) => step.event === "removed"],
 };
 
@@ -77,7 +77,7 @@ function timelinesView() {
   const states = Object.entries(STATES).map(([key, [text]]) => [key, text]);
   const filters = [
     { key: "status", label: "Is now", options: [["", "Any"], ...states] },
-    { key: "event", label: "Has been", options: [["", "Any"], ...selfNamed(events)] },
+    { key: "event", label: "Has been", options: anyOf(events) },
   ];
   const isEvent = ({ event, error }) => ["", event, error && "unreadable"].includes(parameter("event"));
   const accepts = (model) => model.steps.some(isEvent) && (STATES[parameter("status")]?.[1](latest(model)) ?? true);

@@ -4,12 +4,19 @@ import os
 import subprocess
 from pathlib import Path
 
+from onnx import parser, save
 from playwright.sync_api import Locator, expect
 from support.report_reader import Reader, check
 from support.report_zoo import HOSTILE, PARTITIONS, SHELL_FILE, zooscan
 
 REFERENCE_BUILD = "for the reference build, on x86-64"
 APP = "out/my phone/index.html"
+# Release 1.17 fuses this layer norm with its Cast above the basic level, and then fails.
+CAST_LAYER_NORM = """<ir_version: 8, opset_import: ["": 13]>
+g (float16[2,4] x) => (float[2,4] y) <float two = {2}, float e = {0.001}, float[4] w = {1, 2, 3, 4}> {
+    f = Cast<to=1>(x) m = ReduceMean<axes=[-1]>(f) d = Sub(f, m) p = Pow(d, two) v = ReduceMean<axes=[-1]>(p)
+    a = Add(v, e) s = Sqrt(a) n = Div(d, s) k = Mul(n, w) y = Add(k, w)
+}"""
 
 
 def copied(reader: Reader, within: Locator) -> str:
@@ -92,6 +99,26 @@ def a_copied_command_does_what_the_page_says(reader: Reader) -> None:
     fixed = run_in_zoo(reader, copied(reader, step))
     zooscan(reader.binary, reader.folder, "scan", fixed.name, "--out", "out/fixed", "--ort-version", "1.18")
     assert reader.csv("fixed/releases.csv")[0]["loads"] == "yes"
+
+
+@check
+def a_fault_above_the_basic_level_gets_the_step_of_the_terminal(reader: Reader) -> None:
+    save(parser.parse_model(CAST_LAYER_NORM), reader.folder / "norm.onnx")
+    asked, step = ["norm.onnx", "--ort-version", "1.17"], "Make the session at the basic level of optimisation."
+    assert f"Next step: {step}" in zooscan(reader.binary, reader.folder, "usability", *asked)
+    zooscan(reader.binary, reader.folder, "scan", *asked, "--out", "out/norm")
+    reader.open("overview", "out/norm/index.html")
+    expect(reader.card("What to do next")).to_contain_text(step)
+
+
+@check
+def a_fault_above_the_basic_level_stops_a_model_from_loading(reader: Reader) -> None:
+    save(parser.parse_model(CAST_LAYER_NORM), reader.folder / "norm.onnx")
+    zooscan(reader.binary, reader.folder, "scan", "norm.onnx", "--ort-version", "1.17,1.32", "--out", "out/norms")
+    assert [row["loads"] for row in reader.csv("norms/releases.csv")] == ["no", "yes"]
+    page = reader.open("releases", "out/norms/index.html", **{"from": "1.32", "to": "1.17"})
+    expect(page.get_by_role("row").filter(has_text="norm.onnx")).to_have_count(1)
+    expect(page.get_by_role("row").filter(has_text="norm.onnx")).to_contain_text("stops loading")
 
 
 @check
