@@ -51,7 +51,7 @@ struct Reader<'r, 'a> {
     scopes: Vec<Scope<'a>>,
     calls: Vec<Call<'r, 'a>>,
     /// By domain and name as written; sound for functions too, since the model's imports come first.
-    operators: FxHashMap<(&'a [u8], &'a [u8]), &'a Operator<'a>>,
+    operators: FxHashMap<(Name<'a>, Name<'a>), &'a Operator<'a>>,
     /// By their fields as written.
     attr_lists: FxHashMap<&'a [u8], &'a [Attr<'a>]>,
     expansion: Expansion,
@@ -323,7 +323,7 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     #[inline]
     fn operator(&mut self, domain: &'a [u8], op_type: &'a [u8]) -> &'a Operator<'a> {
-        self.operators.entry((domain, op_type)).or_insert_with(|| {
+        self.operators.entry((Name(domain), Name(op_type))).or_insert_with(|| {
             let of_function = || self.calls.last()?.function.opsets.imported(domain);
             let opsets = &self.model.opsets;
             let opset = opsets.imported(domain).or_else(of_function).unwrap_or_else(|| opsets.version(domain));
