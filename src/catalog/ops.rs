@@ -108,8 +108,9 @@ impl Schema {
     }
 }
 
+#[inline]
 fn parameter(formals: &[Param], index: usize) -> Option<Param> {
-    formals.get(index).or(formals.last().filter(|last| matches!(last, Variadic(_) | Mixed(_)))).copied()
+    formals.get(index).or_else(|| formals.last().filter(|last| matches!(last, Variadic(_) | Mixed(_)))).copied()
 }
 
 struct Entry {

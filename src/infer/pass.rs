@@ -44,11 +44,9 @@ impl Pass {
 
     pub(super) fn graph(self, model: &mut Model, graph: GraphId) {
         let mut outputs = Outputs::new();
-        for position in 0..model[graph].nodes().len() {
-            let node = model[graph].nodes()[position];
-            if model[node].stale && model[node].alive {
-                self.node(model, node, &mut outputs);
-            }
+        let (mut next, end) = (0, model[graph].nodes().len());
+        while let Some(node) = model.next_node(graph, (&mut next, end), |node| node.stale && node.alive) {
+            self.node(model, node, &mut outputs);
         }
     }
 

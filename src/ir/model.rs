@@ -231,6 +231,20 @@ impl<'a> Model<'a> {
         self.graphs().into_iter().flat_map(|graph| self[graph].nodes()).copied().filter(|&node| self[node].alive)
     }
 
+    /// The next wanted node of a graph, for a pass that edits the model as it goes. It moves `next` on, up to `end`.
+    #[inline]
+    pub(crate) fn next_node(
+        &self,
+        graph: GraphId,
+        (next, end): (&mut usize, usize),
+        wanted: impl Fn(&Node) -> bool,
+    ) -> Option<NodeId> {
+        let rest = &self[graph].nodes()[*next..end];
+        let skipped = rest.iter().position(|&node| wanted(&self[node]))?;
+        *next += skipped + 1;
+        Some(rest[skipped])
+    }
+
     /// The values that a graph defines.
     pub(crate) fn values_of(&self, graph: GraphId) -> impl Iterator<Item = ValueId> {
         let graph = &self[graph];

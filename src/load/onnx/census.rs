@@ -6,6 +6,7 @@ use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 use super::header::Header;
+use crate::catalog::Domain;
 use crate::ir::{Census, CensusEntry, Name, Opsets};
 use crate::load::{LoadError, MAX_DEPTH};
 use crate::source::Encoded;
@@ -20,7 +21,7 @@ pub(in crate::load) fn census(source: Encoded) -> Result<Census, LoadError> {
         source.each_of(piece, graph::NODE, |node| count_node(node, 0, &mut counts))?;
     }
     let entry = |((domain, op_type), nodes): ((Name, Name), Cell<usize>)| CensusEntry {
-        domain: domain.text().into_owned(),
+        domain: Opsets::spelt(domain.0).text().into_owned(),
         operator: op_type.text().into_owned(),
         opset: opsets.version(domain.0),
         nodes: nodes.get(),
@@ -34,7 +35,8 @@ pub(in crate::load) fn census(source: Encoded) -> Result<Census, LoadError> {
 struct Counts<'a> {
     /// Holds copies of the names, since the window moves on.
     names: &'a Bump,
-    /// By domain and operator. A `Cell`, because only a shared map can be searched for a short-lived name.
+    /// By domain, the default one being empty, and operator. A `Cell`, because only a shared map can be searched for a
+    /// short-lived name.
     nodes: FxHashMap<(Name<'a>, Name<'a>), Cell<usize>>,
 }
 
@@ -54,11 +56,11 @@ fn count_node(node: &[u8], depth: usize, counts: &mut Counts) -> Result<(), Load
         match field? {
             (node::OP_TYPE, Bytes(name)) => op_type = name,
             (node::ATTRIBUTE, Bytes(attribute)) => count_attribute(attribute, depth, counts)?,
-            (node::DOMAIN, Bytes(name)) => domain = name,
+            (node::DOMAIN, Bytes(name)) => domain = if name == Domain::Onnx.name().as_bytes() { b"" } else { name },
             _ => {}
         }
     }
-    counts.add(Opsets::spelt(domain), Name(op_type));
+    counts.add(Name(domain), Name(op_type));
     Ok(())
 }
 

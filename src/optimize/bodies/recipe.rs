@@ -54,13 +54,17 @@ impl<'a> Recipe<'a> {
         let mut recipe = Self::default();
         let mut facts = Vec::new();
         for line in text.lines() {
-            match (line.split_once("| "), line.split_once(' ')?) {
-                (Some((guard, step)), _) if holds(guard, &facts) => recipe.steps.push(Step::parse(step)?),
-                (Some(_), _) => {}
-                (_, ("inputs", names)) => recipe.inputs = names,
-                (_, ("outputs", names)) => recipe.outputs = names,
-                (_, ("default", default)) => recipe.defaults.push(default.split_once(' ')?),
-                (_, (_, fact)) => {
+            if let Some((guard, step)) = line.split_once('|') {
+                if holds(guard, &facts) {
+                    recipe.steps.push(Step::parse(step.trim_ascii_start())?);
+                }
+                continue;
+            }
+            match line.split_once(' ')? {
+                ("inputs", names) => recipe.inputs = names,
+                ("outputs", names) => recipe.outputs = names,
+                ("default", default) => recipe.defaults.push(default.split_once(' ')?),
+                (_, fact) => {
                     let (name, listed) = fact.split_once(' ')?;
                     let actual = recipe.fact(model, node, name);
                     let sign = if actual.starts_with(NEGATIVE) { NEGATIVE } else { ANY };

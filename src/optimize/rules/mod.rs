@@ -91,8 +91,8 @@ pub(super) fn run(rules: &[Rule], model: &mut Model, graph: GraphId, mode: Infer
     for (bit, rule) in rules.iter().enumerate() {
         rule.ops.iter().for_each(|&op| starting_at[op as usize] |= 1 << bit);
     }
-    for index in 0..model[graph].nodes().len() {
-        let mut node = model[graph].nodes()[index];
+    let (mut next, end) = (0, model[graph].nodes().len());
+    while let Some(mut node) = model.next_node(graph, (&mut next, end), |node| starting_at[node.op as usize] != 0) {
         let (op, first_new) = (model[node].op, model.node_limit());
         let mut untried = starting_at[op as usize];
         while untried != 0 && model[node].alive {
