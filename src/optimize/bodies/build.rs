@@ -50,6 +50,7 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn step(&mut self, step: &Step<'a>) -> Option<()> {
+        // The name is mostly empty, and a `Name` compares empty names sooner than a `str` does.
         let graph = self.graphs.iter().find(|graph| Name(graph.0.as_bytes()) == Name(step.graph.as_bytes()))?.1;
         let outputs = self.define(graph, step.outputs);
         if step.op_type == Op::Constant.name() {
